@@ -1,0 +1,150 @@
+package typemap
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// Patch is a struct field that a row may leave [Unchanged], which its zero
+// value does. Use Patch[*T] for a column that a row can also set to NULL.
+type Patch[T any] struct {
+	Value T
+	Set   bool
+}
+
+// Set returns a [Patch] that sets its column to value.
+func Set[T any](value T) Patch[T] { return Patch[T]{Value: value, Set: true} }
+
+// Encoder turns values of T into rows. It is safe for concurrent use.
+type Encoder[T any] struct {
+	schema Schema
+	fields []fieldReader // nil when T is Row
+}
+
+type fieldReader struct {
+	offset uintptr
+	read   reader
+}
+
+// NewEncoder compiles an encoder for T, which is a struct or [Row].
+//
+// Row needs a schema. A struct takes nil and brings its own: each exported
+// field is a column, and embedded structs are flattened. The tag
+// `land:"name,option,..."` names a column, and `land:"-"` leaves a field out.
+// The options are "required", "size(n)" for a string's length, and a type as
+// [ParseType] reads it, which a decimal must give.
+//
+// Pointers, nil slices and maps, and database/sql's Null types give NULL. Types
+// with a MarshalText method, other than numbers and strings, land as strings.
+// Other lists, maps and structs land as JSON.
+func NewEncoder[T any](schema Schema) (*Encoder[T], error) {
+	e := &Encoder[T]{schema: slices.Clone(schema)}
+	switch t := reflect.TypeFor[T](); {
+	case t == reflect.TypeFor[Row]():
+		if schema == nil {
+			return nil, errors.New("schema: rows of type typemap.Row need one")
+		}
+	case t.Kind() != reflect.Struct:
+		return nil, fmt.Errorf("schema: a row must be a struct or a typemap.Row, not %s", t)
+	case schema != nil:
+		return nil, fmt.Errorf("schema: %s declares its own in its tags, so give none", t)
+	default:
+		if err := e.addFields(t, 0); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.schema.Validate(); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Encoder[T]) addFields(t reflect.Type, base uintptr) error {
+	for field := range t.Fields() {
+		tag := field.Tag.Get("land")
+		var err error
+		switch {
+		case tag == "-":
+		case field.Anonymous && tag == "" && field.Type.Kind() == reflect.Pointer:
+			err = errors.New("an embedded pointer cannot be flattened: embed the struct, or give the field a tag")
+		case field.Anonymous && tag == "" && isPlainStruct(field.Type):
+			if err := e.addFields(field.Type, base+field.Offset); err != nil {
+				return err
+			}
+		case field.IsExported():
+			err = e.addField(field, tag, base)
+		case tag != "":
+			err = errors.New("it has a land tag but is not exported")
+		}
+		if err != nil {
+			return fmt.Errorf("schema: field %s.%s: %w", t.Name(), field.Name, err)
+		}
+	}
+	return nil
+}
+
+func (e *Encoder[T]) addField(field reflect.StructField, tag string, base uintptr) error {
+	form, err := formOf(field.Type)
+	if err != nil {
+		return err
+	}
+	column := Column{Name: field.Name, Type: Type{Kind: form.kind}, Partial: form.partial}
+	if err := column.applyTag(tag); err != nil {
+		return err
+	}
+	if !convertible(form.kind, column.Type.Kind) {
+		return fmt.Errorf("a %s cannot land exactly as %s", field.Type, column.Type)
+	}
+	e.schema = append(e.schema, column)
+	e.fields = append(e.fields, fieldReader{offset: base + field.Offset, read: form.read})
+	return nil
+}
+
+func (c *Column) applyTag(tag string) (err error) {
+	parts := splitOutsideParentheses(tag)
+	if parts[0] != "" {
+		c.Name = parts[0]
+	}
+	for _, option := range parts[1:] {
+		if option == "required" {
+			c.Required = true
+			continue
+		}
+		if length, ok := strings.CutPrefix(option, "size("); ok {
+			option = "string(" + length
+		}
+		if c.Type, err = ParseType(option); err != nil {
+			return fmt.Errorf("tag: %w", err)
+		}
+	}
+	return nil
+}
+
+// convertible lists the conversions that Type.Fit makes.
+func convertible(from, to Kind) bool {
+	return from == to || from == String || from == Int64 && to == Decimal || from == Decimal && to == Int64
+}
+
+// Schema returns the columns that the encoder fills.
+func (e *Encoder[T]) Schema() Schema { return slices.Clone(e.schema) }
+
+// Append appends row's values to dst, one for each column. They are not yet
+// checked: see [Column.Fit]. The error is a [*RowError].
+func (e *Encoder[T]) Append(dst Row, row *T) (Row, error) {
+	pointer := unsafe.Pointer(row)
+	if e.fields == nil {
+		values := *(*Row)(pointer)
+		if len(values) != len(e.schema) {
+			return dst, &RowError{Code: CodeMalformed, Err: fmt.Errorf("%d values for %d columns", len(values), len(e.schema))}
+		}
+		return append(dst, values...), nil
+	}
+	for _, field := range e.fields {
+		dst = append(dst, field.read(unsafe.Add(pointer, field.offset)))
+	}
+	return dst, nil
+}

@@ -1,0 +1,204 @@
+package typemap
+
+import (
+	"encoding"
+	stdjson "encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"time"
+	"unsafe"
+
+	"cloud.google.com/go/civil"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/shopspring/decimal"
+)
+
+// reader reads the Go value at a pointer. Reflection chooses it once per field.
+type reader func(unsafe.Pointer) Value
+
+// goForm is how one Go type lands.
+type goForm struct {
+	kind    Kind
+	partial bool
+	read    reader
+}
+
+func formOf(t reflect.Type) (goForm, error) {
+	if form, ok := namedForm(t); ok {
+		return form, nil
+	}
+	if form, ok := basicForm(t.Kind()); ok {
+		return form, nil
+	}
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return pointerForm(t)
+	case isPatch(t):
+		form, err := flaggedForm(t, Unchanged())
+		form.partial = true
+		return form, err
+	case isNullable(t):
+		return flaggedForm(t, Value{})
+	case implements[encoding.TextMarshaler](t):
+		return textForm(t), nil
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return byteSliceForm(Bytes), nil
+	}
+	return jsonForm(t)
+}
+
+func namedForm(t reflect.Type) (goForm, bool) {
+	switch t {
+	case reflect.TypeFor[time.Time]():
+		return directForm(Timestamp, TimestampValue), true
+	case reflect.TypeFor[civil.Date]():
+		return directForm(Date, DateValue), true
+	case reflect.TypeFor[civil.Time]():
+		return directForm(Time, TimeValue), true
+	case reflect.TypeFor[civil.DateTime]():
+		return directForm(DateTime, DateTimeValue), true
+	case reflect.TypeFor[decimal.Decimal]():
+		return directForm(Decimal, DecimalValue), true
+	case reflect.TypeFor[stdjson.RawMessage](), reflect.TypeFor[jsontext.Value]():
+		return byteSliceForm(JSON), true
+	}
+	return goForm{}, false
+}
+
+func basicForm(kind reflect.Kind) (goForm, bool) {
+	form, ok := map[reflect.Kind]goForm{
+		reflect.Bool:    directForm(Bool, BoolValue),
+		reflect.String:  directForm(String, StringValue),
+		reflect.Float64: directForm(Float64, Float64Value),
+		reflect.Float32: directForm(Float64, func(f float32) Value { return Float64Value(float64(f)) }),
+		reflect.Int:     integerForm[int](),
+		reflect.Int8:    integerForm[int8](),
+		reflect.Int16:   integerForm[int16](),
+		reflect.Int32:   integerForm[int32](),
+		reflect.Int64:   integerForm[int64](),
+		reflect.Uint8:   integerForm[uint8](),
+		reflect.Uint16:  integerForm[uint16](),
+		reflect.Uint32:  integerForm[uint32](),
+		reflect.Uint:    directForm(Int64, func(n uint) Value { return unsignedValue(uint64(n)) }),
+		reflect.Uint64:  directForm(Int64, unsignedValue),
+	}[kind]
+	return form, ok
+}
+
+func directForm[T any](kind Kind, value func(T) Value) goForm {
+	return goForm{kind: kind, read: func(p unsafe.Pointer) Value { return value(*(*T)(p)) }}
+}
+
+func integerForm[T int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32]() goForm {
+	return goForm{kind: Int64, read: func(p unsafe.Pointer) Value { return Int64Value(int64(*(*T)(p))) }}
+}
+
+// unsignedValue gives a decimal past int64, which only a decimal column takes.
+func unsignedValue(n uint64) Value {
+	if n > math.MaxInt64 {
+		return DecimalValue(decimal.NewFromUint64(n))
+	}
+	return Int64Value(int64(n))
+}
+
+func byteSliceForm(kind Kind) goForm {
+	return directForm(kind, func(b []byte) Value {
+		if b == nil {
+			return Value{}
+		}
+		return Value{kind: kind, s: string(b)}
+	})
+}
+
+func pointerForm(t reflect.Type) (goForm, error) {
+	if t.Elem().Kind() == reflect.Pointer {
+		return goForm{}, fmt.Errorf("%s is a pointer to a pointer", t)
+	}
+	form, err := formOf(t.Elem())
+	readTarget := form.read
+	form.read = func(p unsafe.Pointer) Value {
+		if target := *(*unsafe.Pointer)(p); target != nil {
+			return readTarget(target)
+		}
+		return Value{}
+	}
+	return form, err
+}
+
+// flaggedForm reads a struct of a value and a bool that says it is present.
+func flaggedForm(t reflect.Type, absent Value) (goForm, error) {
+	form, err := formOf(t.Field(0).Type)
+	readPresent, flag := form.read, t.Field(1).Offset
+	form.read = func(p unsafe.Pointer) Value {
+		if *(*bool)(unsafe.Add(p, flag)) {
+			return readPresent(p)
+		}
+		return absent
+	}
+	return form, err
+}
+
+func isPatch(t reflect.Type) bool {
+	return t.PkgPath() == reflect.TypeFor[Value]().PkgPath() && strings.HasPrefix(t.Name(), "Patch[")
+}
+
+func isNullable(t reflect.Type) bool {
+	return t == reflect.TypeFor[decimal.NullDecimal]() ||
+		t.PkgPath() == "database/sql" && strings.HasPrefix(t.Name(), "Null")
+}
+
+func isPlainStruct(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && !isPatch(t) && !isNullable(t) && !implements[encoding.TextMarshaler](t)
+}
+
+func implements[I any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+}
+
+func textForm(t reflect.Type) goForm {
+	return goForm{kind: String, read: func(p unsafe.Pointer) Value {
+		marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](reflect.NewAt(t, p))
+		text, err := marshaler.MarshalText()
+		if err != nil {
+			return invalidValue("%v", err)
+		}
+		return StringValue(string(text))
+	}}
+}
+
+func jsonForm(t reflect.Type) (goForm, error) {
+	nilable := t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Interface
+	if !nilable && t.Kind() != reflect.Array && !hasJSONContent(t) {
+		return goForm{}, fmt.Errorf("no column type holds a %s", t)
+	}
+	// As encoding/json, except that broken UTF-8 is refused, not replaced.
+	options := json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false), jsontext.EscapeForHTML(false))
+	return goForm{kind: JSON, read: func(p unsafe.Pointer) Value {
+		value := reflect.NewAt(t, p)
+		if nilable && value.Elem().IsNil() {
+			return Value{}
+		}
+		text, err := json.Marshal(value.Interface(), options)
+		if err != nil {
+			return invalidValue("%v", err)
+		}
+		return JSONValue(string(text))
+	}}, nil
+}
+
+// hasJSONContent is false for a struct that would always land as {}.
+func hasJSONContent(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		if field.IsExported() {
+			return true
+		}
+	}
+	return implements[json.Marshaler](t)
+}
