@@ -1,0 +1,120 @@
+package source
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// unnamed is the position of a field whose header cell is empty.
+const unnamed = -1
+
+// header is a line read as a CSV header.
+type header struct {
+	separator rune
+	names     []string
+	// named and declared count the names that are not empty, and those in the schema.
+	named, declared int
+	// positions holds each field's place in the schema, once bound.
+	positions []int
+}
+
+// splitHeader splits line at the separator that gives the most declared names.
+func splitHeader(line string, separators []rune, columns *columns) header {
+	var best header
+	for i, separator := range separators {
+		h := header{separator: separator, names: splitNames(line, separator)}
+		for _, name := range h.names {
+			if name != "" {
+				h.named++
+			}
+			if _, ok := findPadded(columns, name); ok {
+				h.declared++
+			}
+		}
+		if i == 0 || h.declared > best.declared {
+			best = h
+		}
+	}
+	return best
+}
+
+func splitNames(line string, separator rune) []string {
+	parser := csv.NewReader(strings.NewReader(line))
+	parser.Comma, parser.TrimLeadingSpace = separator, !unicode.IsSpace(separator)
+	names, err := parser.Read()
+	if err != nil {
+		names = strings.Split(line, string(separator))
+	}
+	for i, name := range names {
+		names[i] = trimName(name)
+	}
+	return names
+}
+
+// trimName also drops the byte order mark that joining files leaves behind.
+func trimName(name string) string { return strings.TrimSpace(strings.TrimPrefix(name, "\uFEFF")) }
+
+// findPadded also finds a column whose declared name has spaces around it.
+func findPadded(columns *columns, name string) (int, bool) {
+	if position, ok := columns.find(name); ok || name == "" {
+		return position, ok
+	}
+	for position, column := range columns.schema {
+		if strings.EqualFold(strings.TrimSpace(column.Name), name) {
+			return position, true
+		}
+	}
+	return 0, false
+}
+
+// bind matches each name to a column of its own.
+func (h *header) bind(columns *columns) error {
+	h.positions = make([]int, len(h.names))
+	spellings := make([]string, len(columns.schema))
+	for i, name := range h.names {
+		position, ok := findPadded(columns, name)
+		switch {
+		case name == "":
+			position = unnamed
+		case !ok:
+			return h.undeclared(name)
+		case spellings[position] != "":
+			return fmt.Errorf("the header has %q and %q, which name the same column: rename or remove one", spellings[position], name)
+		default:
+			spellings[position] = name
+		}
+		h.positions[i] = position
+	}
+	return nil
+}
+
+func (h *header) undeclared(name string) error {
+	switch {
+	case !utf8.ValidString(name) || strings.Contains(name, "\x00"):
+		return errors.New("the header is not UTF-8 text: save the file as CSV in UTF-8")
+	case strings.Contains(name, "\r"):
+		return errors.New("lines end in a carriage return alone: save the file with LF or CRLF line endings")
+	case h.declared == 0:
+		return fmt.Errorf("%s is not in the schema, nor is any name on this line: "+
+			"start the file with a header of declared columns, or set Options.Separator or Options.SkipLines", quote(name))
+	}
+	return fmt.Errorf("column %s is not in the schema: declare it, or remove it from the file", quote(name))
+}
+
+// fits reports whether a record of n fields has every named one, and none past the header's end.
+func (h *header) fits(n int) bool {
+	return n <= len(h.names) && !slices.ContainsFunc(h.names[n:], func(name string) bool { return name != "" })
+}
+
+// isRepeatedBy reports whether a record is the header again, as in joined files.
+// With one column it may as well be a value.
+func (h *header) isRepeatedBy(fields []csvField) bool {
+	return h.named > 1 && slices.EqualFunc(h.names, fields, func(name string, field csvField) bool {
+		return strings.EqualFold(name, trimName(field.text))
+	})
+}

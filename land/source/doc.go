@@ -1,0 +1,13 @@
+// Package source reads CSV, JSON Lines and JSON arrays, gzipped or not, as rows
+// of a declared [typemap.Schema]. It never guesses a type.
+//
+// [File] and [Read] return iterators that a load takes as they are. Fields match
+// columns by name, ignoring case. A missing field is NULL, and an undeclared one
+// is an error. Each row is the caller's to keep.
+//
+// An iterator yields two kinds of error. A [*typemap.RowError] describes one bad
+// row, and reading goes on if the caller does. Any other error means that the
+// rest of the file cannot be trusted, and is the last thing yielded.
+//
+// Memory does not grow with the file. A record may hold up to 64 MiB.
+package source

@@ -1,0 +1,69 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// lineError is a fatal error and the line on which its record starts.
+type lineError struct {
+	line int64
+	err  error
+}
+
+func atLine(line int64, err error) error {
+	if err == io.ErrUnexpectedEOF {
+		err = fmt.Errorf("the file is cut short: %w", err)
+	}
+	return &lineError{line: line, err: err}
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
+
+// fatal names the file in an error that ends the reading.
+func fatal(name string, err error) error {
+	// A reader may fail with another source's bad row, which nobody can skip here.
+	if _, ok := errors.AsType[*typemap.RowError](err); ok {
+		err = errors.New(err.Error())
+	}
+	if name == "" {
+		return err
+	}
+	if _, ok := err.(*lineError); ok {
+		return fmt.Errorf("%s, %w", name, err)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func malformed(column string, err error) *typemap.RowError {
+	return &typemap.RowError{Column: column, Code: typemap.CodeMalformed, Err: err}
+}
+
+func badValue(column, text string, err error) *typemap.RowError {
+	if !utf8.ValidString(text) {
+		err = fmt.Errorf("%w: save the file as UTF-8", err)
+	}
+	return &typemap.RowError{Column: column, Code: typemap.CodeValue, Err: err}
+}
+
+func inRecord(bad *typemap.RowError, line int64, record string) error {
+	bad.Line, bad.Source = line, record
+	return bad
+}
+
+// shorten keeps a huge name from making a huge message.
+func shorten(text string) string {
+	const limit = 255
+	if len(text) > limit {
+		return text[:limit] + "..."
+	}
+	return text
+}
+
+func quote(text string) string { return strconv.Quote(shorten(text)) }

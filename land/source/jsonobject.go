@@ -1,0 +1,101 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// objectDecoder turns the text of one JSON object into a row. The row's strings
+// are slices of that text, so most rows cost no further allocation.
+type objectDecoder struct {
+	columns *columns
+	options jsontext.Options
+	input   bytes.Buffer
+	parser  jsontext.Decoder
+	// keys holds the key that has set each column of the current row.
+	keys []string
+}
+
+func newObjectDecoder(columns *columns) *objectDecoder {
+	return &objectDecoder{columns: columns, options: lenientJSON(), keys: make([]string, len(columns.schema))}
+}
+
+func (d *objectDecoder) decode(record string) (typemap.Row, *typemap.RowError) {
+	d.input.Reset()
+	d.input.WriteString(record)
+	d.parser.Reset(&d.input, d.options)
+	clear(d.keys)
+
+	if token, err := d.parser.ReadToken(); err != nil {
+		return nil, invalidJSON(err)
+	} else if token.Kind() != '{' {
+		return nil, malformed("", fmt.Errorf("a row must be a JSON object, not %s", describeJSON(token.Kind())))
+	}
+	row := d.columns.newRow()
+	for d.parser.PeekKind() != '}' {
+		if bad := d.decodeMember(record, row); bad != nil {
+			return nil, bad
+		}
+	}
+	if _, err := d.parser.ReadToken(); err != nil {
+		return nil, invalidJSON(err)
+	}
+	if strings.TrimLeft(record[d.parser.InputOffset():], jsonSpace) != "" {
+		return nil, malformed("", errors.New("text follows the object: put each object on a line of its own, with no comma"))
+	}
+	return row, nil
+}
+
+func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.RowError {
+	key, err := d.readRaw(record)
+	if err == nil {
+		key, err = unquote(key)
+	}
+	if err != nil {
+		return invalidJSON(err)
+	}
+	raw, err := d.readRaw(record)
+	if err != nil {
+		return invalidJSON(err)
+	}
+	position, ok := d.columns.find(key)
+	if !ok {
+		return malformed(shorten(key), errors.New("this field is not in the schema: declare it, or remove it from the file"))
+	}
+	column := &d.columns.schema[position]
+	if earlier := d.keys[position]; earlier != "" {
+		return malformed(column.Name, fmt.Errorf("the object has %q and %q, which name the same column", earlier, key))
+	}
+	d.keys[position] = key
+	if row[position], err = jsonValue(raw, column.Type); err != nil {
+		return badValue(column.Name, raw, err)
+	}
+	return nil
+}
+
+// readRaw returns the next key or value as record spells it.
+func (d *objectDecoder) readRaw(record string) (string, error) {
+	value, err := d.parser.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	end := int(d.parser.InputOffset())
+	return record[end-len(value) : end], nil
+}
+
+func invalidJSON(err error) *typemap.RowError {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return malformed("", errors.New("invalid JSON: the line ends before its object does"))
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		err = syntax.Err
+	}
+	return malformed("", fmt.Errorf("invalid JSON: %w", err))
+}

@@ -1,0 +1,67 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// jsonValue reads one well-formed JSON value as type t, always from its text.
+func jsonValue(raw string, t typemap.Type) (typemap.Value, error) {
+	switch kind := jsontext.Value(raw[:1]).Kind(); {
+	case kind == 'n':
+		return typemap.Value{}, nil
+	case kind == '"' && t.Kind != typemap.JSON:
+		text, err := unquote(raw)
+		if err != nil {
+			return typemap.Value{}, err
+		}
+		return t.Parse(text)
+	case !takesJSON(t.Kind, kind):
+		return typemap.Value{}, fmt.Errorf("a column of type %s cannot take %s", t, describeJSON(kind))
+	}
+	return t.Parse(raw)
+}
+
+// takesJSON keeps a number out of times, whose unit it does not give, and out
+// of bytes, where its digits would pass for base64.
+func takesJSON(column typemap.Kind, value jsontext.Kind) bool {
+	switch column {
+	case typemap.String, typemap.JSON:
+		return true
+	case typemap.Int64, typemap.Float64, typemap.Decimal:
+		return value == '0'
+	case typemap.Bool:
+		return value == 't' || value == 'f' || value == '0'
+	}
+	return false
+}
+
+func describeJSON(kind jsontext.Kind) string {
+	switch kind {
+	case '{':
+		return "an object"
+	case '[':
+		return "an array"
+	case '"':
+		return "a string"
+	case '0':
+		return "a number"
+	}
+	return kind.String()
+}
+
+func unquote(raw string) (string, error) {
+	if !strings.Contains(raw, `\`) {
+		return raw[1 : len(raw)-1], nil
+	}
+	text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
+	if err != nil {
+		return "", errors.New("the string has invalid UTF-8 or half of a surrogate pair")
+	}
+	return string(text), nil
+}

@@ -1,0 +1,70 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+)
+
+const maxRecordBytes = 64 << 20
+
+func recordTooLong() error {
+	return fmt.Errorf("a record is over the limit of %d MiB: look for an unclosed quote or missing line breaks", maxRecordBytes>>20)
+}
+
+// lineReader reads and counts lines. Unlike bufio.Scanner, it never returns the
+// part of a line that came before a read error.
+type lineReader struct {
+	text *bufio.Reader
+	// count is the number of lines read.
+	count int64
+	line  []byte
+}
+
+func newLineReader(text io.Reader) *lineReader {
+	return &lineReader{text: bufio.NewReaderSize(text, bufferBytes)}
+}
+
+// next returns a line without its ending, or io.EOF.
+func (l *lineReader) next() (string, error) {
+	l.line = l.line[:0]
+	for {
+		chunk, err := l.text.ReadSlice('\n')
+		l.line = append(l.line, chunk...)
+		line := trimLineEnding(l.line)
+		switch {
+		case len(line) > maxRecordBytes:
+			return "", atLine(l.count+1, recordTooLong())
+		case err == bufio.ErrBufferFull:
+		case err == io.EOF && len(l.line) == 0:
+			return "", io.EOF
+		case err != nil && err != io.EOF:
+			return "", atLine(l.count+1, err)
+		default:
+			l.count++
+			return string(line), nil
+		}
+	}
+}
+
+// skipSpace moves to the next byte that is not white space, or returns io.EOF.
+func (l *lineReader) skipSpace() error {
+	for {
+		b, err := l.text.ReadByte()
+		switch {
+		case err == io.EOF:
+			return err
+		case err != nil:
+			return atLine(l.count+1, err)
+		case b == '\n':
+			l.count++
+		case b != ' ' && b != '\t' && b != '\r':
+			return l.text.UnreadByte()
+		}
+	}
+}
+
+func trimLineEnding(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+}

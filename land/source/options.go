@@ -1,0 +1,93 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"unicode/utf8"
+)
+
+// Format is the syntax of a file.
+type Format string
+
+// The formats.
+const (
+	// CSV is separated values under a header line.
+	CSV Format = "csv"
+	// JSON is one object for each row: one to a line, in an array, or pretty-printed.
+	JSON Format = "json"
+)
+
+// Options adjusts how a file is read. A nil *Options means the defaults.
+type Options struct {
+	// Format defaults to what Name's extension says, ignoring case and ".gz":
+	// CSV for .csv and .tsv, JSON for .json, .jsonl and .ndjson.
+	Format Format
+	// Name names the input in errors. It defaults to the file's name.
+	Name string
+	// Separator separates CSV fields. It defaults to the one that a "sep=" line
+	// gives, or else the comma, semicolon, tab or pipe that splits the header
+	// into declared columns.
+	Separator rune
+	// SkipLines is the number of lines to ignore at the top of the file.
+	SkipLines int
+}
+
+// named returns a copy of the options, under name unless they have their own.
+func (o *Options) named(name string) Options {
+	var opts Options
+	if o != nil {
+		opts = *o
+	}
+	if opts.Name == "" {
+		opts.Name = name
+	}
+	return opts
+}
+
+func (o *Options) validate() error {
+	switch {
+	case o.format() == "":
+		return errors.New("the name does not give the format: end it in .csv, .tsv, .json, .jsonl or .ndjson, or set Options.Format")
+	case o.format() != CSV && o.format() != JSON:
+		return fmt.Errorf("unknown format %q: use %q or %q", o.Format, CSV, JSON)
+	case o.Separator != 0 && !canSeparate(o.Separator):
+		return fmt.Errorf("%q cannot separate fields: change Options.Separator", o.Separator)
+	case o.SkipLines < 0:
+		return fmt.Errorf("cannot skip %d lines: change Options.SkipLines", o.SkipLines)
+	}
+	return nil
+}
+
+func (o *Options) format() Format {
+	if o.Format != "" {
+		return o.Format
+	}
+	switch o.extension() {
+	case ".csv", ".tsv":
+		return CSV
+	case ".json", ".jsonl", ".ndjson":
+		return JSON
+	}
+	return ""
+}
+
+func (o *Options) extension() string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(o.Name), ".gz"))
+}
+
+// separators lists those to try on the header, the likeliest first.
+func (o *Options) separators() []rune {
+	switch {
+	case o.Separator != 0:
+		return []rune{o.Separator}
+	case o.extension() == ".tsv":
+		return []rune("\t,;|")
+	}
+	return []rune(",;\t|")
+}
+
+func canSeparate(r rune) bool {
+	return utf8.ValidRune(r) && !strings.ContainsRune("\x00\"\r\n\uFFFD", r)
+}
