@@ -1,0 +1,98 @@
+// Package audit records what each load did and what it cost.
+package audit
+
+import (
+	"time"
+
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	// Committed means that this attempt committed the load.
+	Committed Outcome = "committed"
+	// Replayed means that another attempt had, and this one changed nothing.
+	Replayed Outcome = "replayed"
+	// Staged means that the rows are in the store, to be loaded later.
+	Staged Outcome = "staged"
+	// Failed means that this attempt did not commit and never will.
+	Failed Outcome = "failed"
+	// Unknown means that the commit was sent and its fate could not be learned.
+	Unknown Outcome = "unknown"
+)
+
+// Tag identifies an attempt in the warehouse's own query history.
+type Tag struct {
+	Pipeline string            `json:"pipeline,omitzero"`
+	Env      string            `json:"env,omitzero"`
+	Table    string            `json:"table"`
+	LoadID   string            `json:"load_id"`
+	Attempt  string            `json:"attempt"`
+	Labels   map[string]string `json:"labels,omitzero"`
+}
+
+// Load is the record of one attempt at a load.
+type Load struct {
+	Tag
+	// Counts and Watermark are those that the load committed, in this attempt or
+	// an earlier one. Until it commits, only Read is set.
+	merge.Counts
+	Watermark watermark.Mark `json:"watermark,omitzero"`
+
+	Outcome  Outcome       `json:"outcome"`
+	Error    string        `json:"error,omitzero"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration_ns"`
+	// Statements lists all that this attempt sent, failures too.
+	Statements []Statement `json:"statements"`
+}
+
+// Statement is the record of one statement or job.
+type Statement struct {
+	// Step names the statement's part in the load, such as "load" or "commit".
+	Step string `json:"step"`
+	// ID is the warehouse's job or query ID.
+	ID string `json:"id,omitzero"`
+	// Parent is the ID of the script that ran this statement, whose cost includes it.
+	Parent   string        `json:"parent,omitzero"`
+	SQL      string        `json:"sql,omitzero"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration_ns"`
+	// Rows counts the rows loaded, changed or returned.
+	Rows  int64  `json:"rows"`
+	Cost  Cost   `json:"cost"`
+	Error string `json:"error,omitzero"`
+}
+
+// Cost is what a warehouse reported for a statement. A figure that it does not
+// have is zero: DuckDB has none.
+type Cost struct {
+	// Known is false when the figures could not be had, so zero does not mean free.
+	Known        bool          `json:"known"`
+	BytesScanned int64         `json:"bytes_scanned,omitzero"`
+	BytesBilled  int64         `json:"bytes_billed,omitzero"`
+	SlotTime     time.Duration `json:"slot_time_ns,omitzero"`
+	// EstimatedCredits is run time multiplied by a configured rate. Snowflake bills
+	// by a warehouse's uptime, not by statement, so it is only an estimate.
+	EstimatedCredits float64 `json:"estimated_credits,omitzero"`
+}
+
+// Cost sums the load's statements. It is known only if all of theirs are.
+func (l Load) Cost() Cost {
+	total := Cost{Known: true}
+	for _, s := range l.Statements {
+		if s.Parent != "" {
+			continue
+		}
+		total.Known = total.Known && s.Cost.Known
+		total.BytesScanned += s.Cost.BytesScanned
+		total.BytesBilled += s.Cost.BytesBilled
+		total.SlotTime += s.Cost.SlotTime
+		total.EstimatedCredits += s.Cost.EstimatedCredits
+	}
+	return total
+}

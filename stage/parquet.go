@@ -1,0 +1,131 @@
+package stage
+
+import (
+	"math/big"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// parquetNode returns the Parquet form of a type. Each is one that BigQuery,
+// Snowflake and DuckDB all document. JSON is text, parsed later in SQL, because
+// BigQuery cannot load JSON from Parquet.
+func parquetNode(t typemap.Type) parquet.Node {
+	switch t.Kind {
+	case typemap.Bool:
+		return parquet.Leaf(parquet.BooleanType)
+	case typemap.Int64:
+		return parquet.Leaf(parquet.Int64Type)
+	case typemap.Float64:
+		return parquet.Leaf(parquet.DoubleType)
+	case typemap.Decimal:
+		return parquet.Decimal(t.Scale, t.Precision, decimalStorage(t))
+	case typemap.Bytes:
+		return parquet.Leaf(parquet.ByteArrayType)
+	case typemap.Date:
+		return parquet.Date()
+	case typemap.Time:
+		return parquet.TimeAdjusted(parquet.Microsecond, false)
+	case typemap.DateTime, typemap.Timestamp:
+		return parquet.TimestampAdjusted(parquet.Microsecond, t.Kind == typemap.Timestamp)
+	default:
+		return parquet.String()
+	}
+}
+
+func decimalStorage(t typemap.Type) parquet.Type {
+	switch {
+	case t.Precision <= 9:
+		return parquet.Int32Type
+	case t.Precision <= 18:
+		return parquet.Int64Type
+	case t.Precision <= 38:
+		return parquet.FixedLenByteArrayType(16)
+	default:
+		return parquet.FixedLenByteArrayType(32)
+	}
+}
+
+// storage is how a column's values are laid out in a file.
+type storage struct {
+	kind  parquet.Kind
+	width int // of a fixed-length array
+}
+
+func storageOf(t typemap.Type) storage {
+	physical := parquetNode(t).Type()
+	return storage{kind: physical.Kind(), width: physical.Length()}
+}
+
+// value converts a fitted value that is not NULL.
+func (s storage) value(v typemap.Value) parquet.Value {
+	switch s.kind {
+	case parquet.Boolean:
+		return parquet.BooleanValue(v.Bool())
+	case parquet.Int32:
+		return parquet.Int32Value(int32(v.Int64()))
+	case parquet.Double:
+		return parquet.DoubleValue(v.Float64())
+	case parquet.ByteArray:
+		// The writer only reads these bytes, so the string need not be copied.
+		return parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(v.Text()), len(v.Text())))
+	case parquet.FixedLenByteArray:
+		return parquet.FixedLenByteArrayValue(twosComplement(v, s.width))
+	default:
+		return parquet.Int64Value(v.Int64())
+	}
+}
+
+// twosComplement returns a decimal's unscaled digits, big-endian.
+func twosComplement(v typemap.Value, width int) []byte {
+	out := make([]byte, width)
+	small, large := v.Unscaled()
+	if large == nil {
+		for i := width - 1; i >= 0; i-- {
+			out[i] = byte(small)
+			small >>= 8
+		}
+		return out
+	}
+	if large.Sign() < 0 {
+		large.Add(large, new(big.Int).Lsh(big.NewInt(1), uint(8*width)))
+	}
+	return large.FillBytes(out)
+}
+
+// orderedGroup keeps the schema's column order, which parquet.Group would sort.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+// writerOptions lays a file out as both clouds are known to read it: version 1
+// pages, plain or dictionary encoding, Snappy. Every column is optional, because
+// BigQuery refuses to change a column's mode while loading.
+func writerOptions(schema typemap.Schema, dictionary func(column int) bool) []parquet.WriterOption {
+	root := orderedGroup{Group: parquet.Group{}}
+	options := []parquet.WriterOption{
+		parquet.DataPageVersion(1),
+		parquet.Compression(&parquet.Snappy),
+		parquet.DefaultEncoding(&parquet.Plain),
+		parquet.DataPageStatistics(false),
+		parquet.WriteBufferSize(0),
+	}
+	for i, c := range schema {
+		node := parquetNode(c.Type)
+		if node.Type().Kind() == parquet.ByteArray {
+			// Bounds would copy whole values into the footer.
+			options = append(options, parquet.SkipPageBounds(c.Name))
+			if dictionary(i) {
+				node = parquet.Encoded(node, &parquet.RLEDictionary)
+			}
+		}
+		root.Group[c.Name] = parquet.Optional(node)
+		root.fields = append(root.fields, parquet.Group{c.Name: root.Group[c.Name]}.Fields()...)
+	}
+	return append(options, parquet.NewSchema("landfall", root))
+}

@@ -1,0 +1,148 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Limits bounds a [Writer]'s files, and with them its memory: about
+// PartSize × (Uploads + 2), whatever the number of rows.
+type Limits struct {
+	// PartSize is the size in bytes at which a part is closed. A part passes it
+	// only by its last few rows and its footer. The default is 16 MiB.
+	PartSize int64
+	// Uploads is how many parts are put at once. The default is 2.
+	Uploads int
+}
+
+// Options says what a [Writer] stages.
+type Options struct {
+	Table  string
+	Schema typemap.Schema
+	// LoadID and Attempt default to a [NewID]. No two writers may share both.
+	LoadID, Attempt string
+	// Dialect, if set, also refuses values that this warehouse would alter.
+	Dialect typemap.Dialect
+	// Now is the manifest's time. The default is the present.
+	Now    time.Time
+	Limits Limits
+}
+
+// Writer stages the rows of one attempt. It is not safe for concurrent use.
+// End it with [Writer.Finish] or [Writer.Abort].
+type Writer struct {
+	ctx     context.Context // ends at the first failed upload
+	parent  context.Context
+	cancel  context.CancelCauseFunc
+	encoder partEncoder
+
+	// The caller fills one chunk while the other is encoded.
+	filling, spare *chunk
+	encoding       errgroup.Group
+	chunkBytes     int
+	finished       bool
+}
+
+// NewWriter starts an attempt. The context governs all its uploads.
+func NewWriter(ctx context.Context, store Store, opts Options) (*Writer, error) {
+	now := cmp.Or(opts.Now, time.Now()).UTC()
+	m := &Manifest{
+		Format: manifestFormat, Table: opts.Table, Created: now,
+		LoadID: cmp.Or(opts.LoadID, NewID(now)), Attempt: cmp.Or(opts.Attempt, NewID(now)),
+		Dialect: opts.Dialect, Schema: slices.Clone(opts.Schema),
+	}
+	if m.Table == "" || opts.Limits.PartSize < 0 || opts.Limits.Uploads < 0 {
+		return nil, errors.New("stage: a writer needs a table name, and limits that are not negative")
+	}
+	if err := errors.Join(CheckLoadID(m.LoadID), m.Schema.Validate()); err != nil {
+		return nil, err
+	}
+	w := &Writer{parent: ctx, filling: newChunk(m.Schema, m.Dialect), spare: newChunk(m.Schema, m.Dialect)}
+	w.encoder = partEncoder{store: store, manifest: m, partSize: cmp.Or(opts.Limits.PartSize, 16<<20)}
+	w.chunkBytes = int(min(w.encoder.partSize/8, 1<<20))
+	ctx, w.cancel = context.WithCancelCause(ctx)
+	w.encoder.uploads, w.ctx = errgroup.WithContext(ctx)
+	w.encoder.uploads.SetLimit(cmp.Or(opts.Limits.Uploads, 2))
+	return w, nil
+}
+
+var errFinished = errors.New("stage: the writer is finished")
+
+// Write adds a row, which it does not keep. A [*typemap.RowError] means that
+// this row was left out and the writer can go on; any other error is fatal.
+func (w *Writer) Write(row typemap.Row) error {
+	if w.finished {
+		return errFinished
+	}
+	if err := w.filling.add(row); err != nil {
+		return err
+	}
+	if w.filling.rows < w.filling.capacity && w.filling.bytes < w.chunkBytes {
+		return nil
+	}
+	return w.handOver()
+}
+
+func (w *Writer) handOver() error {
+	if err := cmp.Or(w.encoding.Wait(), context.Cause(w.ctx)); err != nil {
+		return err
+	}
+	full := w.filling
+	w.filling, w.spare = w.spare, full
+	w.encoding.Go(func() error {
+		defer full.reset()
+		return w.encoder.encode(w.ctx, full)
+	})
+	return nil
+}
+
+// Uploaded returns the bytes that have reached the store so far.
+func (w *Writer) Uploaded() int64 { return w.encoder.uploaded.Load() }
+
+// Finish puts the remaining rows and then the manifest, with the given JSON, or
+// nil, as its notes. After an error, call [Writer.Abort].
+func (w *Writer) Finish(notes json.RawMessage) (*Manifest, error) {
+	if w.finished {
+		return nil, errFinished
+	}
+	w.finished = true
+	defer w.cancel(errFinished)
+	if err := cmp.Or(w.handOver(), w.encoding.Wait()); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(w.encoder.finishPart(w.ctx), w.encoder.uploads.Wait()); err != nil {
+		return nil, err
+	}
+	m := w.encoder.manifest
+	m.Notes = notes
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err == nil {
+		err = w.encoder.store.Put(w.parent, m.Folder()+manifestFile, data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("put the manifest: %w", err)
+	}
+	return m, nil
+}
+
+// Abort stops the uploads and deletes all that the writer has put. It takes a
+// context of its own, because the writer's has often ended.
+func (w *Writer) Abort(ctx context.Context) error {
+	wroteManifest := w.finished
+	w.finished = true
+	w.cancel(errFinished)
+	_, _ = w.encoding.Wait(), w.encoder.uploads.Wait() // their errors no longer matter
+	if len(w.encoder.manifest.Parts) == 0 && !wroteManifest {
+		return nil
+	}
+	return w.encoder.manifest.Remove(ctx, w.encoder.store)
+}

@@ -1,0 +1,103 @@
+package watermark
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Cursor describes an incremental read. The source must return every row at or
+// after the mark that it is given: rows that tie with the mark may be new.
+type Cursor struct {
+	// Column gives each row's position. A timestamp, datetime or date gives time
+	// marks and an int64 gives integer marks: the highest becomes the watermark.
+	// A string gives tokens: the last row's does. Leave it empty for a source
+	// that reports its own position with [Reached].
+	Column string
+	// Lookback starts each read this long before a time watermark, to catch rows
+	// that the source committed late.
+	Lookback time.Duration
+	// LookbackInt does the same for an integer watermark.
+	LookbackInt int64
+	// Start is where the first run begins. By default it is given the zero Mark.
+	Start Mark
+}
+
+// Validate reports whether the cursor suits the schema.
+func (c Cursor) Validate(schema typemap.Schema) error {
+	if c.Lookback < 0 || c.LookbackInt < 0 {
+		return errors.New("cursor: a lookback cannot be negative")
+	}
+	if c.Column == "" {
+		return nil
+	}
+	index := schema.Index(c.Column)
+	if index < 0 {
+		return fmt.Errorf("cursor: the schema has no column %q", c.Column)
+	}
+	t := schema[index].Type
+	switch kind := kindOf(t.Kind); {
+	case kind == "":
+		return fmt.Errorf("cursor: column %q is %s; use a timestamp, datetime, date, int64 or string", c.Column, t)
+	case c.Lookback > 0 && kind != KindTime, c.LookbackInt > 0 && kind != KindInt:
+		return fmt.Errorf("cursor: column %q is %s; Lookback is for times and LookbackInt for integers", c.Column, t)
+	case !c.Start.IsZero() && c.Start.kind != kind:
+		return fmt.Errorf("cursor: column %q is %s, but Start is %s", c.Column, t, c.Start)
+	}
+	return nil
+}
+
+// Since returns where a read starts, given the stored watermark. A lookback
+// never reaches before Start.
+func (c Cursor) Since(stored Mark) Mark {
+	since := stored
+	switch stored.kind {
+	case KindTime:
+		since = Time(stored.Time().Add(-c.Lookback))
+	case KindInt:
+		since = Int(max(stored.n, math.MinInt64+c.LookbackInt) - c.LookbackInt)
+	}
+	if since.Before(c.Start) {
+		return c.Start
+	}
+	return since
+}
+
+// Of returns the mark for a value of a cursor column, and the zero Mark for NULL.
+func Of(v typemap.Value) Mark {
+	switch kindOf(v.Kind()) {
+	case KindTime:
+		return Time(v.Time())
+	case KindInt:
+		return Int(v.Int64())
+	case KindToken:
+		return Token(v.Text())
+	default:
+		return Mark{}
+	}
+}
+
+func kindOf(kind typemap.Kind) Kind {
+	switch kind {
+	case typemap.Timestamp, typemap.DateTime, typemap.Date:
+		return KindTime
+	case typemap.Int64:
+		return KindInt
+	case typemap.String:
+		return KindToken
+	default:
+		return ""
+	}
+}
+
+// Reached is yielded by a source, in place of an error and with no row, to say
+// that the rows so far bring it to Mark. Like [io/fs.SkipDir] it is a signal
+// and not a failure. It moves the watermark even when there are no rows.
+type Reached struct {
+	Mark Mark
+}
+
+func (r Reached) Error() string { return "the source reached " + r.Mark.String() }
