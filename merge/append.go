@@ -1,0 +1,91 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Append adds rows and never changes one. Each is stamped with _load_id.
+//
+// An incremental read returns some rows twice, so with a cursor column a row
+// has an identity, and is added only if the target lacks it: its Key and cursor
+// value, or with no Key a hash of all its values, kept in _row_hash. Rows that
+// are alike in every value are all kept, as many as one batch holds.
+type Append struct {
+	// Key names the columns that identify a row. With no cursor, a key is added once.
+	Key []string
+}
+
+type appender struct{ *Builder }
+
+func (m Append) configure(b *Builder) (strategy, error) {
+	if i := slices.IndexFunc(b.spec.Schema, func(c typemap.Column) bool { return c.Partial }); i >= 0 {
+		return nil, fmt.Errorf("append: column %q is partial, which only an upsert can honour", b.spec.Schema[i].Name)
+	}
+	key, err := b.columns("key", m.Key, comparableKinds()...)
+	if err != nil {
+		return nil, err
+	}
+	b.bounded = union(b.cursor, leadingOrdered(key))
+	b.key = key
+	if key != nil {
+		b.key = union(key, b.cursor)
+	} else if b.cursor != nil {
+		b.hashed, b.key = true, typemap.Schema{column(rowHashColumn, typemap.String)}
+		b.stored = union(b.stored, b.key)
+	}
+	b.stamped, b.commutes, b.idempotent = true, true, b.key != nil
+	return appender{b}, nil
+}
+
+// leadingOrdered returns a key's first column, if bounds on it can be trusted.
+func leadingOrdered(key typemap.Schema) typemap.Schema {
+	return filtered(key[:min(len(key), 1)], func(c typemap.Column) bool { return slices.Contains(orderedKinds(), c.Type.Kind) })
+}
+
+// unseen joins each staged row, numbered among its like, to the count of its
+// like in the target. It returns that FROM clause, and the test for a new row.
+func (a appender) unseen(s scope, columns typemap.Schema) (from, isNew string) {
+	numbered := lines(
+		"SELECT "+a.refs(staged, columns)+",",
+		fmt.Sprintf("  ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS _lf_nth", a.refs(staged, a.key), a.position()),
+		"FROM "+a.table(s.Staging)+" AS "+staged)
+	var home string
+	if a.prunes() {
+		home = "MIN(" + a.ref(stored, a.partition[0]) + ") AS _lf_home"
+	}
+	counted := lines(
+		"SELECT "+list(a.refs(stored, a.key), "COUNT(*) AS _lf_found", home),
+		"FROM "+a.target()+" AS "+stored,
+		clause("WHERE", a.targetFilter(s)),
+		"GROUP BY "+a.refs(stored, a.key))
+	from = lines("FROM "+subquery(numbered, staged), "LEFT JOIN "+subquery(counted, stored)+" ON "+a.equal(stored, a.key))
+	if a.hashed {
+		return from, "_s._lf_nth > COALESCE(_t._lf_found, 0)"
+	}
+	return from, "_s._lf_nth = 1 AND _t._lf_found IS NULL"
+}
+
+func (a appender) classify(s scope) string {
+	if a.key == nil {
+		return ""
+	}
+	from, isNew := a.unseen(s, a.key)
+	return a.verdicts(s, verdictColumns{
+		action: caseOf([]branch{{isNew, inserted}}, duplicate),
+		rows:   "1", buries: "FALSE", deletes: "FALSE",
+		home: "_t._lf_home",
+	}, from)
+}
+
+func (a appender) apply(s scope, t *tally) []Statement {
+	from, isNew := "FROM "+a.table(s.Staging)+" AS "+staged, ""
+	if a.key != nil {
+		from, isNew = a.unseen(s, a.stored)
+	}
+	columns, values := a.insertion(s, func(c typemap.Column) string { return a.typed(c, a.ref(staged, c)) })
+	sql := lines("INSERT INTO "+a.target()+" ("+columns+")", "SELECT "+values, from, clause("WHERE", isNew))
+	return t.assert(StepApply, sql, (*tally).changed)
+}

@@ -1,0 +1,183 @@
+package merge
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Columns that Landfall adds. Those with the reserved prefix stay in staging.
+const (
+	loadIDColumn   = "_load_id"
+	rowHashColumn  = "_row_hash"
+	reservedPrefix = "_lf_"
+	positionColumn = reservedPrefix + "row"
+)
+
+// Spec describes a target table and how batches change it.
+type Spec struct {
+	Dialect typemap.Dialect
+	Target  Name
+	// Schema lists the columns of incoming rows.
+	Schema    typemap.Schema
+	Mode      Mode
+	Partition Partition
+	// Cluster lists up to four clustering columns. BigQuery defaults to the key.
+	// Snowflake bills for clustering, so it has no default; DuckDB has none at all.
+	Cluster []string
+	// Cursor names the column that incremental reads follow, if there is one.
+	Cursor string
+	// StampLoadID adds a column _load_id that names the load that last changed each
+	// row. Appended rows always have it.
+	StampLoadID bool
+}
+
+// Mode says how a batch changes its target: [Append] or [Upsert].
+type Mode interface {
+	// configure checks the mode against b's schema and fills in b's layout.
+	configure(b *Builder) (strategy, error)
+}
+
+// strategy is the SQL that is particular to one mode.
+type strategy interface {
+	// classify selects one verdict for each staged row or key. It is empty if
+	// every row is simply inserted.
+	classify(s scope) string
+	// apply changes the target. With a tally its statements are asserted.
+	apply(s scope, t *tally) []Statement
+}
+
+// Builder builds the statements for one [Spec]. It is safe for concurrent use.
+type Builder struct {
+	spec     Spec
+	sql      sqltext.Syntax
+	strategy strategy
+
+	// These hold one column, or none.
+	partition, cursor, hardDelete typemap.Schema
+
+	key     typemap.Schema // what identifies a row
+	version typemap.Schema
+	bounded typemap.Schema // columns whose range in a batch narrows the target
+	cluster typemap.Schema
+	stored  typemap.Schema // the columns that go from staging to the target
+	hashed  bool           // rows carry rowHashColumn
+	stamped bool           // the target has loadIDColumn
+	// commutes is true if the order in which batches commit does not matter.
+	commutes bool
+	// idempotent is true if landing the same rows twice changes nothing.
+	idempotent bool
+}
+
+// New checks a spec, and refuses what its dialect cannot honour.
+func New(spec Spec) (*Builder, error) {
+	spec.Schema = slices.Clone(spec.Schema)
+	b := &Builder{spec: spec, sql: sqltext.Syntax{Dialect: spec.Dialect}, stored: spec.Schema, stamped: spec.StampLoadID}
+	if spec.Mode == nil {
+		return nil, errors.New("no mode: choose merge.Append or merge.Upsert")
+	}
+	if err := errors.Join(spec.Target.validate(spec.Dialect), spec.Dialect.Check(spec.Schema), checkReserved(spec.Schema)); err != nil {
+		return nil, err
+	}
+	var err error
+	if b.cursor, err = b.optionalColumn("cursor", spec.Cursor, orderedKinds()...); err != nil {
+		return nil, err
+	}
+	if b.strategy, err = spec.Mode.configure(b); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(b.configurePartition(), b.configureCluster()); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func checkReserved(schema typemap.Schema) error {
+	for _, c := range schema {
+		name := strings.ToLower(c.Name)
+		if strings.HasPrefix(name, reservedPrefix) || slices.Contains([]string{loadIDColumn, rowHashColumn, staged, stored, buried}, name) {
+			return fmt.Errorf("schema: the name %q is reserved", c.Name)
+		}
+	}
+	return nil
+}
+
+// orderedKinds are those whose order Go and every warehouse agree on.
+func orderedKinds() []typemap.Kind {
+	return []typemap.Kind{typemap.Int64, typemap.String, typemap.Date, typemap.DateTime, typemap.Timestamp}
+}
+
+// comparableKinds leaves out floats and JSON, which have no dependable equality.
+func comparableKinds() []typemap.Kind {
+	return append(orderedKinds(), typemap.Bool, typemap.Decimal, typemap.Bytes, typemap.Time)
+}
+
+// columns looks up the columns that play a role in the spec.
+func (b *Builder) columns(role string, names []string, kinds ...typemap.Kind) (typemap.Schema, error) {
+	var found typemap.Schema
+	for _, name := range names {
+		index := b.spec.Schema.Index(name)
+		if index < 0 {
+			return nil, fmt.Errorf("%s: the schema has no column %q", role, name)
+		}
+		c := b.spec.Schema[index]
+		switch {
+		case has(found, c):
+			return nil, fmt.Errorf("%s: column %q is named twice", role, name)
+		case c.Partial:
+			return nil, fmt.Errorf("%s: column %q is partial, but every row must give it", role, name)
+		case !slices.Contains(kinds, c.Type.Kind):
+			return nil, fmt.Errorf("%s: column %q is %s; use one of %s", role, name, c.Type, list(each(kinds, typemap.Kind.String)...))
+		}
+		found = append(found, c)
+	}
+	return found, nil
+}
+
+func (b *Builder) optionalColumn(role, name string, kinds ...typemap.Kind) (typemap.Schema, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return b.columns(role, []string{name}, kinds...)
+}
+
+func has(columns typemap.Schema, c typemap.Column) bool { return columns.Index(c.Name) >= 0 }
+
+func filtered(columns typemap.Schema, keep func(typemap.Column) bool) typemap.Schema {
+	return slices.DeleteFunc(slices.Clone(columns), func(c typemap.Column) bool { return !keep(c) })
+}
+
+func without(columns, unwanted typemap.Schema) typemap.Schema {
+	return filtered(columns, func(c typemap.Column) bool { return !has(unwanted, c) })
+}
+
+// union lists each column once, in order of first appearance.
+func union(first typemap.Schema, others ...typemap.Schema) typemap.Schema {
+	all := slices.Clone(first)
+	for _, other := range others {
+		all = append(all, without(other, all)...)
+	}
+	return all
+}
+
+func column(name string, kind typemap.Kind) typemap.Column {
+	return typemap.Column{Name: name, Type: typemap.Type{Kind: kind}}
+}
+
+// Commutes reports whether batches give the same table in any order. If not, a
+// batch must not commit after one that was extracted later.
+func (b *Builder) Commutes() bool { return b.commutes }
+
+// Idempotent reports whether landing the same rows again changes nothing. If
+// not, two reads from one watermark must not both commit.
+func (b *Builder) Idempotent() bool { return b.idempotent }
+
+// Ledger returns the builder for the target's ledger.
+func (b *Builder) Ledger() Ledger { return Ledger{sql: b.sql, name: b.spec.Target.sibling(ledgerRole)} }
+
+// StagingName returns the name for one attempt's staging table.
+func (b *Builder) StagingName(attempt string) Name { return b.spec.Target.sibling("stage_" + attempt) }

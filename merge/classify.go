@@ -1,0 +1,180 @@
+package merge
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// action is the verdict on a key's winning row.
+type action string
+
+const (
+	inserted   action = "insert"
+	updated    action = "update"
+	deleted    action = "delete"
+	tombstoned action = "tombstone" // a delete of a key that the target lacks
+	duplicate  action = "duplicate"
+	stale      action = "stale"
+)
+
+type branch struct {
+	condition string // empty to leave the branch out
+	action    action
+}
+
+func caseOf(branches []branch, otherwise action) string {
+	whens := each(branches, func(b branch) string {
+		return when(b.condition != "", fmt.Sprintf("  WHEN %s THEN '%s'", b.condition, b.action))
+	})
+	return lines("CASE", lines(whens...), fmt.Sprintf("  ELSE '%s'", otherwise), "END")
+}
+
+// verdictColumns are the expressions that a mode gives for each verdict.
+type verdictColumns struct {
+	action  string
+	rows    string // how many staged rows the verdict stands for
+	buries  string // true if it writes a tombstone
+	deletes string // true for a hard delete
+	home    string // the stored row's partition value
+}
+
+// verdicts selects from a join of the staged rows to the stored ones, in which
+// _t._lf_found is NULL where there is none.
+func (b *Builder) verdicts(s scope, c verdictColumns, from string) string {
+	selected := []string{
+		c.action + " AS _lf_action",
+		c.rows + " AS _lf_rows",
+		c.buries + " AS _lf_buries",
+	}
+	if b.prunes() {
+		selected = append(selected, "_t._lf_found IS NOT NULL AS _lf_found", c.home+" AS _lf_home")
+	}
+	if b.searches(s.Summary) {
+		// Where partitions never change, only a delete may not know its own.
+		onlyDeletes := b.spec.Partition.Pruning == Immutable && s.Summary != nil
+		selected = append(selected, and("_t._lf_found IS NULL", when(onlyDeletes, c.deletes))+" AS _lf_missing")
+		for i, key := range b.bounded {
+			selected = append(selected, fmt.Sprintf("%s AS _lf_key_%d", b.ref(staged, key), i))
+		}
+	}
+	return lines("SELECT", indent(joinPresent(selected, ",\n")), from)
+}
+
+// classifyQuery sums the verdicts by action and by the partition where the key
+// was found. A tally reads its columns in this order.
+func (b *Builder) classifyQuery(s scope) Query {
+	q := Query{Step: StepClassify}
+	var selected, groups []string
+	add := func(expr string, t typemap.Type) {
+		selected, q.Columns = append(selected, expr), append(q.Columns, t)
+	}
+	group := func(expr string, kind typemap.Kind) {
+		add(expr, typemap.Type{Kind: kind})
+		groups = append(groups, expr)
+	}
+	group("_lf_action", typemap.String)
+	group("_lf_buries", typemap.Bool)
+	add("COUNT(*)", typemap.Type{Kind: typemap.Int64})
+	add("SUM(_lf_rows)", typemap.Type{Kind: typemap.Int64})
+	if b.prunes() {
+		group("_lf_found", typemap.Bool)
+		add("MIN(_lf_home)", b.partition[0].Type)
+		add("MAX(_lf_home)", b.partition[0].Type)
+		groups = append(groups, b.truncated("_lf_home"))
+	}
+	if b.searches(s.Summary) {
+		group("_lf_missing", typemap.Bool)
+		for i, key := range b.bounded {
+			add(fmt.Sprintf("MIN(CASE WHEN _lf_missing THEN _lf_key_%d END)", i), key.Type)
+			add(fmt.Sprintf("MAX(CASE WHEN _lf_missing THEN _lf_key_%d END)", i), key.Type)
+		}
+	}
+	q.SQL = lines("SELECT "+list(selected...), "FROM "+subquery(b.strategy.classify(s), "_lf_verdicts"), "GROUP BY "+list(groups...))
+	return q
+}
+
+// tally is the answer to a classifyQuery.
+type tally struct {
+	actions    map[action]int64
+	rows       int64
+	tombstones int64
+	homes      partitionSet // where the found keys live
+	missing    bool         // some keys may live elsewhere
+	// missingBounds is the range of those keys.
+	missingBounds []bound
+}
+
+func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
+	t := &tally{actions: map[action]int64{}}
+	for _, c := range b.bounded {
+		t.missingBounds = append(t.missingBounds, bound{column: c})
+	}
+	for _, row := range rows {
+		verdicts := row[2].Int64()
+		t.actions[action(row[0].Text())] += verdicts
+		t.actions[duplicate] += row[3].Int64() - verdicts
+		t.rows += row[3].Int64()
+		if row[1].Bool() {
+			t.tombstones += verdicts
+		}
+		if b.prunes() && row[4].Bool() {
+			b.addHomes(&t.homes, row[5], row[6])
+		}
+		if searches && row[7].Bool() {
+			t.missing = true
+			for i := range t.missingBounds {
+				t.missingBounds[i].add(row[8+2*i])
+				t.missingBounds[i].add(row[9+2*i])
+			}
+		}
+	}
+	return t
+}
+
+// addHomes takes a group's extremes rather than its name, so that the set is
+// right however the warehouse drew the groups.
+func (b *Builder) addHomes(set *partitionSet, low, high typemap.Value) {
+	if low.IsNull() {
+		set.Null = true
+		return
+	}
+	set.addRange(b.spec.Partition.Unit, low, high)
+}
+
+// ErrDuplicateKeys reports a target that holds one of the batch's keys twice,
+// which only a writer other than Landfall can cause.
+var ErrDuplicateKeys = errors.New("the target, or its tombstone table, holds a key more than once")
+
+func (t *tally) check(stagedRows int64) error {
+	switch {
+	case t.rows > stagedRows:
+		return fmt.Errorf("%w: %d staged rows matched %d times; remove the extra rows", ErrDuplicateKeys, stagedRows, t.rows)
+	case t.rows < stagedRows:
+		return fmt.Errorf("the staging table holds %d of the batch's %d rows", t.rows, stagedRows)
+	}
+	return nil
+}
+
+// changed is how many rows of the target the batch inserts, updates or deletes.
+func (t *tally) changed() int64 { return t.actions[inserted] + t.actions[updated] + t.actions[deleted] }
+
+// assert returns a statement that must affect the tallied rows, or none if
+// there are none. With a nil tally the statement is not asserted.
+func (t *tally) assert(step, sql string, affects func(*tally) int64) []Statement {
+	switch {
+	case t == nil:
+		return []Statement{{Step: step, SQL: sql}}
+	case affects(t) == 0:
+		return nil
+	}
+	return []Statement{{Step: step, SQL: sql, Asserted: true, Affects: affects(t)}}
+}
+
+func (t *tally) counts() Counts {
+	return Counts{
+		Read: t.rows, Inserted: t.actions[inserted], Updated: t.actions[updated],
+		Deleted: t.actions[deleted] + t.actions[tombstoned], Duplicate: t.actions[duplicate], Stale: t.actions[stale],
+	}
+}

@@ -1,0 +1,11 @@
+// Package merge builds the SQL that moves a staged batch into its target, for
+// BigQuery, Snowflake and DuckDB. It does no I/O and reads no clock.
+//
+// [New] checks a [Spec] and returns a [Builder]. With a client of your own, run
+// [Builder.Create] once, fill a staging table shaped like
+// [Builder.StagingSchema], and run [Builder.Apply] in a transaction.
+//
+// To prune partitions and count what happens to each row, run a [Survey] first:
+// it asks where the batch's keys live, and returns statements that each state
+// how many rows they must affect. A [Ledger] makes the transaction happen once.
+package merge

@@ -1,0 +1,198 @@
+package merge
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/typemap"
+)
+
+const (
+	ledgerRole   = "ledger"
+	ledgerFormat = 1
+
+	// The head has a slot, and so a BigQuery partition, of its own: an UPDATE is
+	// billed for the whole partition that it touches.
+	headSlot  = 0
+	entrySlot = 1
+)
+
+// Ledger builds the statements for a target's ledger: a small table of one
+// head row, and one entry for each committed load.
+//
+// Every transaction on the target starts with [Ledger.Advance], which affects a
+// row only if the head is as it was read. Of two rivals, one commits.
+type Ledger struct {
+	sql  sqltext.Syntax
+	name Name
+}
+
+// Head is the state of a target.
+type Head struct {
+	// Seq grows with every transaction.
+	Seq int64 `json:"-"`
+	// Watermark is in its stored form.
+	Watermark string `json:"-"`
+	// Loads counts the committed loads. Seq also counts fences, which change nothing.
+	Loads int64 `json:"loads"`
+	// Tombstones is true once the tombstone table exists.
+	Tombstones bool `json:"tombstones,omitzero"`
+}
+
+// Entry is the record of a committed load.
+type Entry struct {
+	Seq             int64
+	LoadID, Attempt string
+	Committed       time.Time
+	// Watermark is the head's after this load.
+	Watermark string
+	Counts    Counts
+}
+
+// ledgerRow is a row of the table. Columns that do not apply to it are zero.
+type ledgerRow struct {
+	Entry
+	slot, format int64
+	kind, state  string
+}
+
+// cell ties a column to a field.
+type cell struct {
+	name string
+	n    *int64
+	text *string
+	time *time.Time
+}
+
+func (r *ledgerRow) cells() []cell {
+	return []cell{
+		{name: "slot", n: &r.slot}, {name: "format", n: &r.format}, {name: "seq", n: &r.Seq},
+		{name: "kind", text: &r.kind}, {name: "load_id", text: &r.LoadID}, {name: "attempt", text: &r.Attempt},
+		{name: "committed_at", time: &r.Committed}, {name: "watermark", text: &r.Watermark},
+		{name: "rows_read", n: &r.Counts.Read}, {name: "rows_inserted", n: &r.Counts.Inserted},
+		{name: "rows_updated", n: &r.Counts.Updated}, {name: "rows_deleted", n: &r.Counts.Deleted},
+		{name: "rows_duplicate", n: &r.Counts.Duplicate}, {name: "rows_stale", n: &r.Counts.Stale},
+		{name: "rows_rejected", n: &r.Counts.Rejected}, {name: "state", text: &r.state},
+	}
+}
+
+func (c cell) value() typemap.Value {
+	switch {
+	case c.n != nil:
+		return typemap.Int64Value(*c.n)
+	case c.text != nil:
+		return typemap.StringValue(*c.text)
+	default:
+		return typemap.TimestampValue(*c.time)
+	}
+}
+
+func (c cell) columnType() typemap.Type { return typemap.Type{Kind: c.value().Kind()} }
+
+func (c cell) set(v typemap.Value) {
+	switch {
+	case c.n != nil:
+		*c.n = v.Int64()
+	case c.text != nil:
+		*c.text = v.Text()
+	default:
+		*c.time = v.Time()
+	}
+}
+
+// Name returns the ledger table's name.
+func (l Ledger) Name() Name { return l.name }
+
+func (l Ledger) table() string { return quoteName(l.sql, l.name) }
+
+func (l Ledger) columnList(cells []cell) string {
+	return list(each(cells, func(c cell) string { return l.sql.Ident(c.name) })...)
+}
+
+// Create returns the statements that create the ledger if it does not exist.
+// The table and its head row come into being together, so there is never a second head.
+func (l Ledger) Create(now time.Time) []Statement {
+	head := ledgerRow{slot: headSlot, format: ledgerFormat, kind: "head", state: Head{}.state(), Entry: Entry{Committed: now}}
+	values := each(head.cells(), func(c cell) string {
+		return fmt.Sprintf("CAST(%s AS %s) AS %s", l.sql.Literal(c.value()), l.sql.Type(c.columnType()), l.sql.Ident(c.name))
+	})
+	return append(createSchema(l.sql, l.name), Statement{Step: StepCreate, SQL: lines(
+		"CREATE TABLE IF NOT EXISTS "+l.table(),
+		l.sql.Pick("PARTITION BY RANGE_BUCKET(`slot`, GENERATE_ARRAY(0, 2, 1))\nCLUSTER BY `load_id`", "", ""),
+		neverExpires(l.sql),
+		"AS SELECT",
+		indent(joinPresent(values, ",\n")))})
+}
+
+// Read returns the query for the head and a load's entry. One statement reads
+// both, so they agree. [Ledger.Decode] takes its rows.
+func (l Ledger) Read(loadID string) Query {
+	cells := new(ledgerRow).cells()
+	q := Query{Step: StepLedger, SQL: lines(
+		"SELECT "+l.columnList(cells),
+		"FROM "+l.table(),
+		fmt.Sprintf("WHERE %s = %d OR %s = %s", l.sql.Ident("slot"), headSlot, l.sql.Ident("load_id"), l.sql.String(loadID)))}
+	for _, c := range cells {
+		q.Columns = append(q.Columns, c.columnType())
+	}
+	return q
+}
+
+// Decode returns the head, and the load's entry or nil.
+func (l Ledger) Decode(rows []typemap.Row) (head Head, entry *Entry, err error) {
+	heads := 0
+	for _, values := range rows {
+		var row ledgerRow
+		cells := row.cells()
+		if len(values) != len(cells) {
+			return Head{}, nil, wrongWidth(len(values), len(cells))
+		}
+		for i, c := range cells {
+			c.set(values[i])
+		}
+		switch {
+		case row.format > ledgerFormat:
+			return Head{}, nil, fmt.Errorf("ledger %s has format %d and this release reads %d: upgrade Landfall", l.name, row.format, ledgerFormat)
+		case row.slot == headSlot:
+			heads++
+			head = Head{Seq: row.Seq, Watermark: row.Watermark}
+			err = json.Unmarshal([]byte(row.state), &head)
+		default:
+			entry = &row.Entry
+		}
+	}
+	if heads != 1 {
+		err = errors.Join(err, fmt.Errorf("it has %d head rows", heads))
+	}
+	if err != nil {
+		return Head{}, nil, fmt.Errorf("ledger %s is damaged: %w", l.name, err)
+	}
+	return head, entry, nil
+}
+
+func (h Head) state() string {
+	text, _ := json.Marshal(h) // numbers and bools cannot fail
+	return string(text)
+}
+
+// Advance returns the statement that replaces the head, if its sequence is still
+// next.Seq - 1.
+func (l Ledger) Advance(next Head) Statement {
+	q := l.sql.Ident
+	return Statement{Step: StepHead, Asserted: true, Affects: 1, SQL: lines(
+		"UPDATE "+l.table(),
+		fmt.Sprintf("SET %s = %d, %s = %s, %s = %s", q("seq"), next.Seq, q("watermark"), l.sql.String(next.Watermark), q("state"), l.sql.String(next.state())),
+		fmt.Sprintf("WHERE %s = %d AND %s = %d", q("slot"), headSlot, q("seq"), next.Seq-1))}
+}
+
+// Record returns the statement that adds an entry.
+func (l Ledger) Record(e Entry) Statement {
+	row := ledgerRow{slot: entrySlot, format: ledgerFormat, kind: "load", Entry: e}
+	values := each(row.cells(), func(c cell) string { return l.sql.Literal(c.value()) })
+	return Statement{Step: StepEntry, Asserted: true, Affects: 1, SQL: lines(
+		"INSERT INTO "+l.table()+" ("+l.columnList(row.cells())+")",
+		"VALUES ("+list(values...)+")")}
+}

@@ -1,0 +1,64 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// maxTableBytes leaves room for our suffixes within Snowflake's 255 characters.
+const maxTableBytes = 200
+
+// Name is a table's name. Catalog is a BigQuery project or a Snowflake
+// database, and Schema a BigQuery dataset; either may be empty.
+type Name struct {
+	Catalog, Schema, Table string
+}
+
+// ParseName reads "table", "schema.table" or "catalog.schema.table". Each part
+// is taken as it is, with no quoting.
+func ParseName(text string) (Name, error) {
+	parts := strings.Split(text, ".")
+	if len(parts) > 3 || slices.Contains(parts, "") {
+		return Name{}, fmt.Errorf("table name %.80q: write table, schema.table or catalog.schema.table", text)
+	}
+	parts = append(make([]string, 3-len(parts)), parts...)
+	return Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}, nil
+}
+
+// String returns the parts joined by dots, unquoted.
+func (n Name) String() string {
+	return strings.TrimLeft(n.Catalog+"."+n.Schema+".", ".") + n.Table
+}
+
+// sibling names one of the table's bookkeeping tables.
+func (n Name) sibling(role string) Name {
+	n.Table += "__" + role
+	return n
+}
+
+func (n Name) validate(d typemap.Dialect) error {
+	text := n.String()
+	switch {
+	case n.Table == "" || len(n.Table) > maxTableBytes || n.Catalog != "" && n.Schema == "":
+		return fmt.Errorf("table name %.80q: a table needs 1 to %d bytes, and a catalog needs a schema", text, maxTableBytes)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
+		return fmt.Errorf("table name %.80q must be UTF-8 without control characters", text)
+	case d == typemap.BigQuery && strings.ContainsFunc(n.Schema+n.Table, refusedByBigQuery):
+		return fmt.Errorf("table name %q: BigQuery takes letters, digits, underscores, dashes and spaces", text)
+	}
+	for _, role := range []string{ledgerRole, tombstoneRole} {
+		if strings.HasSuffix(strings.ToLower(n.Table), "__"+role) {
+			return fmt.Errorf("table name %q: the suffix __%s is reserved", text, role)
+		}
+	}
+	return nil
+}
+
+func refusedByBigQuery(r rune) bool {
+	return !unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.Pc, unicode.Pd, unicode.Zs)
+}

@@ -1,0 +1,152 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Errors for a batch that is refused, whole, for the partitions that it needs.
+var (
+	ErrOutsideWindow     = errors.New("the batch needs a partition outside the window")
+	ErrTooManyPartitions = errors.New("the batch touches too many partitions")
+)
+
+// bigQueryPartitionsPerJob is how many partitions one job may change.
+const bigQueryPartitionsPerJob = 4000
+
+// Unit is the span of one partition, in UTC.
+type Unit string
+
+// The units.
+const (
+	Hour  Unit = "hour"
+	Day   Unit = "day"
+	Month Unit = "month"
+	Year  Unit = "year"
+)
+
+// Pruning says how a load learns which partitions hold its keys.
+type Pruning int
+
+const (
+	// Search is right for any data. It looks in the batch's own partitions, and
+	// searches the others only for keys that it did not find.
+	Search Pruning = iota
+	// Immutable declares that a key's partition value never changes, which saves
+	// the search. If one does change, its key is doubled. It is implied when the
+	// column is part of the key.
+	Immutable
+	// NoPruning reads the whole target.
+	NoPruning
+)
+
+// Partition describes a target's partitions. BigQuery creates the table with
+// them; on Snowflake and DuckDB they shape the filter, which skips blocks.
+type Partition struct {
+	// Column is a date, datetime or timestamp. Empty means no partitions.
+	Column string
+	// Unit defaults to [Day].
+	Unit    Unit
+	Pruning Pruning
+	// Window caps cost: a batch that needs a partition more than this many units
+	// before the present one is refused with [ErrOutsideWindow]. Zero is no cap.
+	Window int
+	// RequireFilter creates a BigQuery table with require_partition_filter.
+	RequireFilter bool
+}
+
+// ByDay partitions by the day of a column.
+func ByDay(column string) Partition { return Partition{Column: column, Unit: Day} }
+
+// ByMonth partitions by the month of a column.
+func ByMonth(column string) Partition { return Partition{Column: column, Unit: Month} }
+
+func (b *Builder) configurePartition() (err error) {
+	p := &b.spec.Partition
+	if p.Column == "" {
+		if *p != (Partition{}) {
+			return errors.New("partition: name a column")
+		}
+		return nil
+	}
+	if b.partition, err = b.optionalColumn("partition", p.Column, typemap.Date, typemap.DateTime, typemap.Timestamp); err != nil {
+		return err
+	}
+	p.Unit = cmp.Or(p.Unit, Day)
+	switch {
+	case !slices.Contains([]Unit{Hour, Day, Month, Year}, p.Unit), p.Unit == Hour && b.partition[0].Type.Kind == typemap.Date:
+		return fmt.Errorf("partition: a %s cannot be split by %q", b.partition[0].Type, p.Unit)
+	case p.Pruning < Search || p.Pruning > NoPruning || p.Window < 0:
+		return errors.New("partition: unknown pruning, or a negative window")
+	case p.Pruning == NoPruning && p.Window > 0:
+		return errors.New("partition: a window needs pruning")
+	}
+	return nil
+}
+
+// prunes reports whether statements carry a real partition filter.
+func (b *Builder) prunes() bool { return b.partition != nil && b.spec.Partition.Pruning != NoPruning }
+
+// partitionInKey reports whether a row's identity fixes its partition.
+func (b *Builder) partitionInKey() bool {
+	return b.hashed || b.partition != nil && has(b.key, b.partition[0])
+}
+
+// start returns the start of the partition that is offset units from t's.
+func (u Unit) start(t time.Time, offset int) time.Time {
+	t = t.UTC()
+	year, month, day := t.Date()
+	switch u {
+	case Hour:
+		return time.Date(year, month, day, t.Hour()+offset, 0, 0, 0, time.UTC)
+	case Month:
+		return time.Date(year, month+time.Month(offset), 1, 0, 0, 0, 0, time.UTC)
+	case Year:
+		return time.Date(year+offset, 1, 1, 0, 0, 0, 0, time.UTC)
+	default:
+		return time.Date(year, month, day+offset, 0, 0, 0, 0, time.UTC)
+	}
+}
+
+// truncated cuts an expression down to the start of its partition.
+func (b *Builder) truncated(expr string) string {
+	kind, unit := b.partition[0].Type.Kind, strings.ToUpper(string(b.spec.Partition.Unit))
+	if kind == typemap.Date && b.spec.Partition.Unit == Day {
+		return expr
+	}
+	if b.spec.Dialect == typemap.BigQuery {
+		return fmt.Sprintf("%s_TRUNC(%s, %s)", strings.ToUpper(kind.String()), expr, unit)
+	}
+	if b.spec.Dialect == typemap.DuckDB && kind == typemap.Timestamp {
+		expr = "make_timestamp(epoch_us(" + expr + "))" // UTC, and much faster than zoned arithmetic
+	}
+	return fmt.Sprintf("DATE_TRUNC('%s', %s)", unit, expr)
+}
+
+func (b *Builder) checkWindow(needed partitionSet, now time.Time) error {
+	p := b.spec.Partition
+	if p.Window == 0 || len(needed.Spans) == 0 {
+		return nil
+	}
+	earliest, limit := time.Unix(needed.Spans[0].From, 0).UTC(), p.Unit.start(now, -p.Window)
+	if earliest.Before(limit) {
+		return fmt.Errorf("%w: it needs %s from %s, and the window of %d %ss starts at %s; widen Partition.Window for this load",
+			ErrOutsideWindow, p.Column, earliest.Format(time.RFC3339), p.Window, p.Unit, limit.Format(time.RFC3339))
+	}
+	return nil
+}
+
+func (b *Builder) checkPartitionCount(changed partitionSet) error {
+	unit := b.spec.Partition.Unit
+	if b.spec.Dialect == typemap.BigQuery && changed.count(unit) > bigQueryPartitionsPerJob {
+		return fmt.Errorf("%w: BigQuery changes at most %d in one job; split the batch by %s, or partition by a unit longer than a %s",
+			ErrTooManyPartitions, bigQueryPartitionsPerJob, b.spec.Partition.Column, unit)
+	}
+	return nil
+}

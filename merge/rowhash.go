@@ -1,0 +1,49 @@
+package merge
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// rowHasher computes _row_hash. The hash is stored, so this encoding is fixed:
+// 128 bits of SHA-256 over each name and value that is not NULL, in name order.
+// Reordering columns, adding a NULL one or widening a number does not change it.
+type rowHasher struct {
+	names  []string
+	order  []int
+	buffer []byte
+}
+
+func newRowHasher(schema typemap.Schema) rowHasher {
+	h := rowHasher{names: each(schema.Names(), strings.ToLower)}
+	for i := range schema {
+		h.order = append(h.order, i)
+	}
+	slices.SortFunc(h.order, func(a, b int) int { return strings.Compare(h.names[a], h.names[b]) })
+	return h
+}
+
+func (h *rowHasher) hash(row typemap.Row) typemap.Value {
+	h.buffer = h.buffer[:0]
+	for _, i := range h.order {
+		switch v := row[i]; {
+		case v.Kind() == typemap.Decimal:
+			h.write(h.names[i], v.Decimal().String())
+		case !v.IsNull():
+			h.write(h.names[i], v.String())
+		}
+	}
+	sum := sha256.Sum256(h.buffer)
+	return typemap.StringValue(hex.EncodeToString(sum[:16]))
+}
+
+func (h *rowHasher) write(texts ...string) {
+	for _, text := range texts {
+		h.buffer = append(binary.AppendUvarint(h.buffer, uint64(len(text))), text...)
+	}
+}

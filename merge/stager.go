@@ -1,0 +1,175 @@
+package merge
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// StagingSchema returns the columns that a batch is staged with: the spec's,
+// then any that the mode needs, such as _lf_row, a row's place in its batch.
+// The staging table holds a JSON column as text.
+func (b *Builder) StagingSchema() typemap.Schema {
+	schema := slices.Clone(b.spec.Schema)
+	for i, c := range schema {
+		// A Stager checks the other required columns, which a delete may leave out.
+		schema[i].Required, schema[i].Partial = b.essential(c), false
+		if c.Partial {
+			schema = append(schema, b.unchangedFlag(c))
+		}
+	}
+	if b.hashed {
+		schema = append(schema, column(rowHashColumn, typemap.String))
+	}
+	if b.key != nil {
+		schema = append(schema, column(positionColumn, typemap.Int64))
+	}
+	return schema
+}
+
+// essential reports whether every row, a delete too, must have a value for c.
+func (b *Builder) essential(c typemap.Column) bool {
+	return has(b.key, c) || has(b.version, c) || has(b.cursor, c)
+}
+
+// unchangedFlag is the staged column that is true where a row leaves c as it is.
+func (b *Builder) unchangedFlag(c typemap.Column) typemap.Column {
+	return column(reservedPrefix+"keep_"+strconv.Itoa(b.spec.Schema.Index(c.Name)), typemap.Bool)
+}
+
+// Stager shapes the rows of one batch for staging, and sums them up for pruning.
+// It is not safe for concurrent use.
+type Stager struct {
+	b       *Builder
+	columns typemap.Schema // of the spec, with essential ones required
+	hasher  rowHasher
+
+	// Positions in a row. The first two are -1 if there is no such column.
+	partition, hardDelete int
+	inspected             []int // read or checked here, and so fitted here
+	partial, bounded      []int
+
+	summary summary
+	bounds  []bound
+}
+
+// NewStager starts a batch.
+func (b *Builder) NewStager() *Stager {
+	schema := b.spec.Schema
+	s := &Stager{b: b, columns: slices.Clone(schema), partition: -1, hardDelete: -1}
+	s.summary.Layout = b.layout()
+	for i, c := range schema {
+		s.columns[i].Required = c.Required || b.essential(c)
+		if has(b.partition, c) {
+			s.partition = i
+		}
+		if has(b.hardDelete, c) {
+			s.hardDelete = i
+		}
+		if has(b.bounded, c) {
+			s.bounded, s.bounds = append(s.bounded, i), append(s.bounds, bound{column: c})
+		}
+		if c.Partial {
+			s.partial = append(s.partial, i)
+		}
+		if b.hashed || c.Required || i == s.partition || has(b.bounded, c) || has(b.cursor, c) {
+			s.inspected = append(s.inspected, i)
+		}
+	}
+	if b.hashed {
+		s.hasher = newRowHasher(schema)
+	}
+	return s
+}
+
+// Shape turns a row of the spec's schema into one of the staging schema,
+// reusing its memory. Position orders the batch: of two rows that tie, the
+// later wins. The error is a [*typemap.RowError].
+func (s *Stager) Shape(row typemap.Row, position int64) (typemap.Row, error) {
+	if len(row) != len(s.columns) {
+		return row, wrongWidth(len(row), len(s.columns))
+	}
+	if s.hardDelete >= 0 {
+		if err := s.fit(row, s.hardDelete); err != nil {
+			return row, err
+		}
+	}
+	deleted := s.deletes(row)
+	if deleted {
+		s.reduceToDelete(row)
+	}
+	for _, i := range s.inspected {
+		skipped := deleted && !s.b.essential(s.columns[i]) || s.columns[i].Partial && row[i].IsUnchanged()
+		if skipped {
+			continue
+		}
+		if err := s.fit(row, i); err != nil {
+			return row, err
+		}
+	}
+	for _, i := range s.partial {
+		row = append(row, typemap.BoolValue(row[i].IsUnchanged()))
+		if row[i].IsUnchanged() {
+			row[i] = typemap.Value{}
+		}
+	}
+	if s.b.hashed {
+		row = append(row, s.hasher.hash(row))
+	}
+	if s.b.key != nil {
+		row = append(row, typemap.Int64Value(position))
+	}
+	return row, nil
+}
+
+func (s *Stager) fit(row typemap.Row, i int) (err error) {
+	row[i], err = s.columns[i].Fit(row[i], "")
+	return err
+}
+
+func (s *Stager) deletes(row typemap.Row) bool { return s.hardDelete >= 0 && row[s.hardDelete].Bool() }
+
+// reduceToDelete drops what a hard delete does not use, so that a source may
+// leave it out. A valid partition value stays, as a hint of where to look.
+func (s *Stager) reduceToDelete(row typemap.Row) {
+	for i, c := range s.columns {
+		switch {
+		case i == s.hardDelete || s.b.essential(c):
+		case i != s.partition || s.fit(row, i) != nil:
+			row[i] = typemap.Value{}
+		}
+	}
+}
+
+// Count adds a shaped row to the summary, once it has been staged. It fails as
+// soon as the batch is too wide for the warehouse: see [ErrTooManyPartitions].
+func (s *Stager) Count(row typemap.Row) error {
+	s.summary.Rows++
+	for n, i := range s.bounded {
+		s.bounds[n].add(row[i])
+	}
+	deleted := s.deletes(row)
+	if deleted {
+		s.summary.Deletes++
+	}
+	switch unit := s.b.spec.Partition.Unit; {
+	case s.partition < 0:
+	case deleted:
+		s.summary.Hints.add(unit, row[s.partition])
+	case s.summary.Partitions.add(unit, row[s.partition]):
+		return s.b.checkPartitionCount(s.summary.Partitions)
+	}
+	return nil
+}
+
+// Summary returns what the counted rows have shown.
+func (s *Stager) Summary() *Summary {
+	sum := s.summary
+	for _, r := range s.bounds {
+		if r.usable() {
+			sum.Bounds = append(sum.Bounds, textBound{Column: r.column.Name, Low: r.low.String(), High: r.high.String()})
+		}
+	}
+	return &Summary{sum}
+}

@@ -1,0 +1,103 @@
+package merge
+
+import (
+	"strings"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// The steps that statements belong to. They tag each statement in the
+// warehouse's history and in the audit record.
+const (
+	StepCreate     = "create"     // creates or alters a table
+	StepLedger     = "ledger"     // reads the head and the load's entry
+	StepClassify   = "classify"   // decides what becomes of each row
+	StepLocate     = "locate"     // searches all partitions for keys
+	StepHead       = "head"       // advances the head
+	StepApply      = "apply"      // changes the target
+	StepTombstones = "tombstones" // remembers hard deletes
+	StepEntry      = "entry"      // adds the load to the ledger
+	StepSelect     = "select"     // reads the target back
+)
+
+// Statement is one SQL statement, without a closing semicolon.
+type Statement struct {
+	Step string
+	SQL  string
+	// If Asserted, the statement must insert, update and delete Affects rows in
+	// all, or its transaction must roll back.
+	Asserted bool
+	Affects  int64
+}
+
+// Query is a SELECT, with the types of its columns.
+type Query struct {
+	Step    string
+	SQL     string
+	Columns []typemap.Type
+}
+
+// Counts says what became of a batch's rows. Each row read is in exactly one of
+// the other counts.
+type Counts struct {
+	Read     int64 `json:"read"`
+	Inserted int64 `json:"inserted"`
+	Updated  int64 `json:"updated"`
+	// Deleted counts deletes that took effect, also for a key never seen, which
+	// leaves only a tombstone.
+	Deleted int64 `json:"deleted"`
+	// Duplicate counts rows that another row of the batch supersedes, and rows
+	// that the target already has.
+	Duplicate int64 `json:"duplicate"`
+	// Stale counts rows that lost to a newer stored row or to a delete.
+	Stale    int64 `json:"stale"`
+	Rejected int64 `json:"rejected"`
+}
+
+// lines joins the parts that are not empty, one to a line.
+func lines(parts ...string) string { return joinPresent(parts, "\n") }
+
+func and(conditions ...string) string { return joinPresent(conditions, " AND ") }
+
+func list(items ...string) string { return joinPresent(items, ", ") }
+
+func joinPresent(parts []string, separator string) string {
+	var present []string
+	for _, part := range parts {
+		if part != "" {
+			present = append(present, part)
+		}
+	}
+	return strings.Join(present, separator)
+}
+
+// clause puts a keyword before a body, unless the body is empty.
+func clause(keyword, body string) string {
+	if body == "" {
+		return ""
+	}
+	return keyword + " " + body
+}
+
+// when returns text if the condition holds, and otherwise nothing.
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// indent is safe because no name holds a line break, nor any literal passed to it.
+func indent(sql string) string {
+	return when(sql != "", "  "+strings.ReplaceAll(sql, "\n", "\n  "))
+}
+
+func subquery(sql, alias string) string { return "(\n" + indent(sql) + "\n) AS " + alias }
+
+func each[T any](items []T, spell func(T) string) []string {
+	spelled := make([]string, len(items))
+	for i, item := range items {
+		spelled[i] = spell(item)
+	}
+	return spelled
+}

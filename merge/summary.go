@@ -1,0 +1,72 @@
+package merge
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Summary is what a [Stager] learned of a batch: its size, partitions and key
+// range. It travels in the manifest as JSON, and spares the warehouse a query.
+type Summary struct {
+	summary summary
+}
+
+type summary struct {
+	// Layout names the columns that the rest was derived from.
+	Layout  string `json:"layout"`
+	Rows    int64  `json:"rows"`
+	Deletes int64  `json:"deletes,omitzero"`
+	// Partitions are where the batch's rows go, and Hints where its deletes say they were.
+	Partitions partitionSet `json:"partitions,omitzero"`
+	Hints      partitionSet `json:"hints,omitzero"`
+	Bounds     []textBound  `json:"bounds,omitzero"`
+}
+
+type textBound struct {
+	Column string `json:"column"`
+	Low    string `json:"low"`
+	High   string `json:"high"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (s *Summary) MarshalJSON() ([]byte, error) { return json.Marshal(s.summary) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (s *Summary) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &s.summary) }
+
+func (b *Builder) layout() string {
+	return fmt.Sprintf("key=%q partition=%q/%s cursor=%q delete=%q",
+		b.key.Names(), b.partition.Names(), b.spec.Partition.Unit, b.cursor.Names(), b.hardDelete.Names())
+}
+
+// boundsOf reads a summary's bounds back, after checking that it is this spec's.
+func (b *Builder) boundsOf(s *Summary) ([]bound, error) {
+	if s == nil {
+		return nil, nil
+	}
+	if s.summary.Layout != b.layout() {
+		return nil, fmt.Errorf("the batch was staged for a table with %s, and this one has %s", s.summary.Layout, b.layout())
+	}
+	var bounds []bound
+	for _, text := range s.summary.Bounds {
+		index := b.bounded.Index(text.Column)
+		if index < 0 {
+			return nil, fmt.Errorf("the batch has bounds for an unknown column %q", text.Column)
+		}
+		c := b.bounded[index]
+		low, lowErr := c.Type.Parse(text.Low)
+		high, highErr := c.Type.Parse(text.High)
+		if err := errors.Join(lowErr, highErr); err != nil {
+			return nil, fmt.Errorf("the batch's bounds for column %q: %w", c.Name, err)
+		}
+		bounds = append(bounds, bound{column: c, low: low, high: high})
+	}
+	return bounds, nil
+}
+
+func wrongWidth(values, columns int) error {
+	return &typemap.RowError{Code: typemap.CodeMalformed, Err: fmt.Errorf("%d values for %d columns", values, columns)}
+}

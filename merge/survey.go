@@ -1,0 +1,214 @@
+package merge
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Batch describes rows that wait in a staging table.
+type Batch struct {
+	Staging Name
+	LoadID  string
+	// Now places a [Partition.Window].
+	Now time.Time
+	// Summary comes from the [Stager] that shaped the rows. It may be nil.
+	Summary *Summary
+	// Tombstones says that the target has a tombstone table, which a versioned
+	// upsert must then consult even if this batch has no deletes.
+	Tombstones bool
+}
+
+// Apply returns the statements that apply a batch, to be run in order in one
+// transaction. Having asked the warehouse nothing, they assert nothing, and
+// prune only where the spec guarantees that no key lives elsewhere.
+func (b *Builder) Apply(batch Batch) ([]Statement, error) {
+	s, err := b.firstScope(batch)
+	if err != nil {
+		return nil, err
+	}
+	if b.searches(batch.Summary) {
+		if b.spec.Partition.Window > 0 {
+			return nil, errors.New("partition: only a survey can honour this window")
+		}
+		s.partitions = nil
+	}
+	return b.strategy.apply(s, nil), nil
+}
+
+// Preview returns the SQL of a [Survey] and of its statements, as it is when the
+// batch's keys live in the batch's own partitions. It is for reading only.
+func (b *Builder) Preview(batch Batch) ([]Statement, error) {
+	s, err := b.firstScope(batch)
+	if err != nil {
+		return nil, err
+	}
+	var statements []Statement
+	if b.strategy.classify(s) != "" {
+		statements = append(statements, Statement{Step: StepClassify, SQL: b.classifyQuery(s).SQL})
+	}
+	if b.searches(batch.Summary) {
+		statements = append(statements, Statement{Step: StepLocate, SQL: b.locateQuery(s, s.bounds).SQL})
+	}
+	return append(statements, b.strategy.apply(s, nil)...), nil
+}
+
+// firstScope is the batch's own partitions and key range.
+func (b *Builder) firstScope(batch Batch) (scope, error) {
+	bounds, err := b.boundsOf(batch.Summary)
+	if err != nil {
+		return scope{}, err
+	}
+	s := scope{Batch: batch, bounds: bounds}
+	own, hints := batch.own()
+	if b.prunes() {
+		both := own.union(hints)
+		s.partitions = &both
+	}
+	return s, b.checkWindow(own, batch.Now)
+}
+
+func (batch Batch) own() (partitions, hints partitionSet) {
+	if batch.Summary == nil {
+		return partitions, hints
+	}
+	return batch.Summary.summary.Partitions, batch.Summary.summary.Hints
+}
+
+// searches reports whether a key may live outside the batch's own partitions.
+func (b *Builder) searches(s *Summary) bool {
+	switch {
+	case !b.prunes() || b.key == nil:
+		return false
+	case s == nil:
+		return true
+	case b.partitionInKey():
+		return false
+	}
+	return b.spec.Partition.Pruning == Search || s.summary.Deletes > 0
+}
+
+// locateQuery finds the partitions of keys within the bounds. It reads only the
+// key and partition columns.
+func (b *Builder) locateQuery(s scope, bounds []bound) Query {
+	p := b.partition[0]
+	home := b.ref(stored, p)
+	return Query{Step: StepLocate, Columns: []typemap.Type{p.Type, p.Type}, SQL: lines(
+		fmt.Sprintf("SELECT MIN(%[1]s), MAX(%[1]s)", home),
+		"FROM "+b.target()+" AS "+stored,
+		"JOIN "+b.table(s.Staging)+" AS "+staged+" ON "+b.equal(stored, b.key),
+		clause("WHERE", b.targetFilter(scope{bounds: bounds})),
+		"GROUP BY "+b.truncated(home))}
+}
+
+// Survey works out, in at most three queries, where a batch's keys live and
+// what becomes of each row:
+//
+//	for query, ok := survey.Next(); ok; query, ok = survey.Next() {
+//		err := survey.Answer(run(query))
+//	}
+//
+// Its result holds until another writer changes the target.
+type Survey struct {
+	b       *Builder
+	scope   scope
+	next    *Query
+	located bool
+	tally   *tally
+}
+
+// Survey starts a survey of a batch.
+func (b *Builder) Survey(batch Batch) (*Survey, error) {
+	first, err := b.firstScope(batch)
+	if err != nil {
+		return nil, err
+	}
+	s := &Survey{b: b, scope: first}
+	switch {
+	case batch.Summary != nil && batch.Summary.summary.Rows == 0:
+		s.tally = &tally{}
+	case b.strategy.classify(first) != "":
+		s.next = new(b.classifyQuery(first))
+	case batch.Summary != nil:
+		rows := batch.Summary.summary.Rows
+		s.tally = &tally{rows: rows, actions: map[action]int64{inserted: rows}}
+	}
+	return s, nil
+}
+
+// Next returns the query to run, or false when the survey is done.
+func (s *Survey) Next() (Query, bool) {
+	if s.next == nil {
+		return Query{}, false
+	}
+	return *s.next, true
+}
+
+// Answer takes all the rows of the query that [Survey.Next] returned.
+func (s *Survey) Answer(rows []typemap.Row) error {
+	if s.next == nil {
+		return errors.New("the survey asked no question")
+	}
+	for _, row := range rows {
+		if len(row) != len(s.next.Columns) {
+			return wrongWidth(len(row), len(s.next.Columns))
+		}
+	}
+	if s.next.Step == StepLocate {
+		return s.answerLocate(rows)
+	}
+	s.tally = s.b.readTally(rows, s.b.searches(s.scope.Summary))
+	if s.tally.missing && !s.located {
+		s.next = new(s.b.locateQuery(s.scope, s.tally.missingBounds))
+		return nil
+	}
+	return s.finish()
+}
+
+func (s *Survey) answerLocate(rows []typemap.Row) error {
+	s.located = true
+	var homes partitionSet
+	for _, row := range rows {
+		s.b.addHomes(&homes, row[0], row[1])
+	}
+	if s.scope.partitions.contains(homes) {
+		return s.finish() // the missing keys are new
+	}
+	s.scope.partitions = new(s.scope.partitions.union(homes))
+	s.next = new(s.b.classifyQuery(s.scope))
+	return s.b.checkWindow(homes, s.scope.Now)
+}
+
+func (s *Survey) finish() error {
+	if summary := s.scope.Summary; summary != nil {
+		if err := s.tally.check(summary.summary.Rows); err != nil {
+			return err
+		}
+	}
+	if s.b.prunes() {
+		own, _ := s.scope.own()
+		needed := own.union(s.tally.homes)
+		if err := errors.Join(s.b.checkWindow(needed, s.scope.Now), s.b.checkPartitionCount(needed)); err != nil {
+			return err
+		}
+		s.scope.partitions = &needed
+	}
+	s.next = nil
+	return nil
+}
+
+// Result returns the statements that apply the batch, to be run in order in one
+// transaction, and what they do to its rows. A batch that changes nothing has no
+// statements. A plain append without a [Summary] has no counts.
+func (s *Survey) Result() ([]Statement, Counts, error) {
+	if s.next != nil {
+		return nil, Counts{}, errors.New("the survey is not done")
+	}
+	var counts Counts
+	if s.tally != nil {
+		counts = s.tally.counts()
+	}
+	return s.b.strategy.apply(s.scope, s.tally), counts, nil
+}

@@ -1,0 +1,64 @@
+package merge
+
+import (
+	"github.com/landfall/landfall/typemap"
+)
+
+// The tombstone table holds each hard-deleted key with its highest deleted
+// version. It has no partitions, so no filter can hide one. Its format version
+// is the ledger's.
+const tombstoneRole = "tombstones"
+
+func (b *Builder) tombstoneTable() Name { return b.spec.Target.sibling(tombstoneRole) }
+
+// Buries reports whether a batch can write tombstones, and so needs
+// [Builder.CreateTombstones] to have run. The summary may be nil.
+func (b *Builder) Buries(s *Summary) bool {
+	return b.hardDelete != nil && b.version != nil && (s == nil || s.summary.Deletes > 0)
+}
+
+// CreateTombstones returns the statement that creates the tombstone table if it
+// does not exist.
+func (b *Builder) CreateTombstones() Statement {
+	cluster := clause("CLUSTER BY", b.idents(clusterable(b.key)))
+	sql := lines(b.createTable(b.tombstoneTable(), union(b.key, b.version)), b.sql.Pick(cluster, "", ""), neverExpires(b.sql))
+	return Statement{Step: StepCreate, SQL: sql}
+}
+
+func (u upserter) buries(s scope) bool { return u.Buries(s.Summary) }
+
+// consultsTombstones holds even for a spec without deletes, once another load
+// has left tombstones.
+func (u upserter) consultsTombstones(s scope) bool {
+	return u.version != nil && (s.Tombstones || u.buries(s))
+}
+
+func (u upserter) joinTombstones(s scope) string {
+	return when(u.consultsTombstones(s), "LEFT JOIN "+u.table(u.tombstoneTable())+" AS "+buried+" ON "+u.equal(buried, u.key))
+}
+
+// outlivesTombstone is true where the staged row has no tombstone, or an older one.
+func (u upserter) outlivesTombstone(s scope) string {
+	return when(u.consultsTombstones(s), u.versionIs(">", buried))
+}
+
+// bury records each winning delete, even one that lost to a newer stored row:
+// that it happened stays true, and the target need not be read again.
+func (u upserter) bury(s scope, t *tally) []Statement {
+	if !u.buries(s) {
+		return nil
+	}
+	columns := union(u.key, u.version)
+	deletes := lines(
+		"SELECT "+u.refs(staged, columns),
+		"FROM "+subquery(u.winners(s, union(columns, u.flag), ""), staged),
+		"WHERE "+u.isHardDelete())
+	assignments := each(u.version, func(c typemap.Column) string { return u.ident(c) + " = " + u.ref(staged, c) })
+	sql := lines(
+		"MERGE INTO "+u.table(u.tombstoneTable())+" AS "+buried,
+		"USING "+subquery(deletes, staged),
+		"ON "+u.equal(buried, u.key),
+		"WHEN MATCHED AND "+u.outlivesTombstone(s)+" THEN UPDATE SET "+list(assignments...),
+		"WHEN NOT MATCHED THEN INSERT ("+u.idents(columns)+") VALUES ("+u.refs(staged, columns)+")")
+	return t.assert(StepTombstones, sql, func(t *tally) int64 { return t.tombstones })
+}
