@@ -1,0 +1,14 @@
+// Package land lands batches of rows in a warehouse table, exactly once.
+//
+// Open a [Warehouse], describe a table with [NewTable], and hand it rows:
+//
+//   - [Table.Load] lands an iterator, under a load ID of your choice or a new one.
+//   - [Table.Sync] asks your source for what is new since the stored watermark.
+//   - [Table.Begin] returns a [Batch] to push rows into.
+//   - [Table.Stage] and [Table.LoadStaged] split a load between two processes.
+//   - [Table.Plan] shows the SQL without running it.
+//
+// A load's rows, its watermark and its ledger entry commit together or not at
+// all. After any error, call again with the same load ID: the load is finished,
+// or reported as already committed, with its original counts.
+package land

@@ -1,0 +1,42 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func (s *session) Describe(ctx context.Context, name merge.Name) (land.TableInfo, error) {
+	text := typemap.Type{Kind: typemap.String}
+	query := merge.Query{
+		Step:    "describe",
+		SQL:     fmt.Sprintf(`SELECT column_name, column_type, "null" FROM (DESCRIBE %s)`, syntax().Path(name.Catalog, name.Schema, name.Table)),
+		Columns: []typemap.Type{text, text, text},
+	}
+	var info land.TableInfo
+	for row, err := range s.Query(ctx, query) {
+		if err != nil {
+			return land.TableInfo{}, err
+		}
+		info.Columns = append(info.Columns, typemap.StoredColumn{
+			Name: row[0].Text(), SQLType: row[1].Text(), Type: logicalType(row[1].Text()), Required: row[2].Text() == "NO",
+		})
+	}
+	return info, nil
+}
+
+func logicalType(sqlType string) typemap.Type {
+	if strings.HasPrefix(sqlType, "DECIMAL(") {
+		t, _ := typemap.ParseType(sqlType) // zero for a list of decimals
+		return t
+	}
+	return typemap.Type{Kind: map[string]typemap.Kind{
+		"BOOLEAN": typemap.Bool, "BIGINT": typemap.Int64, "DOUBLE": typemap.Float64, "VARCHAR": typemap.String,
+		"BLOB": typemap.Bytes, "DATE": typemap.Date, "TIME": typemap.Time, "TIMESTAMP": typemap.DateTime,
+		"TIMESTAMP WITH TIME ZONE": typemap.Timestamp, "JSON": typemap.JSON,
+	}[sqlType]}
+}

@@ -1,0 +1,27 @@
+package duckdb
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/landfall/landfall/land"
+)
+
+// classify adds the portable kind to a DuckDB error. DuckDB gives a type but no
+// code, so within a type only the text tells.
+func classify(err error) error {
+	cause, ok := errors.AsType[*duckdb.Error](err)
+	if !ok {
+		return err
+	}
+	switch message := strings.ToLower(cause.Msg); {
+	case cause.Type == duckdb.ErrorTypeCatalog && strings.Contains(message, "does not exist"):
+		return fmt.Errorf("%w: %w", land.ErrNotFound, err)
+	case cause.Type == duckdb.ErrorTypeTransaction && (strings.Contains(message, "conflict") || strings.Contains(message, "altered")):
+		return fmt.Errorf("%w: %w", land.ErrTransient, err)
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package land
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+// Options describes a table. Only Mode is required.
+type Options struct {
+	// Schema lists the columns when rows are [typemap.Row]. A struct brings its own.
+	Schema    typemap.Schema
+	Mode      merge.Mode
+	Partition merge.Partition
+	// Cluster and StampLoadID are as in [merge.Spec].
+	Cluster     []string
+	StampLoadID bool
+	// Cursor makes each load advance the table's watermark.
+	Cursor watermark.Cursor
+
+	// Pipeline, Env and Labels tag every statement in the warehouse's history.
+	Pipeline, Env string
+	Labels        map[string]string
+
+	Staging stage.Limits
+	Retry   Retry
+	// Logger is told of each phase, retry and result, but never of SQL or rows,
+	// except as an error quotes them. By default nothing is logged.
+	Logger *slog.Logger
+	// Progress is called at each phase and every few thousand rows, on the
+	// goroutine of the load.
+	Progress func(Progress)
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
+}
+
+// LoadOptions are the options of one call. Nil gives the defaults.
+type LoadOptions struct {
+	// LoadID names the load, which commits at most once. To make a retry safe,
+	// derive it from the work: a file's hash, a scheduler's run ID. The default is
+	// a new one, found in the result.
+	LoadID string
+	// Labels are added to the table's.
+	Labels map[string]string
+}
+
+// Phase is a stretch of a load.
+type Phase string
+
+// The phases, in order.
+const (
+	PhaseBegin    Phase = "begin"    // reading the ledger and the target's schema
+	PhaseStage    Phase = "stage"    // reading rows and writing Parquet
+	PhaseLoad     Phase = "load"     // creating tables and filling the staging table
+	PhaseClassify Phase = "classify" // finding what becomes of each row
+	PhaseCommit   Phase = "commit"
+	PhaseDone     Phase = "done" // ended, well or not
+)
+
+// Progress is how far a load has come.
+type Progress struct {
+	Table, LoadID string
+	Phase         Phase
+	// Rows have been read, and Bytes put in the store.
+	Rows, Bytes int64
+}
+
+// Result is the record of a call. It is filled in even when the call fails.
+type Result struct {
+	audit.Load
+	// Cleanup is any failure to remove staged data. It does not undo a commit.
+	Cleanup error `json:"-"`
+}
+
+// Replayed reports whether the load had committed before, so that this call
+// changed nothing. The counts are then the original ones.
+func (r Result) Replayed() bool { return r.Outcome == audit.Replayed }

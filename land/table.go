@@ -1,0 +1,145 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"log/slog"
+	"maps"
+	"time"
+
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+// Table lands rows of type T in one target. T is a struct, as
+// [typemap.NewEncoder] describes, or [typemap.Row]. A Table keeps no state
+// between calls, and is safe for concurrent use.
+type Table[T any] struct {
+	target  *target
+	encoder *typemap.Encoder[T]
+}
+
+// target is the part of a Table that does not depend on its row type.
+type target struct {
+	warehouse Warehouse
+	name      merge.Name
+	opts      Options
+	sql       *merge.Builder
+}
+
+// NewTable checks the options and compiles T's encoder. It does not touch the
+// warehouse: the first load creates the table. The name is "table",
+// "schema.table" or "catalog.schema.table".
+func NewTable[T any](warehouse Warehouse, name string, opts Options) (*Table[T], error) {
+	encoder, err := typemap.NewEncoder[T](opts.Schema)
+	if err != nil {
+		return nil, fmt.Errorf("land %s: %w", name, err)
+	}
+	opts.Schema = encoder.Schema()
+	target, err := newTarget(warehouse, name, opts)
+	if err != nil {
+		return nil, fmt.Errorf("land %s: %w", name, err)
+	}
+	return &Table[T]{target: target, encoder: encoder}, nil
+}
+
+func newTarget(warehouse Warehouse, text string, opts Options) (*target, error) {
+	if warehouse == nil {
+		return nil, errors.New("no warehouse")
+	}
+	if r := opts.Retry; r.Tries < 0 || r.FirstWait < 0 || r.MaxWait < 0 {
+		return nil, errors.New("retry: tries and waits cannot be negative")
+	}
+	name, err := merge.ParseName(text)
+	if err == nil {
+		name, err = warehouse.Resolve(name)
+	}
+	if err := cmp.Or(err, opts.Cursor.Validate(opts.Schema)); err != nil {
+		return nil, err
+	}
+	opts.Labels = maps.Clone(opts.Labels)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	sql, err := merge.New(merge.Spec{
+		Dialect: warehouse.Dialect(), Target: name, Schema: opts.Schema, Mode: opts.Mode,
+		Partition: opts.Partition, Cluster: opts.Cluster, Cursor: opts.Cursor.Column, StampLoadID: opts.StampLoadID,
+	})
+	return &target{warehouse: warehouse, name: name, opts: opts, sql: sql}, err
+}
+
+// Extract reads a source from a mark on, the mark included. The zero mark means
+// a first run.
+//
+// Like any iterator given to a [Table], the one it returns yields a row and
+// nil; a [*typemap.RowError] for a bad row; [watermark.Reached] to give its own
+// position; or any other error to fail the load.
+type Extract[T any] func(ctx context.Context, since watermark.Mark) iter.Seq2[T, error]
+
+// Rows makes an iterator of rows that are already in memory.
+func Rows[T any](rows ...T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Load lands rows as one load. If the load ID has committed before, it reads no
+// row and returns the original counts.
+func (t *Table[T]) Load(ctx context.Context, rows iter.Seq2[T, error], opts *LoadOptions) (Result, error) {
+	return t.Sync(ctx, func(context.Context, watermark.Mark) iter.Seq2[T, error] { return rows }, opts)
+}
+
+// Sync lands what is new since the table's watermark, less the cursor's
+// lookback, and advances the watermark in the same commit.
+func (t *Table[T]) Sync(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
+	return t.run(ctx, extract, opts, (*Batch[T]).Commit)
+}
+
+// Stage is the first half of [Table.Sync]: it leaves the rows in the store, for
+// [Table.LoadStaged], and changes no table.
+func (t *Table[T]) Stage(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
+	return t.run(ctx, extract, opts, (*Batch[T]).stage)
+}
+
+func (t *Table[T]) run(ctx context.Context, extract Extract[T], opts *LoadOptions, end func(*Batch[T]) (Result, error)) (Result, error) {
+	batch := t.begin(ctx, opts)
+	defer batch.Abort() // in case the source panics
+	if batch.open() {
+		batch.addAll(extract(ctx, batch.Since()))
+	}
+	return end(batch)
+}
+
+// LoadStaged commits a load from the files that [Table.Stage], or a load that
+// failed after staging, left in the store. If there are none, and the load has
+// not committed, the error matches [io/fs.ErrNotExist].
+func (t *Table[T]) LoadStaged(ctx context.Context, loadID string) (Result, error) {
+	a := t.target.newAttempt(&LoadOptions{LoadID: loadID})
+	if loadID == "" {
+		return a.end(ctx, errors.New("no load ID"))
+	}
+	err := a.begin(ctx)
+	if err == nil {
+		err = a.landStaged(ctx)
+	}
+	return a.end(ctx, err)
+}
+
+// Watermark returns the stored watermark, which is zero before the first load.
+func (t *Table[T]) Watermark(ctx context.Context) (watermark.Mark, error) {
+	a := t.target.newAttempt(nil)
+	err := a.connect(ctx)
+	if err == nil {
+		err = a.retry(ctx, mayPass, func() error { return a.readLedger(ctx) })
+	}
+	return a.mark, a.wrap(errors.Join(err, a.disconnect(ctx)))
+}
