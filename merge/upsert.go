@@ -80,7 +80,7 @@ func (u upserter) isHardDelete() string { return when(u.hardDelete != nil, u.isD
 // target has them. A partial column comes from the best row that sets it.
 func (u upserter) winners(s scope, columns typemap.Schema, extra string) string {
 	order := list(
-		list(each(u.version, func(c typemap.Column) string { return u.ref(staged, c) + " DESC" })...),
+		list(each(u.version, func(c typemap.Column) string { return u.ref(staged, c) + " DESC NULLS LAST" })...),
 		when(u.version != nil && u.flag != nil, u.isDelete(staged)+" DESC"),
 		u.position()+" DESC")
 	over := func(order string) string {

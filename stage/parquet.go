@@ -112,17 +112,14 @@ func writerOptions(schema typemap.Schema, dictionary func(column int) bool) []pa
 		parquet.DataPageVersion(1),
 		parquet.Compression(&parquet.Snappy),
 		parquet.DefaultEncoding(&parquet.Plain),
+		// SkipPageBounds would be faster still, but writes a page index that is false.
 		parquet.DataPageStatistics(false),
 		parquet.WriteBufferSize(0),
 	}
 	for i, c := range schema {
 		node := parquetNode(c.Type)
-		if node.Type().Kind() == parquet.ByteArray {
-			// Bounds would copy whole values into the footer.
-			options = append(options, parquet.SkipPageBounds(c.Name))
-			if dictionary(i) {
-				node = parquet.Encoded(node, &parquet.RLEDictionary)
-			}
+		if node.Type().Kind() == parquet.ByteArray && dictionary(i) {
+			node = parquet.Encoded(node, &parquet.RLEDictionary)
 		}
 		root.Group[c.Name] = parquet.Optional(node)
 		root.fields = append(root.fields, parquet.Group{c.Name: root.Group[c.Name]}.Fields()...)

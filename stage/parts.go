@@ -22,7 +22,7 @@ type partEncoder struct {
 	uploaded atomic.Int64
 
 	// The part being encoded; file is nil between parts.
-	file   *parquet.Writer
+	file   *parquet.GenericWriter[any]
 	buffer *bytes.Buffer
 	rows   int64
 }
@@ -33,7 +33,7 @@ func (e *partEncoder) encode(ctx context.Context, c *chunk) error {
 	}
 	if e.file == nil {
 		e.buffer = new(bytes.Buffer)
-		e.file = parquet.NewWriter(e.buffer, writerOptions(e.manifest.Schema, c.repetitive)...)
+		e.file = parquet.NewGenericWriter[any](e.buffer, writerOptions(e.manifest.Schema, c.repetitive)...)
 	}
 	if err := writeColumns(e.file.ColumnWriters(), c); err != nil {
 		return fmt.Errorf("encode Parquet: %w", err)

@@ -1,0 +1,27 @@
+// Package landfall lands batches of rows in BigQuery, Snowflake or an embedded
+// DuckDB without losing, doubling or altering one. This package is only a tour;
+// start with [github.com/landfall/landfall/land].
+//
+// # The path of a row
+//
+// Your extractor yields structs. Each is checked against the schema in its tags
+// and written to Parquet under a load ID. The files go into a staging table, and
+// from there into the target by a MERGE that keeps each key's newest version and
+// reads only the partitions that hold the batch's keys. The rows, the watermark
+// and the load's ledger entry commit in one transaction, so a retry either
+// finishes the load or learns that it has committed.
+//
+// # Packages
+//
+// Each imports only those below it, and each is useful alone.
+//
+//   - land/duckdb: a warehouse.
+//   - land/landtest: the suite that every warehouse passes.
+//   - land/source: CSV and JSON files as rows.
+//   - land: tables, loads and the commit protocol.
+//   - audit: the record of each load and statement.
+//   - watermark: how far a source has been read.
+//   - merge: the SQL, built without I/O.
+//   - stage: Parquet parts, manifests and stores.
+//   - typemap: types, schemas and values.
+package landfall

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+type config struct {
+	database, table, loadID string
+	options                 land.Options
+	source                  source.Options
+	files                   []string
+}
+
+// modeFlags are the flags that together choose a merge.Mode.
+type modeFlags struct {
+	name, key, version, delete string
+}
+
+func parseFlags(args []string, stderr io.Writer) (cfg config, err error) {
+	var mode modeFlags
+	flags := flag.NewFlagSet("filedrop", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		fmt.Fprintln(stderr, "usage: filedrop -db FILE -table NAME -schema COLUMNS -mode MODE [flags] FILE...")
+		flags.PrintDefaults()
+	}
+	flags.StringVar(&cfg.database, "db", "", "the DuckDB `file`")
+	flags.StringVar(&cfg.table, "table", "", "the target's `name`")
+	schema := flags.String("schema", "", "the `columns`, such as id:int64,amount:decimal(12,2),at:timestamp")
+	flags.StringVar(&mode.name, "mode", "", "upsert or append")
+	flags.StringVar(&mode.key, "key", "", "the `columns` that identify a row")
+	flags.StringVar(&mode.version, "version", "", "the `column` that orders a key's rows (default: the later row wins)")
+	flags.StringVar(&mode.delete, "delete", "", "a bool `column` that is true for a hard delete")
+	flags.StringVar(&cfg.options.Partition.Column, "partition", "", "a date or time `column` to partition by day")
+	flags.StringVar(&cfg.loadID, "load-id", "", "the `ID` of a single file's load (default: from its name and content)")
+	flags.StringVar((*string)(&cfg.source.Format), "format", "", "csv or json (default: from each file's extension)")
+	flags.IntVar(&cfg.source.SkipLines, "skip-lines", 0, "how many `lines` to ignore at the top of each file")
+	if err := flags.Parse(args); err != nil {
+		return cfg, err
+	}
+	cfg.files = flags.Args()
+	if cfg.database == "" || cfg.table == "" || *schema == "" || mode.name == "" || len(cfg.files) == 0 {
+		flags.Usage()
+		return cfg, errors.New("give -db, -table, -schema, -mode and at least one file")
+	}
+	if cfg.loadID != "" && len(cfg.files) > 1 {
+		return cfg, errors.New("-load-id names one load, so give one file: the others would be skipped as its replays")
+	}
+	cfg.options.Pipeline = "filedrop"
+	if cfg.options.Schema, err = typemap.ParseSchema(*schema); err != nil {
+		return cfg, err
+	}
+	if cfg.options.Mode, err = mode.choose(); err != nil {
+		return cfg, err
+	}
+	return cfg, checkFiles(cfg.files)
+}
+
+func (m modeFlags) choose() (merge.Mode, error) {
+	switch m.name {
+	case "upsert":
+		if m.key == "" {
+			return nil, errors.New("-mode upsert needs -key")
+		}
+		return merge.Upsert{Key: columns(m.key), Version: columns(m.version), HardDelete: m.delete}, nil
+	case "append":
+		if m.version != "" || m.delete != "" {
+			return nil, errors.New("-mode append takes no -version or -delete")
+		}
+		return merge.Append{Key: columns(m.key)}, nil
+	default:
+		return nil, fmt.Errorf("-mode %q: choose upsert or append", m.name)
+	}
+}
+
+func columns(list string) []string {
+	if list == "" {
+		return nil
+	}
+	names := strings.Split(list, ",")
+	for i := range names {
+		names[i] = strings.TrimSpace(names[i])
+	}
+	return names
+}
+
+// checkFiles catches a mistyped name, or a flag after the files, before anything lands.
+func checkFiles(paths []string) error {
+	for _, path := range paths {
+		switch info, err := os.Stat(path); {
+		case err != nil && strings.HasPrefix(path, "-"):
+			return fmt.Errorf("%s: flags go before the files", path)
+		case err != nil:
+			return err
+		case !info.Mode().IsRegular():
+			return fmt.Errorf("%s is not a regular file", path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package landfall_test
+
+import (
+	"go/build"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// The core imports only downwards, and no cloud SDK or database driver.
+func TestCoreImports(t *testing.T) {
+	const module = "github.com/landfall/landfall/"
+	upwards := []string{"typemap", "internal/sqltext", "stage", "merge", "watermark", "audit", "land", "land/source"}
+	libraries := []string{
+		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",
+		"github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",
+	}
+	for level, dir := range upwards {
+		pkg, err := build.ImportDir(dir, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range pkg.Imports {
+			standard := !strings.Contains(path, ".")
+			below := slices.Contains(upwards[:level], strings.TrimPrefix(path, module))
+			library := slices.ContainsFunc(libraries, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+			if !standard && !below && !library {
+				t.Errorf("%s imports %s", dir, path)
+			}
+		}
+	}
+}

@@ -1,0 +1,33 @@
+-- create
+CREATE TABLE IF NOT EXISTS `core`.`order__ledger`
+PARTITION BY RANGE_BUCKET(`slot`, GENERATE_ARRAY(0, 2, 1))
+CLUSTER BY `load_id`
+OPTIONS (expiration_timestamp = NULL)
+AS SELECT
+  CAST(0 AS INT64) AS `slot`,
+  CAST(1 AS INT64) AS `format`,
+  CAST(0 AS INT64) AS `seq`,
+  CAST('head' AS STRING) AS `kind`,
+  CAST('' AS STRING) AS `load_id`,
+  CAST('' AS STRING) AS `attempt`,
+  CAST(TIMESTAMP '2026-03-10 09:30:00+00:00' AS TIMESTAMP) AS `committed_at`,
+  CAST('' AS STRING) AS `watermark`,
+  CAST(0 AS INT64) AS `rows_read`,
+  CAST(0 AS INT64) AS `rows_inserted`,
+  CAST(0 AS INT64) AS `rows_updated`,
+  CAST(0 AS INT64) AS `rows_deleted`,
+  CAST(0 AS INT64) AS `rows_duplicate`,
+  CAST(0 AS INT64) AS `rows_stale`,
+  CAST(0 AS INT64) AS `rows_rejected`,
+  CAST('{"loads":0}' AS STRING) AS `state`;
+-- head
+UPDATE `core`.`order__ledger`
+SET `seq` = 1, `watermark` = 'token:"a\'b\\\\"', `state` = '{"loads":1}'
+WHERE `slot` = 0 AND `seq` = 0;
+-- entry
+INSERT INTO `core`.`order__ledger` (`slot`, `format`, `seq`, `kind`, `load_id`, `attempt`, `committed_at`, `watermark`, `rows_read`, `rows_inserted`, `rows_updated`, `rows_deleted`, `rows_duplicate`, `rows_stale`, `rows_rejected`, `state`)
+VALUES (1, 1, 1, 'load', 'it\'s', 'a1', TIMESTAMP '2026-03-10 09:30:00+00:00', 'token:"a\'b\\\\"', 3, 0, 0, 0, 0, 3, 0, '');
+-- ledger
+SELECT `slot`, `format`, `seq`, `kind`, `load_id`, `attempt`, `committed_at`, `watermark`, `rows_read`, `rows_inserted`, `rows_updated`, `rows_deleted`, `rows_duplicate`, `rows_stale`, `rows_rejected`, `state`
+FROM `core`.`order__ledger`
+WHERE `slot` = 0 OR `load_id` = 'it\'s';

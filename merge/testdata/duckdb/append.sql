@@ -1,0 +1,18 @@
+-- create
+CREATE SCHEMA IF NOT EXISTS "core";
+-- create
+CREATE TABLE IF NOT EXISTS "core"."order" (
+  "id" BIGINT,
+  "Group" VARCHAR,
+  "amount" DECIMAL(12, 2),
+  "doc" JSON,
+  "day" DATE,
+  "at" TIMESTAMPTZ,
+  "seq" BIGINT,
+  "gone" BOOLEAN,
+  "_load_id" VARCHAR
+);
+-- apply
+INSERT INTO "core"."order" ("id", "Group", "amount", "doc", "day", "at", "seq", "gone", "_load_id")
+SELECT _s."id", _s."Group", _s."amount", CAST(_s."doc" AS JSON), _s."day", _s."at", _s."seq", _s."gone", 'it''s \ $$'
+FROM "core"."order__stage_a1" AS _s;

@@ -1,0 +1,16 @@
+-- create
+CREATE TABLE IF NOT EXISTS "CORE"."ORDER" (
+  "ID" NUMBER(38, 0),
+  "GROUP" VARCHAR(8),
+  "AMOUNT" NUMBER(12, 2),
+  "DOC" VARIANT,
+  "DAY" DATE,
+  "AT" TIMESTAMP_NTZ,
+  "SEQ" NUMBER(38, 0),
+  "GONE" BOOLEAN,
+  "_LOAD_ID" VARCHAR
+);
+-- apply
+INSERT INTO "CORE"."ORDER" ("ID", "GROUP", "AMOUNT", "DOC", "DAY", "AT", "SEQ", "GONE", "_LOAD_ID")
+SELECT _s."ID", _s."GROUP", _s."AMOUNT", PARSE_JSON(_s."DOC"), _s."DAY", _s."AT", _s."SEQ", _s."GONE", 'it\'s \\ $$'
+FROM "CORE"."ORDER__STAGE_A1" AS _s;

@@ -1,0 +1,48 @@
+-- create
+CREATE TABLE IF NOT EXISTS "CORE"."ORDER" (
+  "ID" NUMBER(38, 0) NOT NULL,
+  "GROUP" VARCHAR(8),
+  "AMOUNT" NUMBER(12, 2),
+  "DOC" VARIANT,
+  "DAY" DATE,
+  "AT" TIMESTAMP_NTZ,
+  "SEQ" NUMBER(38, 0),
+  "GONE" BOOLEAN
+);
+-- classify
+SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows)
+FROM (
+  SELECT
+    CASE
+      WHEN _t._lf_found IS NULL THEN 'insert'
+      WHEN ((_s."GROUP" IS DISTINCT FROM _t."GROUP") OR (_s."AMOUNT" IS DISTINCT FROM _t."AMOUNT") OR (NOT _s."_LF_KEEP_3" AND _s."DOC" IS DISTINCT FROM _t."DOC") OR (_s."DAY" IS DISTINCT FROM _t."DAY") OR (_s."AT" IS DISTINCT FROM _t."AT") OR (_s."SEQ" IS DISTINCT FROM _t."SEQ") OR (_s."GONE" IS DISTINCT FROM _t."GONE")) THEN 'update'
+      ELSE 'duplicate'
+    END AS _lf_action,
+    _s._lf_rows AS _lf_rows,
+    FALSE AS _lf_buries
+  FROM (
+    SELECT _s."ID", _s."GROUP", _s."AMOUNT", PARSE_JSON(FIRST_VALUE(_s."DOC") OVER (PARTITION BY _s."ID" ORDER BY _s."_LF_KEEP_3", _s."_LF_ROW" DESC)) AS "DOC", FIRST_VALUE(_s."_LF_KEEP_3") OVER (PARTITION BY _s."ID" ORDER BY _s."_LF_KEEP_3", _s."_LF_ROW" DESC) AS "_LF_KEEP_3", _s."DAY", _s."AT", _s."SEQ", _s."GONE", COUNT(*) OVER (PARTITION BY _s."ID") AS _lf_rows
+    FROM "CORE"."ORDER__STAGE_A1" AS _s
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY _s."ID" ORDER BY _s."_LF_ROW" DESC) = 1
+  ) AS _s
+  LEFT JOIN (
+    SELECT _t."ID", _t."GROUP", _t."AMOUNT", _t."DOC", _t."DAY", _t."AT", _t."SEQ", _t."GONE", 1 AS _lf_found
+    FROM "CORE"."ORDER" AS _t
+    WHERE _t."ID" BETWEEN 1 AND 3
+  ) AS _t ON _t."ID" = _s."ID"
+) AS _lf_verdicts
+GROUP BY _lf_action, _lf_buries;
+-- apply
+MERGE INTO "CORE"."ORDER" AS _t
+USING (
+  SELECT _s."ID", _s."GROUP", _s."AMOUNT", PARSE_JSON(FIRST_VALUE(_s."DOC") OVER (PARTITION BY _s."ID" ORDER BY _s."_LF_KEEP_3", _s."_LF_ROW" DESC)) AS "DOC", FIRST_VALUE(_s."_LF_KEEP_3") OVER (PARTITION BY _s."ID" ORDER BY _s."_LF_KEEP_3", _s."_LF_ROW" DESC) AS "_LF_KEEP_3", _s."DAY", _s."AT", _s."SEQ", _s."GONE"
+  FROM "CORE"."ORDER__STAGE_A1" AS _s
+  QUALIFY ROW_NUMBER() OVER (PARTITION BY _s."ID" ORDER BY _s."_LF_ROW" DESC) = 1
+) AS _s
+ON _t."ID" = _s."ID"
+  AND _t."ID" BETWEEN 1 AND 3
+WHEN MATCHED AND ((_s."GROUP" IS DISTINCT FROM _t."GROUP") OR (_s."AMOUNT" IS DISTINCT FROM _t."AMOUNT") OR (NOT _s."_LF_KEEP_3" AND _s."DOC" IS DISTINCT FROM _t."DOC") OR (_s."DAY" IS DISTINCT FROM _t."DAY") OR (_s."AT" IS DISTINCT FROM _t."AT") OR (_s."SEQ" IS DISTINCT FROM _t."SEQ") OR (_s."GONE" IS DISTINCT FROM _t."GONE")) THEN
+  UPDATE SET "GROUP" = _s."GROUP", "AMOUNT" = _s."AMOUNT", "DOC" = CASE WHEN _s."_LF_KEEP_3" THEN _t."DOC" ELSE _s."DOC" END, "DAY" = _s."DAY", "AT" = _s."AT", "SEQ" = _s."SEQ", "GONE" = _s."GONE"
+WHEN NOT MATCHED THEN
+  INSERT ("ID", "GROUP", "AMOUNT", "DOC", "DAY", "AT", "SEQ", "GONE")
+  VALUES (_s."ID", _s."GROUP", _s."AMOUNT", _s."DOC", _s."DAY", _s."AT", _s."SEQ", _s."GONE");
