@@ -85,7 +85,7 @@ func (t *target) transaction(next merge.Head, changes []merge.Statement, entry m
 // prepare makes the tables that the survey reads.
 func (a *attempt) prepare(ctx context.Context, next merge.Head) (*merge.Survey, error) {
 	if next.Tombstones && !a.head.Tombstones {
-		if err := a.exec(ctx, a.sql.CreateTombstones()); err != nil {
+		if err := a.exec(ctx, a.sql.CreateTombstones()...); err != nil {
 			return nil, err
 		}
 	}

@@ -63,7 +63,7 @@ func (a *attempt) plan(read int64) (Plan, error) {
 	statements := []merge.Statement{{Step: merge.StepLedger, SQL: ledger.Read(a.tag.LoadID).SQL}}
 	statements = append(append(statements, a.sql.Create()...), ledger.Create(a.started)...)
 	if next.Tombstones {
-		statements = append(statements, a.sql.CreateTombstones())
+		statements = append(statements, a.sql.CreateTombstones()...)
 	}
 	var changes []merge.Statement
 	for _, s := range preview {

@@ -98,7 +98,10 @@ func createSchema(sql sqltext.Syntax, table Name) []Statement {
 	return []Statement{{Step: StepCreate, SQL: "CREATE SCHEMA IF NOT EXISTS " + sql.Path(table.Catalog, table.Schema)}}
 }
 
-// neverExpires keeps a BigQuery dataset's default expiry off a bookkeeping table.
-func neverExpires(sql sqltext.Syntax) string {
-	return sql.Pick("OPTIONS (expiration_timestamp = NULL)", "", "")
+// neverExpire takes a BigQuery dataset's default expiry off a bookkeeping table.
+func neverExpire(sql sqltext.Syntax, table Name) []Statement {
+	if sql.Dialect != typemap.BigQuery {
+		return nil
+	}
+	return []Statement{{Step: StepCreate, SQL: "ALTER TABLE " + quoteName(sql, table) + " SET OPTIONS (expiration_timestamp = NULL)"}}
 }

@@ -93,7 +93,7 @@ func parseRow(schema typemap.Schema, line string) typemap.Row {
 
 func ddl(b *merge.Builder, batch merge.Batch) []merge.Statement {
 	if b.Buries(batch.Summary) {
-		return append(b.Create(), b.CreateTombstones())
+		return append(b.Create(), b.CreateTombstones()...)
 	}
 	return b.Create()
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/landfall/landfall/internal/sqltext"
@@ -119,12 +120,12 @@ func (l Ledger) Create(now time.Time) []Statement {
 	values := each(head.cells(), func(c cell) string {
 		return fmt.Sprintf("CAST(%s AS %s) AS %s", l.sql.Literal(c.value()), l.sql.Type(c.columnType()), l.sql.Ident(c.name))
 	})
-	return append(createSchema(l.sql, l.name), Statement{Step: StepCreate, SQL: lines(
+	create := Statement{Step: StepCreate, SQL: lines(
 		"CREATE TABLE IF NOT EXISTS "+l.table(),
 		l.sql.Pick("PARTITION BY RANGE_BUCKET(`slot`, GENERATE_ARRAY(0, 2, 1))\nCLUSTER BY `load_id`", "", ""),
-		neverExpires(l.sql),
 		"AS SELECT",
-		indent(joinPresent(values, ",\n")))})
+		indent(joinPresent(values, ",\n")))}
+	return slices.Concat(createSchema(l.sql, l.name), []Statement{create}, neverExpire(l.sql, l.name))
 }
 
 // Read returns the query for the head and a load's entry. One statement reads

@@ -17,12 +17,12 @@ func (b *Builder) Buries(s *Summary) bool {
 	return b.hardDelete != nil && b.version != nil && (s == nil || s.summary.Deletes > 0)
 }
 
-// CreateTombstones returns the statement that creates the tombstone table if it
+// CreateTombstones returns the statements that create the tombstone table if it
 // does not exist.
-func (b *Builder) CreateTombstones() Statement {
+func (b *Builder) CreateTombstones() []Statement {
 	cluster := clause("CLUSTER BY", b.idents(clusterable(b.key)))
-	sql := lines(b.createTable(b.tombstoneTable(), union(b.key, b.version)), b.sql.Pick(cluster, "", ""), neverExpires(b.sql))
-	return Statement{Step: StepCreate, SQL: sql}
+	sql := lines(b.createTable(b.tombstoneTable(), union(b.key, b.version)), b.sql.Pick(cluster, "", ""))
+	return append([]Statement{{Step: StepCreate, SQL: sql}}, neverExpire(b.sql, b.tombstoneTable())...)
 }
 
 func (u upserter) buries(s scope) bool { return u.Buries(s.Summary) }

@@ -2,7 +2,6 @@
 CREATE TABLE IF NOT EXISTS `core`.`order__ledger`
 PARTITION BY RANGE_BUCKET(`slot`, GENERATE_ARRAY(0, 2, 1))
 CLUSTER BY `load_id`
-OPTIONS (expiration_timestamp = NULL)
 AS SELECT
   CAST(0 AS INT64) AS `slot`,
   CAST(1 AS INT64) AS `format`,
@@ -20,6 +19,8 @@ AS SELECT
   CAST(0 AS INT64) AS `rows_stale`,
   CAST(0 AS INT64) AS `rows_rejected`,
   CAST('{"loads":0}' AS STRING) AS `state`;
+-- create
+ALTER TABLE `core`.`order__ledger` SET OPTIONS (expiration_timestamp = NULL);
 -- head
 UPDATE `core`.`order__ledger`
 SET `seq` = 1, `watermark` = 'token:"a\'b\\\\"', `state` = '{"loads":1}'

@@ -18,8 +18,9 @@ CREATE TABLE IF NOT EXISTS `core`.`order__tombstones` (
   `at` TIMESTAMP,
   `seq` INT64
 )
-CLUSTER BY `id`, `Group`
-OPTIONS (expiration_timestamp = NULL);
+CLUSTER BY `id`, `Group`;
+-- create
+ALTER TABLE `core`.`order__tombstones` SET OPTIONS (expiration_timestamp = NULL);
 -- classify
 SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows), _lf_found, MIN(_lf_home), MAX(_lf_home), _lf_missing, MIN(CASE WHEN _lf_missing THEN _lf_key_0 END), MAX(CASE WHEN _lf_missing THEN _lf_key_0 END)
 FROM (
