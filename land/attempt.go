@@ -31,7 +31,8 @@ type attempt struct {
 	mark      watermark.Mark
 	entry     *merge.Entry
 
-	// pending is the DDL that the target still needs.
+	// The target as last described, and the DDL that it still needs.
+	expiry  merge.Expiry
 	pending []merge.Statement
 
 	intake   *intake

@@ -94,7 +94,7 @@ func (a *attempt) prepare(ctx context.Context, next merge.Head) (*merge.Survey, 
 	}
 	return a.sql.Survey(merge.Batch{
 		Staging: a.staging.Name, LoadID: a.tag.LoadID, Now: a.opts.Now(),
-		Summary: a.notes.Summary, Tombstones: next.Tombstones,
+		Summary: a.notes.Summary, Tombstones: next.Tombstones, Expiry: a.expiry,
 	})
 }
 
@@ -116,6 +116,8 @@ func (a *attempt) complete(ctx context.Context, survey *merge.Survey) ([]merge.S
 func (a *attempt) nextHead() (merge.Head, error) {
 	from, reached := a.notes.From, a.notes.Watermark
 	switch {
+	case a.head.Loads < a.notes.AfterLoads || a.mark.Before(from):
+		return merge.Head{}, fmt.Errorf("%w: the ledger was reset since the extraction began, so rows before it could be missing: extract again", ErrConflict)
 	case a.head.Loads != a.notes.AfterLoads && !a.sql.Commutes():
 		return merge.Head{}, fmt.Errorf("%w, and these rows could overwrite newer ones: extract again", ErrConflict)
 	case a.mark != from && !reached.IsZero() && !a.sql.Idempotent():

@@ -20,6 +20,7 @@ func (a *attempt) inspectTarget(ctx context.Context) error {
 	case err != nil:
 		return err
 	case a.entry == nil:
+		a.expiry = info.Expiry
 		a.pending, err = a.sql.Reconcile(info.Columns)
 		return err
 	}

@@ -55,6 +55,7 @@ type Session interface {
 // TableInfo describes an existing table.
 type TableInfo struct {
 	Columns []typemap.StoredColumn
+	Expiry  merge.Expiry
 }
 
 // Staging asks for a staging table.

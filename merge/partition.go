@@ -142,6 +142,29 @@ func (b *Builder) checkWindow(needed partitionSet, now time.Time) error {
 	return nil
 }
 
+// Expiry is a table's rule for dropping old partitions. A BigQuery table inherits
+// one from its dataset.
+type Expiry struct {
+	Column string
+	// After is zero if partitions are kept.
+	After time.Duration
+}
+
+// checkExpiry refuses rows that the warehouse would count as written, and drop.
+func (b *Builder) checkExpiry(written partitionSet, batch Batch) error {
+	e := batch.Expiry
+	switch {
+	case e.After == 0 || e.Column == "":
+		return nil
+	case b.partition.Index(e.Column) < 0:
+		return fmt.Errorf("the target drops rows by the age of %s: name that column in Partition, so that a load can tell", e.Column)
+	case len(written.Spans) > 0 && !time.Unix(written.Spans[0].From, 0).Add(e.After).After(batch.Now):
+		return fmt.Errorf("%w: the target drops partitions after %s, so rows from %s would vanish; leave them out, or set its partition_expiration_days to NULL",
+			ErrOutsideWindow, e.After, time.Unix(written.Spans[0].From, 0).UTC().Format(time.DateOnly))
+	}
+	return nil
+}
+
 func (b *Builder) checkPartitionCount(changed partitionSet) error {
 	unit := b.spec.Partition.Unit
 	if b.spec.Dialect == typemap.BigQuery && changed.count(unit) > bigQueryPartitionsPerJob {

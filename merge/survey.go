@@ -19,6 +19,8 @@ type Batch struct {
 	// Tombstones says that the target has a tombstone table, which a versioned
 	// upsert must then consult even if this batch has no deletes.
 	Tombstones bool
+	// Expiry is the target's own, if it has one.
+	Expiry Expiry
 }
 
 // Apply returns the statements that apply a batch, to be run in order in one
@@ -67,7 +69,7 @@ func (b *Builder) firstScope(batch Batch) (scope, error) {
 		both := own.union(hints)
 		s.partitions = &both
 	}
-	return s, b.checkWindow(own, batch.Now)
+	return s, errors.Join(b.checkWindow(own, batch.Now), b.checkExpiry(own, batch))
 }
 
 func (batch Batch) own() (partitions, hints partitionSet) {

@@ -59,8 +59,8 @@ func open(ctx context.Context, path string, opts *Options) (_ *Warehouse, err er
 			return nil, err
 		}
 	}
-	if strings.ContainsAny(path, "?#") {
-		return nil, errors.New("the driver cannot open a path that holds ? or #")
+	if strings.ContainsAny(path, "?#%") {
+		return nil, errors.New("the driver parses a path as a URL, so it cannot hold ?, # or %")
 	}
 	connector, err := duckdb.NewConnector(path+"?autoinstall_known_extensions=false", func(conn driver.ExecerContext) error {
 		_, err := conn.ExecContext(context.Background(), "SET TimeZone = 'UTC'", nil)

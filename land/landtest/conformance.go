@@ -1,0 +1,73 @@
+// Package landtest holds the conformance suite that every [land.Warehouse] passes.
+//
+// The suite checks the promises of package land through the driver's interfaces
+// alone, with exact counts and exact table contents. It imports no driver:
+//
+//	func TestConformance(t *testing.T) {
+//		landtest.Conformance(t, landtest.ConformanceOptions{Open: openWarehouse})
+//	}
+package landtest
+
+import (
+	"testing"
+
+	"github.com/landfall/landfall/land"
+)
+
+// ConformanceOptions configures [Conformance]. Only Open is required.
+type ConformanceOptions struct {
+	// Open returns a warehouse, new or shared, and arranges for it to be closed.
+	// Parallel tests call it. The suite creates and drops tables in the default
+	// schema, which should be a scratch one: all have unique names but "Select".
+	Open func(*testing.T) land.Warehouse
+	// OtherSchema names a second scratch schema. It adds a test that tables of one
+	// name in two schemas stay apart.
+	OtherSchema string
+	// PropertyRuns is how many generated histories, of about eight loads each, are
+	// compared with a model. The default of 36 covers each mode and each kind of
+	// partition.
+	PropertyRuns int
+	// Seed is that of the first history; each next one adds 1. To repeat a history,
+	// give the seed in its test's name.
+	Seed int
+}
+
+// topic is a group of tests, each named for the behaviour that it checks.
+type topic map[string]func(env)
+
+// Conformance runs the suite as subtests of t, and returns when they have ended.
+func Conformance(t *testing.T, opts ConformanceOptions) {
+	t.Helper()
+	if opts.Open == nil || opts.PropertyRuns < 0 || opts.Seed < 0 {
+		t.Fatal("landtest: give Open, and no negative PropertyRuns or Seed")
+	}
+	for name, tests := range sorted(map[string]topic{
+		"Append":     appendTests(),
+		"BadInput":   badInputTests(),
+		"Batch":      batchTests(),
+		"Costed":     costedTests(),
+		"Deletes":    deleteTests(),
+		"Exact":      exactTests(),
+		"Faults":     faultTests(),
+		"Guards":     guardTests(),
+		"LostCommit": lostCommitTests(),
+		"Names":      nameTests(opts.OtherSchema),
+		"Once":       onceTests(),
+		"Overlap":    overlapTests(),
+		"Property":   propertyTests(opts.Seed, opts.PropertyRuns),
+		"Pruning":    pruningTests(),
+		"Schema":     schemaTests(),
+		"Staged":     stagedTests(),
+		"Versions":   versionTests(),
+		"Watermarks": watermarkTests(),
+	}) {
+		t.Run(name, func(t *testing.T) {
+			for name, test := range sorted(tests) {
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					test(env{T: t, warehouse: opts.Open(t)})
+				})
+			}
+		})
+	}
+}

@@ -1,0 +1,124 @@
+package landtest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/landtest/internal/intercept"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+func (x target) builder() *merge.Builder {
+	x.Helper()
+	b, err := merge.New(merge.Spec{
+		Dialect: x.warehouse.Dialect(), Target: x.name, Schema: x.opts.Schema, Mode: x.opts.Mode,
+		Partition: x.opts.Partition, Cursor: x.opts.Cursor.Column, StampLoadID: x.opts.StampLoadID,
+	})
+	x.must(err)
+	return b
+}
+
+// storedColumns are the declared columns that the target keeps.
+func (x target) storedColumns() typemap.Schema {
+	return slices.DeleteFunc(x.builder().TargetSchema(), func(c typemap.Column) bool { return x.opts.Schema.Index(c.Name) < 0 })
+}
+
+// read returns some of the target's columns. A target that does not exist has no rows.
+func (x target) read(columns typemap.Schema) (lines []string) {
+	x.Helper()
+	b := x.builder()
+	all := b.TargetSchema()
+	err := x.directly(func(ctx context.Context, s land.Session) error {
+		rows, err := intercept.Collect(s.Query(ctx, b.Select()))
+		for _, row := range rows {
+			var cells []string
+			for _, c := range columns {
+				cells = append(cells, formatCell(row[all.Index(c.Name)]))
+			}
+			lines = append(lines, line(cells...))
+		}
+		return err
+	})
+	if !errors.Is(err, land.ErrNotFound) {
+		x.must(err)
+	}
+	return lines
+}
+
+// expectRows checks all that the target holds, in any order.
+func (x target) expectRows(want ...string) {
+	x.Helper()
+	x.expectColumns(x.storedColumns(), want)
+}
+
+// expectStampedRows takes lines that end in the ID of the load that wrote them.
+func (x target) expectStampedRows(want ...string) {
+	x.Helper()
+	x.expectColumns(append(x.storedColumns(), typemap.Column{Name: "_load_id"}), want)
+}
+
+func (x target) expectColumns(columns typemap.Schema, want []string) {
+	x.Helper()
+	normal := func(lines []string) []string {
+		lines = slices.Clone(lines)
+		if x.warehouse.Dialect() != typemap.DuckDB { // only DuckDB keeps a document's text
+			for i := range lines {
+				lines[i] = byMeaning(columns, lines[i])
+			}
+		}
+		slices.Sort(lines)
+		return lines
+	}
+	expect(x.env, "rows of "+line(columns.Names()...), normal(x.read(columns)), normal(want))
+}
+
+func (x target) expectWatermark(want watermark.Mark) {
+	x.Helper()
+	got, err := x.hooked().open().Watermark(x.Context())
+	x.must(err)
+	expect(x.env, "watermark", got.String(), want.String())
+}
+
+func (x target) expectNoTable(name merge.Name) {
+	x.Helper()
+	err := x.directly(func(ctx context.Context, s land.Session) error {
+		_, err := s.Describe(ctx, name)
+		return err
+	})
+	if !errors.Is(err, land.ErrNotFound) {
+		x.Fatalf("describing %s gave error %v, want %q", name, err, land.ErrNotFound)
+	}
+}
+
+// expectNothingWritten checks that there is no target, ledger or file.
+func (x target) expectNothingWritten() {
+	x.Helper()
+	x.expectNoTable(x.name)
+	x.expectNoTable(x.builder().Ledger().Name())
+	x.expectNoFiles()
+}
+
+func (x target) expectNoFiles() {
+	x.Helper()
+	expect(x.env, "staged files", x.files(), nil)
+}
+
+// files lists the target's staged files, sorted by name.
+func (x target) files() (names []string) {
+	x.Helper()
+	x.must(x.directly(func(ctx context.Context, s land.Session) error {
+		objects, err := s.Store().List(ctx, "")
+		for _, object := range objects {
+			if strings.Contains(object.Name, x.name.Table+"/") {
+				names = append(names, object.Name)
+			}
+		}
+		return err
+	}))
+	return names
+}
