@@ -1,0 +1,34 @@
+package bigquerytest
+
+import (
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/bigquery"
+	"github.com/landfall/landfall/land/landtest"
+)
+
+func conformance(t *testing.T, opts bigquery.Options, otherDataset string) {
+	landtest.Conformance(t, landtest.ConformanceOptions{
+		Open:        func(t *testing.T) land.Warehouse { return open(t, opts) },
+		OtherSchema: otherDataset,
+	})
+}
+
+func TestConformanceWithLoadJobs(t *testing.T) {
+	f := start(t)
+	conformance(t, f.opts, "other")
+	f.wantNoStagingTable()
+}
+
+func TestConformanceWithStorageWrite(t *testing.T) {
+	f := start(t)
+	f.opts.StorageWrite, f.opts.StagingURL = true, ""
+	conformance(t, f.opts, "other")
+	f.wantNoStagingTable()
+	for _, j := range f.double.Jobs() {
+		if j.Configuration.Load != nil {
+			t.Fatalf("%s is a load job", j.JobReference.JobId)
+		}
+	}
+}

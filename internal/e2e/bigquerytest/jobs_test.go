@@ -1,0 +1,158 @@
+package bigquerytest
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/bigquery"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+func TestJobsInSteadyState(t *testing.T) {
+	f := start(t)
+	today, earlier := daysAgo(0), daysAgo(30)
+	appendOnly := land.Options{Mode: merge.Append{}, Partition: merge.ByDay("day")}
+	incremental := appendOnly
+	incremental.Cursor = watermark.Cursor{Column: "v"}
+	for name, test := range map[string]struct {
+		opts land.Options
+		row  order
+		want string
+	}{
+		"append":      {appendOnly, order{ID: 2, Day: today}, "ledger load commit"},
+		"incremental": {incremental, order{ID: 2, Day: today}, "ledger load classify commit"},
+		"update":      {upsert(), order{ID: 1, Version: 1, Day: today}, "ledger load classify commit"},
+		"insert":      {upsert(), order{ID: 2, Day: today}, "ledger load classify locate commit"},
+		"move":        {upsert(), order{ID: 1, Version: 1, Day: earlier}, "ledger load classify locate classify commit"},
+	} {
+		table := f.table(name, test.opts)
+		f.load(table, order{ID: 1, Day: today})
+		if got := steps(f.jobsOf(f.load(table, test.row))); got != test.want {
+			t.Errorf("%s ran the jobs %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestJobsCarryTheirSettings(t *testing.T) {
+	f := start(t)
+	f.opts.Reservation, f.opts.JobTimeout, f.opts.MaxBytesBilled = "none", time.Hour, 1<<30
+	opts := upsert()
+	opts.Pipeline, opts.Env, opts.Labels = "Shop Orders", "prod", map[string]string{"team": "data"}
+	const id = "scheduled__2026-03-02T00:00:00+00:00"
+	res := must(f.table("orders", opts).Load(t.Context(), land.Rows(order{ID: 1}), &land.LoadOptions{LoadID: id}))
+
+	for _, j := range f.double.Jobs() {
+		c := j.Configuration
+		want := map[string]string{
+			"pipeline": bigquery.Label("Shop Orders"), "env": "prod", "team": "data",
+			"load_id": bigquery.Label(id), "attempt": res.Attempt, "step": c.Labels["step"],
+		}
+		if diff := cmp.Diff(want, c.Labels); diff != "" || c.Labels["step"] == "" {
+			t.Errorf("labels %v:\n%s", c.Labels, diff)
+		}
+		if j.Statistics.ParentJobId == "" && (c.Reservation != "none" || c.JobTimeoutMs != 3_600_000 || c.Query != nil && c.Query.MaximumBytesBilled != 1<<30) {
+			t.Errorf("%s lacks a setting: %+v", c.Labels["step"], c)
+		}
+	}
+	jobs := f.jobsOf(res)
+	load := jobs[slices.IndexFunc(jobs, step("load"))].Configuration.Load
+	if load.WriteDisposition != "WRITE_TRUNCATE" || load.MaxBadRecords != 0 || load.IgnoreUnknownValues || len(load.Schema.Fields) != 5 ||
+		len(load.SourceUris) != 1 || !strings.HasSuffix(load.SourceUris[0], res.Attempt+"/part-00000.parquet") {
+		t.Errorf("load job %+v", load)
+	}
+}
+
+func TestCostComesFromTheJobs(t *testing.T) {
+	f := start(t)
+	table := f.table("orders", upsert())
+	f.load(table, order{ID: 1})
+	res := f.load(table, order{ID: 1, Version: 1}, order{ID: 2})
+
+	want := audit.Cost{Known: true}
+	for _, j := range f.jobsOf(res) {
+		want.SlotTime += time.Duration(j.Statistics.TotalSlotMs) * time.Millisecond
+		want.BytesScanned += j.Statistics.TotalBytesProcessed
+		if j.Statistics.Query != nil {
+			want.BytesBilled += j.Statistics.Query.TotalBytesBilled
+		}
+	}
+	// The ledger read and the head update bill one table each; the rest two.
+	if got := res.Cost(); got != want || got.BytesBilled != 80<<20 {
+		t.Errorf("cost %+v, want %+v and 80 MiB", got, want)
+	}
+	apply := res.Statements[slices.IndexFunc(res.Statements, func(s audit.Statement) bool { return s.Step == merge.StepApply })]
+	if apply.Parent == "" || apply.ID == "" || apply.Rows != 2 || apply.Cost.BytesBilled != 20<<20 {
+		t.Errorf("the MERGE's record is %+v", apply)
+	}
+}
+
+func TestTablesAreLaidOutForPruning(t *testing.T) {
+	f := start(t)
+	opts := upsert()
+	opts.Partition.RequireFilter = true
+	var stagingExpires time.Time
+	opts.Progress = func(p land.Progress) {
+		for _, name := range f.double.Tables() {
+			if strings.Contains(name.Table, "__stage_") {
+				stagingExpires = must(f.opts.Clients.BigQuery.Dataset("core").Table(name.Table).Metadata(t.Context())).ExpirationTime
+			}
+		}
+	}
+	f.load(f.table("orders", opts), order{ID: 1, Day: daysAgo(1)})
+	got := must(f.opts.Clients.BigQuery.Dataset("core").Table("orders").Metadata(t.Context()))
+	if got.TimePartitioning.Field != "day" || !slices.Equal(got.Clustering.Fields, []string{"id"}) || !got.RequirePartitionFilter {
+		t.Errorf("the target is %+v", got)
+	}
+	if left := time.Until(stagingExpires); left < 23*time.Hour || left > 24*time.Hour {
+		t.Errorf("the staging table expires at %v", stagingExpires)
+	}
+}
+
+func TestDatasetExpiryLosesNothing(t *testing.T) {
+	f := start(t)
+	table, old := f.table("brief.orders", upsert()), order{ID: 1, Day: daysAgo(365)}
+	res, err := table.Load(t.Context(), land.Rows(old), nil)
+	if !errors.Is(err, merge.ErrOutsideWindow) || !strings.Contains(err.Error(), "partition_expiration_days") {
+		t.Fatalf("a row for an expired partition gave %v", err)
+	}
+	s, _ := session(t, open(t, f.opts))
+	must(0, s.Exec(t.Context(), merge.Statement{SQL: "ALTER TABLE brief.orders SET OPTIONS (partition_expiration_days = NULL)"}))
+	if res = must(table.LoadStaged(t.Context(), res.LoadID)); res.Inserted != 1 || f.count("brief.orders") != 1 {
+		t.Errorf("once the target kept its partitions: %+v", res.Counts)
+	}
+	if ledger := must(f.opts.Clients.BigQuery.Dataset("brief").Table("orders__ledger").Metadata(t.Context())); !ledger.ExpirationTime.IsZero() {
+		t.Errorf("the ledger expires at %v", ledger.ExpirationTime)
+	}
+}
+
+func TestRefusedBeforeAnyWrite(t *testing.T) {
+	f := start(t)
+	var wide []order
+	for day := range 4001 {
+		wide = append(wide, order{ID: int64(day), Day: daysAgo(day)})
+	}
+	table := f.table("orders", upsert())
+	if _, err := table.Load(t.Context(), land.Rows(wide...), nil); !errors.Is(err, merge.ErrTooManyPartitions) || !strings.Contains(err.Error(), "split the batch") {
+		t.Errorf("4,001 partitions gave %v", err)
+	}
+	for key, value := range map[string]string{"Team": "a", "team": "A", "step": "mine", "1": "a"} {
+		if _, err := table.Load(t.Context(), land.Rows(wide[0]), &land.LoadOptions{Labels: map[string]string{key: value}}); err == nil || !strings.Contains(err.Error(), "label") {
+			t.Errorf("the label %s=%s gave %v", key, value, err)
+		}
+	}
+	if tables := f.double.Tables(); len(tables) > 0 || slices.ContainsFunc(f.double.Jobs(), func(j *bq.Job) bool { return !step("ledger")(j) }) {
+		t.Errorf("tables %v after the jobs %s", tables, steps(f.double.Jobs()))
+	}
+	if res := f.load(table, wide[:4000]...); res.Inserted != 4000 || f.count("core.orders") != 4000 {
+		t.Errorf("4,000 partitions gave %+v", res.Counts)
+	}
+}

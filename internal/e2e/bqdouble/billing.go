@@ -1,0 +1,85 @@
+package bqdouble
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/landfall/landfall/internal/e2e/bqanalyzer"
+	"github.com/landfall/landfall/internal/e2e/engine"
+)
+
+const minimumPerTable = 10 << 20
+
+// bill models a statement's bytes: the columns that it references, in the
+// partitions where a constant filter admits a row. A statement that can update or
+// delete also pays for all columns of those partitions. It enforces
+// require_partition_filter and the job's cap on the way.
+func (r *script) bill(st *engine.Statement, analysis bqanalyzer.Result) (*bq.JobStatistics2, error) {
+	stats := &bq.JobStatistics2{StatementType: strings.ToUpper(strings.ReplaceAll(st.Kind, " ", "_"))}
+	scans := st.Sources
+	mutation := st.Kind == "update" || st.Kind == "delete" || st.Kind == "merge"
+	if mutation {
+		scans = references(st)
+	}
+	tables := map[engine.Name]bool{}
+	for i, ref := range scans {
+		t := r.tables[ref.Name]
+		filters := ref.Filters[strings.ToLower(t.partition)]
+		if t.requireFilter && filters == nil {
+			return nil, fmt.Errorf("cannot query over table '%s' without a filter over column(s) '%s' that can be used for partition elimination", t.name, t.partition)
+		}
+		columns := slices.DeleteFunc(slices.Clone(t.columns), func(c engine.Column) bool {
+			return !slices.Contains(analysis.Read[ref.Written], c.Name)
+		})
+		if mutation && i == 0 && !slices.Equal(st.Clauses, []string{"insert"}) {
+			columns = append(columns, t.columns...)
+		}
+		bytes, err := r.conn.Int(t.sizeQuery(columns, filters))
+		if err != nil {
+			return nil, err
+		}
+		stats.TotalBytesProcessed += bytes
+		tables[ref.Name] = true
+	}
+	stats.TotalBytesBilled = max(stats.TotalBytesProcessed, int64(len(tables))*minimumPerTable)
+	if limit := r.config.Query.MaximumBytesBilled; limit > 0 && stats.TotalBytesBilled > limit {
+		return nil, &Failure{Code: http.StatusBadRequest, Reason: "bytesBilledLimitExceeded", Message: fmt.Sprintf("Query exceeded limit for bytes billed: %d", limit)}
+	}
+	return stats, nil
+}
+
+func (t *table) sizeQuery(columns []engine.Column, filters []string) string {
+	sizes := []string{"0"}
+	for _, c := range columns {
+		sizes = append(sizes, sizeOf(c))
+	}
+	total := strings.Join(sizes, " + ")
+	if filters == nil {
+		return fmt.Sprintf("SELECT %s FROM %s LIMIT 1", total, t.name.Physical())
+	}
+	return fmt.Sprintf("SELECT sum(size) FROM (SELECT %s AS size FROM %s GROUP BY %s HAVING bool_or((%s)))",
+		total, t.name.Physical(), t.partitionOf(), strings.Join(filters, ") AND ("))
+}
+
+// sizeOf sums a column's logical bytes, by BigQuery's table of sizes. NULL is free.
+func sizeOf(c engine.Column) string {
+	name := engine.Ident(c.Name)
+	switch base, _ := c.Parameters(); base {
+	case "STRING", "JSON":
+		return fmt.Sprintf("coalesce(sum(2 + strlen(%s)), 0)", name)
+	case "BYTES":
+		return fmt.Sprintf("coalesce(sum(2 + octet_length(%s)), 0)", name)
+	case "BOOL":
+		return "count(" + name + ")"
+	case "NUMERIC":
+		return "16 * count(" + name + ")"
+	case "BIGNUMERIC":
+		return "32 * count(" + name + ")"
+	default:
+		return "8 * count(" + name + ")"
+	}
+}

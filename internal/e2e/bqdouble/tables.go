@@ -1,0 +1,164 @@
+package bqdouble
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/landfall/landfall/internal/e2e/engine"
+)
+
+var columnNamePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,299}$`)
+
+// table is guarded by Server.data.
+type table struct {
+	name            engine.Name
+	columns         []engine.Column
+	partition, unit string
+	cluster         []string
+	requireFilter   bool
+	expires         time.Time
+	partitionExpiry time.Duration
+
+	holder  *transaction
+	mutated int // Server.commits at its last update or delete
+}
+
+func (t *table) column(name string) int {
+	return slices.IndexFunc(t.columns, func(c engine.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// partitionOf is DuckDB's expression for a row's partition. Integer ranges are
+// taken to be one wide.
+func (t *table) partitionOf() string {
+	if t.unit == "RANGE" {
+		return engine.Ident(t.partition)
+	}
+	return fmt.Sprintf("date_trunc('%s', make_timestamp(epoch_us(%s)))", t.unit, engine.Ident(t.partition))
+}
+
+// Tables returns the names of all tables.
+func (s *Server) Tables() []engine.Name {
+	s.data.Lock()
+	defer s.data.Unlock()
+	return slices.Collect(maps.Keys(s.tables))
+}
+
+func (s *Server) find(name engine.Name) (*table, error) {
+	if t := s.tables[name]; t != nil {
+		return t, nil
+	}
+	return nil, notFound("Table %s was not found in location %s", name, Location)
+}
+
+// exec runs DuckDB's SQL on a connection of its own.
+func (s *Server) exec(sql string) error {
+	conn, err := s.engine.Connect()
+	if err != nil {
+		return err
+	}
+	if err = conn.Exec("BEGIN; " + sql + "; COMMIT"); err != nil {
+		_ = conn.Exec("ROLLBACK") // fails if the transaction never began
+	}
+	return errors.Join(err, conn.Close())
+}
+
+// create makes a table, with the rows of a query if there is one, in one step.
+func (s *Server) create(t *table, query string) error {
+	dataset, known := s.datasets[t.name.Schema]
+	if !known || t.name.Catalog != Project {
+		return notFound("Dataset %s:%s", t.name.Catalog, t.name.Schema)
+	}
+	if t.expires.IsZero() && dataset.TableExpiry > 0 {
+		t.expires = time.Now().Add(dataset.TableExpiry)
+	}
+	if t.partitionExpiry == 0 && t.partition != "" && t.unit != "RANGE" {
+		t.partitionExpiry = dataset.PartitionExpiry
+	}
+	var definitions []string
+	for _, c := range t.columns {
+		definition, err := define(c)
+		if err != nil {
+			return err
+		}
+		definitions = append(definitions, definition)
+	}
+	sql := fmt.Sprintf("CREATE OR REPLACE TABLE %s (%s)", t.name.Physical(), strings.Join(definitions, ", "))
+	if query != "" {
+		sql += "; INSERT INTO " + t.name.Physical() + " " + query
+	}
+	if err := s.exec(sql); err != nil {
+		return err
+	}
+	s.tables[t.name] = t
+	return nil
+}
+
+func (s *Server) drop(name engine.Name) error {
+	if _, err := s.find(name); err != nil {
+		return err
+	}
+	delete(s.tables, name)
+	return s.exec("DROP TABLE " + name.Physical())
+}
+
+func tableIn(r *http.Request) engine.Name {
+	return engine.Name{Catalog: r.PathValue("project"), Schema: r.PathValue("dataset"), Table: r.PathValue("table")}
+}
+
+func (s *Server) insertTable(r *http.Request) (*bq.Table, error) {
+	var request bq.Table
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || request.TimePartitioning != nil {
+		return nil, invalid("The double creates partitioned tables only by DDL: %v", err)
+	}
+	t := &table{name: tableIn(r), columns: fromSchema(request.Schema)}
+	t.name.Table = request.TableReference.TableId
+	if request.ExpirationTime > 0 {
+		t.expires = time.UnixMilli(request.ExpirationTime)
+	}
+	s.data.Lock()
+	defer s.data.Unlock()
+	if s.tables[t.name] != nil {
+		return nil, duplicate("Table %s", t.name)
+	}
+	return &request, s.create(t, "")
+}
+
+func (s *Server) deleteTable(r *http.Request) (struct{}, error) {
+	s.data.Lock()
+	defer s.data.Unlock()
+	return struct{}{}, s.drop(tableIn(r))
+}
+
+func (s *Server) getTable(r *http.Request) (*bq.Table, error) {
+	s.data.Lock()
+	defer s.data.Unlock()
+	t, err := s.find(tableIn(r))
+	if err != nil {
+		return nil, err
+	}
+	out := &bq.Table{Type: "TABLE", Location: Location, Schema: new(bq.TableSchema), RequirePartitionFilter: t.requireFilter}
+	for _, c := range t.columns {
+		out.Schema.Fields = append(out.Schema.Fields, toField(c))
+	}
+	if !t.expires.IsZero() {
+		out.ExpirationTime = t.expires.UnixMilli()
+	}
+	if t.cluster != nil {
+		out.Clustering = &bq.Clustering{Fields: t.cluster}
+	}
+	if t.unit == "RANGE" {
+		out.RangePartitioning = &bq.RangePartitioning{Field: t.partition}
+	} else if t.partition != "" {
+		out.TimePartitioning = &bq.TimePartitioning{Field: t.partition, Type: t.unit, ExpirationMs: t.partitionExpiry.Milliseconds()}
+	}
+	return out, nil
+}

@@ -1,0 +1,181 @@
+// Package engine runs BigQuery's and Snowflake's SQL on DuckDB, for the two
+// doubles. sqlglot translates each statement, and pyarrow reads each Parquet
+// file. The doubles add each warehouse's protocol and rules.
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/hex"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Name is a table's full name, with its case as the warehouse keeps it.
+type Name struct{ Catalog, Schema, Table string }
+
+// Physical returns the name of the DuckDB table. It is in hex, as DuckDB ignores case.
+func (n Name) Physical() string {
+	return "t" + hex.EncodeToString([]byte(n.Catalog+"\n"+n.Schema+"\n"+n.Table))
+}
+
+func (n Name) String() string { return n.Catalog + "." + n.Schema + "." + n.Table }
+
+// Reference is one mention of a table.
+type Reference struct {
+	Name
+	// Written is the name as the statement has it, unquoted.
+	Written string
+	// Filters lists, by lower-case column, the conditions on that column alone
+	// against constants, in DuckDB's SQL.
+	Filters map[string][]string
+}
+
+// Column is a column with its type in the warehouse's own words.
+type Column struct {
+	Name, Type string
+	Required   bool
+}
+
+// Parameters splits a type such as "NUMERIC(12, 2)".
+func (c Column) Parameters() (base string, parameters []int) {
+	base, rest, _ := strings.Cut(c.Type, "(")
+	for field := range strings.SplitSeq(strings.TrimSuffix(rest, ")"), ",") {
+		if n, err := strconv.Atoi(strings.TrimSpace(field)); err == nil {
+			parameters = append(parameters, n)
+		}
+	}
+	return base, parameters
+}
+
+// Statement is a translated statement.
+type Statement struct {
+	// Kind is "select", "insert", "merge", "create table" and so on.
+	Kind string
+	// SQL is for DuckDB. For a CREATE it is only the query, if there is one.
+	SQL     string
+	Target  *Reference
+	Sources []Reference
+	// Columns and Options come from DDL. Options also holds the flags "exists",
+	// "replace", "temporary" and "column exists", and "partition", "unit" and "cluster".
+	Columns []Column
+	Options map[string]string
+	// Clauses is a MERGE's actions, or for each column of DDL "add" or "retype".
+	Clauses []string
+	// Ambiguity returns a row if several source rows of a MERGE match one target row.
+	Ambiguity string
+}
+
+// Engine is an empty in-memory database and its translator.
+type Engine struct {
+	db      *sql.DB
+	sidecar *sidecar
+	dialect string
+	dir     string
+}
+
+// Config is what differs between warehouses.
+type Config struct {
+	// Dialect is "bigquery" or "snowflake".
+	Dialect string
+	// ParseJSON normalises a document as the warehouse does. SQL calls it as json_normal.
+	ParseJSON func(string) (string, error)
+	// Macros must define json_in and json_out, which stand for the functions that
+	// turn text into JSON and back.
+	Macros string
+}
+
+// Start starts an engine that lasts as long as the test.
+func Start(t testing.TB, config Config) *Engine {
+	t.Helper()
+	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&threads=1", func(conn driver.ExecerContext) error {
+		_, err := conn.ExecContext(context.Background(), "SET TimeZone = 'UTC'", nil)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := &Engine{db: sql.OpenDB(connector), sidecar: startSidecar(t), dialect: config.Dialect, dir: t.TempDir()}
+	t.Cleanup(func() {
+		if err := e.db.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	conn, err := e.Connect()
+	if err == nil {
+		err = duckdb.RegisterScalarUDF(conn.conn, "json_normal", textFunction(config.ParseJSON))
+	}
+	if err == nil {
+		err = errors.Join(conn.Exec(config.Macros), conn.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+// Translate translates one statement, with a default catalog and schema.
+func (e *Engine) Translate(query, catalog, schema string) (*Statement, error) {
+	return e.sidecar.ask(map[string]string{"SQL": query, "Dialect": e.dialect, "Catalog": catalog, "Schema": schema})
+}
+
+// Parquet is a file that DuckDB can select from.
+type Parquet struct {
+	// Columns have Arrow's type names. One of over 38 digits is selected as text.
+	Columns []Column
+	// From goes in a FROM clause. It lasts until the file is removed.
+	From string
+	path string
+}
+
+// OpenParquet reads a file's content with pyarrow.
+func (e *Engine) OpenParquet(data []byte) (Parquet, error) {
+	file, err := os.CreateTemp(e.dir, "*.parquet")
+	if err != nil {
+		return Parquet{}, err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return Parquet{}, err
+	}
+	reply, err := e.sidecar.ask(map[string]string{"File": file.Name()})
+	if err != nil {
+		return Parquet{}, err
+	}
+	return Parquet{Columns: reply.Columns, From: "read_parquet(" + Literal(file.Name()) + ", hive_partitioning = false)", path: file.Name()}, nil
+}
+
+// Remove frees the file.
+func (p Parquet) Remove() { _ = os.Remove(p.path) } // the test's folder goes in any case
+
+// Ident quotes an identifier for DuckDB.
+func Ident(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Literal quotes text for DuckDB.
+func Literal(text string) string {
+	if strings.Contains(text, "\x00") {
+		return "decode(unhex('" + hex.EncodeToString([]byte(text)) + "'))"
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+// textFunction is a SQL function from text to text.
+type textFunction func(string) (string, error)
+
+func (f textFunction) Config() duckdb.ScalarFuncConfig {
+	text, _ := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR) // fails only for nested types
+	return duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{text}, ResultTypeInfo: text}
+}
+
+func (f textFunction) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{RowExecutor: func(values []driver.Value) (any, error) {
+		text, _ := values[0].(string)
+		return f(text)
+	}}
+}

@@ -1,0 +1,139 @@
+"""Turns one statement into DuckDB's SQL, and reports the facts that a warehouse's rules need."""
+
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from literals import parse
+from pruning import constant_filters
+
+
+@dataclass(frozen=True)
+class Context:
+    dialect: str
+    catalog: str
+    schema: str
+
+
+@dataclass
+class Table:
+    catalog: str
+    schema: str
+    table: str
+    written: str
+    filters: dict[str, list[str]]
+
+
+@dataclass
+class Column:
+    name: str
+    type: str
+    required: bool = False
+
+
+@dataclass
+class Statement:
+    """Mirrors engine.Statement, which documents the fields."""
+
+    kind: str
+    sql: str = ""
+    target: Table | None = None
+    sources: list[Table] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    options: dict[str, str] = field(default_factory=dict)
+    clauses: list[str] = field(default_factory=list)
+    ambiguity: str = ""
+
+
+def describe(sql: str, context: Context) -> Statement:
+    tree = parse(sql, context.dialect)
+    if context.dialect == "snowflake":
+        for identifier in tree.find_all(exp.Identifier):
+            identifier.set("this", identifier.name if identifier.quoted else identifier.name.upper())
+    statement = Statement(kind="select" if isinstance(tree, exp.Query) else tree.key)
+    target = None if statement.kind == "select" else tree.find(exp.Table)
+    if isinstance(tree, (exp.Create, exp.Alter, exp.Drop)):
+        describe_definition(tree, statement, context)
+    ctes = {cte.alias for cte in tree.find_all(exp.CTE)}
+    tables = [t for t in tree.find_all(exp.Table) if t.name and (t.db or t.name not in ctes)]
+    for node, table in [(t, describe_table(t, context)) for t in tables]:
+        if node is target:
+            statement.target = table
+        else:
+            statement.sources.append(table)
+        relocate(node, table, keep_name=node is not target or statement.kind != "insert")
+    if isinstance(tree, exp.Merge):
+        describe_merge(tree, statement, context)
+    if isinstance(tree, exp.Create):
+        statement.sql = duckdb(tree.expression, context) if tree.expression else ""
+    elif isinstance(tree, (exp.Query, exp.Insert, exp.Update, exp.Delete, exp.Merge)):
+        statement.sql = duckdb(tree, context)
+    return statement
+
+
+def describe_table(node: exp.Table, context: Context) -> Table:
+    filters = {name: [duckdb(c, context) for c in found] for name, found in constant_filters(node).items()}
+    written = ".".join(part.name for part in node.parts)
+    return Table(node.catalog or context.catalog, node.db or context.schema, node.name, written, filters)
+
+
+def relocate(node: exp.Table, table: Table, keep_name: bool) -> None:
+    """Points at the DuckDB table, named as engine.Name.Physical names it."""
+    if keep_name and not node.alias:
+        node.set("alias", exp.TableAlias(this=exp.to_identifier(node.name, quoted=True)))
+    node.set("this", exp.to_identifier("t" + f"{table.catalog}\n{table.schema}\n{table.table}".encode().hex()))
+    node.set("db", None)
+    node.set("catalog", None)
+    node.meta.clear()
+
+
+def describe_definition(tree: exp.Expression, statement: Statement, context: Context) -> None:
+    statement.kind += " " + str(tree.args.get("kind")).lower()
+    for flag in ("exists", "replace"):
+        if tree.args.get(flag):
+            statement.options[flag] = "true"
+    for column in tree.find_all(exp.ColumnDef, exp.AlterColumn, bfs=False):
+        kind = column.args.get("kind") or column.args["dtype"]
+        required = column.find(exp.NotNullColumnConstraint) is not None
+        statement.columns.append(Column(column.name, kind.sql(context.dialect), required))
+        statement.clauses.append("add" if isinstance(column, exp.ColumnDef) else "retype")
+        if column.args.get("exists"):
+            statement.options["column exists"] = "true"
+    for option in tree.find_all(exp.Property, exp.Cluster):
+        if isinstance(option, exp.PartitionedByProperty):
+            statement.options["partition"] = next(option.find_all(exp.Identifier)).name
+            unit = option.this.args.get("unit")
+            statement.options["unit"] = "RANGE" if isinstance(option.this, exp.RangeBucket) else unit.name if unit else "DAY"
+        elif isinstance(option, exp.Cluster):
+            statement.options["cluster"] = ",".join(c.name for c in option.find_all(exp.Column, bfs=False))
+        elif isinstance(option, exp.TemporaryProperty):
+            statement.options["temporary"] = "true"
+        elif value := option.args.get("value"):
+            statement.options[option.name.lower()] = value.sql().lower()
+    for change in tree.find_all(exp.AlterSet):
+        for assignment in change.find_all(exp.EQ):
+            statement.options[assignment.left.name.lower()] = assignment.right.sql().lower()
+
+
+def describe_merge(tree: exp.Merge, statement: Statement, context: Context) -> None:
+    changes = []
+    for when in tree.find_all(exp.When, bfs=False):
+        action = when.args["then"]
+        verb = "update" if isinstance(action, exp.Update) else "insert" if isinstance(action, exp.Insert) else "delete"
+        statement.clauses.append(verb + (" by source" if when.args.get("source") else ""))
+        if when.args.get("matched"):
+            changes.append(duckdb(when.args.get("condition") or exp.true(), context))
+    if changes:
+        target, source, on = (duckdb(tree.args[part], context) for part in ("this", "using", "on"))
+        alias = duckdb(tree.this.args["alias"].this, context)
+        # Snowflake minds only the matches that would change the row.
+        changing = " OR ".join(f"({c})" for c in changes) if context.dialect == "snowflake" else "true"
+        statement.ambiguity = f"SELECT 1 FROM {target} JOIN {source} ON {on} WHERE {changing} GROUP BY {alias}.rowid HAVING count(*) > 1"
+
+
+def duckdb(tree: exp.Expression, context: Context) -> str:
+    """JSON functions go to each double's own macros, as DuckDB's behave differently."""
+    tree = exp.Paren(this=tree.copy())
+    for node in reversed(list(tree.find_all(exp.ParseJSON, exp.JSONFormat))):
+        node.replace(exp.Anonymous(this="json_in" if isinstance(node, exp.ParseJSON) else "json_out", expressions=[node.this]))
+    return str(tree.this.sql("duckdb", copy=False, comments=False, identify=context.dialect == "snowflake"))

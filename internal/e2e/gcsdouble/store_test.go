@@ -1,0 +1,120 @@
+package gcsdouble_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"cloud.google.com/go/storage"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/landfall/landfall/internal/e2e/gcsdouble"
+	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/stage/gcs"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func start(t *testing.T) (*gcsdouble.Server, *gcs.Store) {
+	double := gcsdouble.Start(t, "b")
+	return double, must(gcs.New(double.Client(t), "gs://b/stage"))
+}
+
+func wantNothing(t *testing.T, double *gcsdouble.Server, putErr error) {
+	t.Helper()
+	if _, err := double.Read("b", "stage/part"); putErr == nil || !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("Put gave %v, and reading the object %v", putErr, err)
+	}
+}
+
+func TestContract(t *testing.T) {
+	double, store := start(t)
+	must(0, must(gcs.New(double.Client(t), "gs://b/stage2")).Put(t.Context(), "other", []byte("x")))
+	storetest.Run(t, store)
+}
+
+func TestRetryMeetsItsOwnWrite(t *testing.T) {
+	double, store := start(t)
+	double.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		double.Intercept(nil)
+		next.ServeHTTP(httptest.NewRecorder(), r)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	if err := store.Put(t.Context(), "part", []byte("rows")); err != nil || string(must(double.Read("b", "stage/part"))) != "rows" {
+		t.Error(err)
+	}
+}
+
+func TestDamageInTransitPublishesNothing(t *testing.T) {
+	double, store := start(t)
+	double.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		r.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(must(io.ReadAll(r.Body)), []byte("paid"), []byte("void"))))
+		next.ServeHTTP(w, r)
+	})
+	wantNothing(t, double, store.Put(t.Context(), "part", []byte("paid")))
+}
+
+func TestLargeUploadIsWholeOrAbsent(t *testing.T) {
+	double, store := start(t)
+	data := bytes.Repeat([]byte("0123456789"), 2<<20)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	double.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(w, r)
+		if strings.HasPrefix(r.Header.Get("Content-Range"), "bytes 0-") {
+			cancel()
+		}
+	})
+	wantNothing(t, double, store.Put(ctx, "part", data))
+	if err := store.Put(t.Context(), "part", data); err != nil || !bytes.Equal(must(store.Get(t.Context(), "part")), data) {
+		t.Errorf("the second try gave %v, or other bytes", err)
+	}
+}
+
+func TestRetriesAreBounded(t *testing.T) {
+	double, store := start(t)
+	var requests atomic.Int64
+	double.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	wantNothing(t, double, store.Put(t.Context(), "part", []byte("x")))
+	if n := requests.Load(); n < 2 || n > 6 {
+		t.Errorf("%d requests", n)
+	}
+}
+
+func TestLifecycleKeepsOtherRules(t *testing.T) {
+	double, store := start(t)
+	rule := func(action, prefix string, days int64) storage.LifecycleRule {
+		return storage.LifecycleRule{
+			Action:    storage.LifecycleAction{Type: action},
+			Condition: storage.LifecycleCondition{AgeInDays: days, MatchesPrefix: []string{prefix}},
+		}
+	}
+	bucket := double.Client(t).Bucket("b")
+	others := []storage.LifecycleRule{rule(storage.DeleteAction, "logs/", 90), rule(storage.AbortIncompleteMPUAction, "stage/", 1)}
+	must(bucket.Update(t.Context(), storage.BucketAttrsToUpdate{Lifecycle: &storage.Lifecycle{Rules: others}}))
+	must(0, errors.Join(store.AddLifecycleRule(t.Context(), 3), store.AddLifecycleRule(t.Context(), 0)))
+	if diff := cmp.Diff(append(others, rule(storage.DeleteAction, "stage/", 14)), must(bucket.Attrs(t.Context())).Lifecycle.Rules); diff != "" {
+		t.Error(diff)
+	}
+	if err := must(gcs.New(double.Client(t), "gs://b")).AddLifecycleRule(t.Context(), 0); err == nil {
+		t.Error("a rule was added for the whole bucket")
+	}
+	if _, err := gcs.New(double.Client(t), "gs://b/a*"); err == nil {
+		t.Error("a wildcard was taken")
+	}
+}
