@@ -15,10 +15,11 @@ import (
 )
 
 type config struct {
-	database, table, loadID string
-	options                 land.Options
-	source                  source.Options
-	files                   []string
+	destination   destination
+	table, loadID string
+	options       land.Options
+	source        source.Options
+	files         []string
 }
 
 // modeFlags are the flags that together choose a merge.Mode.
@@ -31,10 +32,10 @@ func parseFlags(args []string, stderr io.Writer) (cfg config, err error) {
 	flags := flag.NewFlagSet("filedrop", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: filedrop -db FILE -table NAME -schema COLUMNS -mode MODE [flags] FILE...")
+		fmt.Fprintln(stderr, "usage: filedrop -db FILE|-bigquery DATASET -table NAME -schema COLUMNS -mode MODE [flags] FILE...")
 		flags.PrintDefaults()
 	}
-	flags.StringVar(&cfg.database, "db", "", "the DuckDB `file`")
+	cfg.destination.register(flags)
 	flags.StringVar(&cfg.table, "table", "", "the target's `name`")
 	schema := flags.String("schema", "", "the `columns`, such as id:int64,amount:decimal(12,2),at:timestamp")
 	flags.StringVar(&mode.name, "mode", "", "upsert or append")
@@ -49,9 +50,9 @@ func parseFlags(args []string, stderr io.Writer) (cfg config, err error) {
 		return cfg, err
 	}
 	cfg.files = flags.Args()
-	if cfg.database == "" || cfg.table == "" || *schema == "" || mode.name == "" || len(cfg.files) == 0 {
+	if !cfg.destination.chosen() || cfg.table == "" || *schema == "" || mode.name == "" || len(cfg.files) == 0 {
 		flags.Usage()
-		return cfg, errors.New("give -db, -table, -schema, -mode and at least one file")
+		return cfg, errors.New("give one warehouse, -table, -schema, -mode and at least one file")
 	}
 	if cfg.loadID != "" && len(cfg.files) > 1 {
 		return cfg, errors.New("-load-id names one load, so give one file: the others would be skipped as its replays")

@@ -22,7 +22,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/duckdb"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -56,7 +55,7 @@ type report struct {
 }
 
 func run(ctx context.Context, cfg config, stdout io.Writer) (err error) {
-	wh, err := duckdb.Open(ctx, cfg.database, nil)
+	wh, err := cfg.destination.open(ctx)
 	if err != nil {
 		return err
 	}
