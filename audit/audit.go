@@ -39,7 +39,8 @@ type Tag struct {
 type Load struct {
 	Tag
 	// Counts and Watermark are those that the load committed, in this attempt or
-	// an earlier one. Until it commits, only Read is set.
+	// an earlier one. Until it has committed whole, they are those of any checkpoints,
+	// and Read is what this attempt read.
 	merge.Counts
 	Watermark watermark.Mark `json:"watermark,omitzero"`
 
@@ -47,6 +48,8 @@ type Load struct {
 	Error    string        `json:"error,omitzero"`
 	Started  time.Time     `json:"started"`
 	Duration time.Duration `json:"duration_ns"`
+	// Violations lists the checks that failed, warnings too.
+	Violations []merge.Violation `json:"violations,omitzero"`
 	// Statements lists all that this attempt sent, failures too.
 	Statements []Statement `json:"statements"`
 }
@@ -85,14 +88,18 @@ type Cost struct {
 func (l Load) Cost() Cost {
 	total := Cost{Known: true}
 	for _, s := range l.Statements {
-		if s.Parent != "" {
-			continue
+		if s.Parent == "" {
+			total = total.Plus(s.Cost)
 		}
-		total.Known = total.Known && s.Cost.Known
-		total.BytesScanned += s.Cost.BytesScanned
-		total.BytesBilled += s.Cost.BytesBilled
-		total.SlotTime += s.Cost.SlotTime
-		total.EstimatedCredits += s.Cost.EstimatedCredits
 	}
 	return total
+}
+
+// Plus returns the sum of two costs, which is known only if both are.
+func (c Cost) Plus(other Cost) Cost {
+	return Cost{
+		Known:        c.Known && other.Known,
+		BytesScanned: c.BytesScanned + other.BytesScanned, BytesBilled: c.BytesBilled + other.BytesBilled,
+		SlotTime: c.SlotTime + other.SlotTime, EstimatedCredits: c.EstimatedCredits + other.EstimatedCredits,
+	}
 }

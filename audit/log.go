@@ -40,7 +40,7 @@ func (l *Log) SetCost(id string, cost Cost) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i := range l.statements {
-		if l.statements[i].ID == id {
+		if id != "" && l.statements[i].ID == id {
 			l.statements[i].Cost = cost
 		}
 	}

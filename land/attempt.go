@@ -6,6 +6,8 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/landfall/landfall/audit"
@@ -25,21 +27,47 @@ type attempt struct {
 	session Session
 	phase   Phase
 
-	// The ledger as last read.
+	invalid error // what is wrong with the call's options
+
+	// The ledger as last read or written. The entries are this load's.
 	hasLedger bool
 	head      merge.Head
 	mark      watermark.Mark
-	entry     *merge.Entry
+	entries   []merge.Entry
+	// proposed is the head that the last commit sent would leave.
+	proposed merge.Head
 
 	// The target as last described, and the DDL that it still needs.
+	exists  bool
 	expiry  merge.Expiry
 	pending []merge.Statement
 
-	intake   *intake
-	writer   *stage.Writer
-	manifest *stage.Manifest
-	notes    notes
-	staging  *Loaded
+	intake    *intake
+	origin    origin         // of the current part
+	firstMark watermark.Mark // before any part
+	part
+
+	// What earlier parts left.
+	uploaded int64
+	warnings []merge.Violation
+	cleanup  error
+}
+
+// part is the rows of one commit. A load has one, unless it makes checkpoints.
+type part struct {
+	number        int
+	rows, rejects spool
+	notes         notes
+	violations    []merge.Violation
+	// entry is set once this part has committed, or another attempt has finished the load.
+	entry *merge.Entry
+}
+
+func (a *attempt) partID() string {
+	if a.number == 0 {
+		return a.tag.Attempt
+	}
+	return a.tag.Attempt + "_" + strconv.Itoa(a.number)
 }
 
 func (t *target) newAttempt(opts *LoadOptions) *attempt {
@@ -53,12 +81,26 @@ func (t *target) newAttempt(opts *LoadOptions) *attempt {
 		LoadID: cmp.Or(opts.LoadID, stage.NewID(now)), Attempt: stage.NewID(now), Labels: labels,
 	}
 	logger := t.opts.Logger.With("table", tag.Table, "load_id", tag.LoadID, "attempt", tag.Attempt)
-	return &attempt{target: t, tag: tag, started: now, logger: logger, phase: PhaseBegin}
+	a := &attempt{target: new(*t), tag: tag, started: now, logger: logger, phase: PhaseBegin}
+	if opts.Rejects != nil {
+		a.opts.Rejects = *opts.Rejects
+	}
+	a.invalid = errors.Join(stage.CheckLoadID(tag.LoadID), a.opts.Rejects.validate(), a.specialize(opts.Once))
+	return a
+}
+
+// specialize gives the attempt's own copy of the target a load's options.
+func (a *attempt) specialize(once merge.Once) error {
+	if reflect.ValueOf(once).IsZero() {
+		return nil
+	}
+	a.spec.Once = once
+	return a.compile()
 }
 
 func (a *attempt) connect(ctx context.Context) error {
-	if err := stage.CheckLoadID(a.tag.LoadID); err != nil {
-		return err
+	if a.invalid != nil {
+		return a.invalid
 	}
 	return a.retry(ctx, mayPass, func() error {
 		session, err := a.warehouse.Connect(ctx, a.tag, &a.log)
@@ -90,6 +132,7 @@ func (a *attempt) begin(ctx context.Context) error {
 		if err := a.readLedger(ctx); err != nil {
 			return err
 		}
+		a.firstMark = a.mark
 		return a.inspectTarget(ctx)
 	})
 }
@@ -114,19 +157,36 @@ func (a *attempt) readLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	head, entry, err := ledger.Decode(rows)
+	head, entries, err := ledger.Decode(rows)
 	if err != nil {
 		return err
 	}
+	return a.observe(head, entries)
+}
+
+func (a *attempt) observe(head merge.Head, entries []merge.Entry) error {
 	mark, err := watermark.Parse(head.Watermark)
 	if err != nil {
 		return err
 	}
-	a.hasLedger, a.head, a.mark, a.entry = true, head, mark, entry
+	a.hasLedger, a.head, a.mark, a.entries, a.entry = true, head, mark, entries, nil
+	for _, e := range entries {
+		if e.Kind == merge.KindLoad || e.Attempt == a.partID() {
+			a.entry = &e
+		}
+	}
 	return nil
 }
 
-func (a *attempt) replayed() bool { return a.entry != nil && a.entry.Attempt != a.tag.Attempt }
+// committed sums the load's parts.
+func (a *attempt) committed() (total merge.Counts) {
+	for _, e := range a.entries {
+		total = total.Plus(e.Counts)
+	}
+	return total
+}
+
+func (a *attempt) replayed() bool { return a.entry != nil && a.entry.Attempt != a.partID() }
 
 func (a *attempt) enter(ctx context.Context, phase Phase) {
 	a.phase = phase
@@ -138,19 +198,22 @@ func (a *attempt) report(phase Phase) {
 	if a.opts.Progress == nil {
 		return
 	}
-	p := Progress{Table: a.tag.Table, LoadID: a.tag.LoadID, Phase: phase, Rows: a.rowsRead()}
-	if a.writer != nil {
-		p.Bytes = a.writer.Uploaded()
+	a.opts.Progress(Progress{Table: a.tag.Table, LoadID: a.tag.LoadID, Phase: phase, Rows: a.rowsRead(), Bytes: a.bytesUploaded()})
+}
+
+func (a *attempt) bytesUploaded() int64 {
+	if a.rows.writer == nil {
+		return a.uploaded
 	}
-	a.opts.Progress(p)
+	return a.uploaded + a.rows.writer.Uploaded()
 }
 
 func (a *attempt) rowsRead() int64 {
 	switch {
 	case a.intake != nil:
 		return a.intake.read
-	case a.manifest != nil:
-		return a.manifest.Rows
+	case a.rows.manifest != nil:
+		return a.rows.manifest.Rows + a.notes.Rejected
 	}
 	return 0
 }

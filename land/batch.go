@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 
+	"github.com/landfall/landfall/internal/loadctx"
+	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -21,7 +22,6 @@ type Batch[T any] struct {
 	ctx     context.Context
 	attempt *attempt
 	rows    rowEncoder[T]
-	intake  *intake // nil if the load had committed before, or did not begin
 	err     error
 
 	ended  bool
@@ -31,7 +31,7 @@ type Batch[T any] struct {
 // Begin starts a load. The context governs it to its end, as in
 // [database/sql.DB.BeginTx]. Defer [Batch.Abort], add rows, and call [Batch.Commit].
 func (t *Table[T]) Begin(ctx context.Context, opts *LoadOptions) (*Batch[T], error) {
-	b := t.begin(ctx, opts)
+	b := t.begin(ctx, opts, true)
 	if b.err != nil {
 		_, err := b.end(b.err)
 		return nil, err
@@ -39,10 +39,12 @@ func (t *Table[T]) Begin(ctx context.Context, opts *LoadOptions) (*Batch[T], err
 	return b, nil
 }
 
-func (t *Table[T]) begin(ctx context.Context, opts *LoadOptions) *Batch[T] {
+func (t *Table[T]) begin(ctx context.Context, opts *LoadOptions, commits bool) *Batch[T] {
 	b := &Batch[T]{ctx: ctx, attempt: t.target.newAttempt(opts), rows: rowEncoder[T]{encoder: t.encoder}}
 	if b.err = b.attempt.begin(ctx); b.err == nil && !b.Replayed() {
-		b.intake, b.err = b.attempt.newIntake(ctx)
+		if b.err = b.attempt.startIntake(ctx); commits {
+			b.attempt.useCheckpoints(ctx)
+		}
 	}
 	return b
 }
@@ -55,14 +57,17 @@ func (b *Batch[T]) LoadID() string { return b.attempt.tag.LoadID }
 func (b *Batch[T]) Replayed() bool { return b.attempt.replayed() }
 
 // Since returns where an incremental read starts: see [Extract].
-func (b *Batch[T]) Since() watermark.Mark { return b.attempt.opts.Cursor.Since(b.attempt.mark) }
+func (b *Batch[T]) Since() watermark.Mark { return b.attempt.opts.Cursor.Since(b.attempt.firstMark) }
 
-func (b *Batch[T]) open() bool { return b.intake != nil && b.err == nil && !b.ended }
+func (b *Batch[T]) open() bool {
+	return b.attempt.intake != nil && !b.Replayed() && b.err == nil && !b.ended
+}
 
-// Add adds a row. It keeps no reference to anything in it that can change.
+// Add adds a row, or within the reject budget sets a bad one aside. It keeps no
+// reference to anything in the row that can change.
 func (b *Batch[T]) Add(row T) error {
 	if b.open() {
-		b.err = b.intake.add(b.rows.encode(row))
+		b.note(b.attempt.intake.add(b.rows.encode(row)))
 	}
 	if b.ended {
 		return b.attempt.wrap(errEnded)
@@ -74,18 +79,28 @@ func (b *Batch[T]) Add(row T) error {
 // [watermark.Reached] does for an iterator.
 func (b *Batch[T]) Reached(mark watermark.Mark) {
 	if b.open() {
-		b.intake.reach(mark)
+		b.note(b.attempt.intake.reach(mark))
 	}
 }
 
-func (b *Batch[T]) addAll(rows iter.Seq2[T, error]) {
-	b.err = feed(b.intake, &b.rows, rows)
+func (b *Batch[T]) run(extract Extract[T], end func(*Batch[T]) (Result, error)) (Result, error) {
+	defer b.Abort() // in case the source panics
+	if a := b.attempt; b.open() {
+		b.note(feed(a.intake, &b.rows, extract(loadctx.With(b.ctx, a.tag, &a.log), b.Since())))
+	}
+	return end(b)
+}
+
+func (b *Batch[T]) note(err error) {
+	if err != nil && !errors.Is(err, errFinishedByTwin) {
+		b.err = b.attempt.rewind(b.ctx, err)
+	}
 }
 
 // Commit lands the batch. Calling it again returns the same result.
 func (b *Batch[T]) Commit() (Result, error) {
 	if b.open() {
-		if b.err = b.attempt.finishStaging(b.intake); b.err == nil {
+		if b.err = b.attempt.finishStaging(merge.KindLoad); b.err == nil {
 			b.err = b.attempt.land(b.ctx)
 		}
 	}
@@ -94,7 +109,7 @@ func (b *Batch[T]) Commit() (Result, error) {
 
 func (b *Batch[T]) stage() (Result, error) {
 	if b.open() {
-		b.err = b.attempt.finishStaging(b.intake)
+		b.err = b.attempt.finishStaging(merge.KindLoad)
 	}
 	return b.end(b.err)
 }

@@ -6,22 +6,43 @@ import (
 	"fmt"
 
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/watermark"
 )
 
-// land takes the manifest's rows into the target. When it returns nil, a.entry is set.
-func (a *attempt) land(ctx context.Context) error {
+// proposal is a transaction on the head as last read.
+type proposal struct {
+	head    merge.Head
+	changes []merge.Statement
+	entry   merge.Entry
+}
+
+// propose starts a transaction that changes nothing.
+func (a *attempt) propose(kind merge.EntryKind) proposal {
+	p := proposal{head: a.head, entry: merge.Entry{Kind: kind, LoadID: a.tag.LoadID, Attempt: a.partID()}}
+	p.head.Seq++
+	return p
+}
+
+// statements advances the head first, so that a rival is stopped before any costly work.
+func (a *attempt) statements(p *proposal) []merge.Statement {
+	p.entry.Seq, p.entry.Watermark, p.entry.Committed = p.head.Seq, p.head.Watermark, a.opts.Now()
+	ledger := a.sql.Ledger()
+	return append(append([]merge.Statement{ledger.Advance(p.head)}, p.changes...), ledger.Record(p.entry))
+}
+
+// commit is the one way to change a target or its ledger. It prepares a proposal
+// afresh for each try. When it returns nil, a.entry is set.
+func (a *attempt) commit(ctx context.Context, prepare func(context.Context) (proposal, error)) error {
 	first := true
-	err := a.retry(ctx, mayPass, func() error {
+	err := a.retry(ctx, mayPass, func() (err error) {
 		if !first {
-			if err := a.readLedger(ctx); err != nil || a.entry != nil {
-				return err
-			}
+			err = a.readLedger(ctx)
 		}
 		first = false
-		err := a.tryCommit(ctx)
+		if err == nil && a.entry == nil {
+			err = a.tryCommit(ctx, prepare)
+		}
 		if errors.Is(err, ErrTransient) && !errors.Is(err, ErrRolledBack) {
-			a.staging = nil // it may have gone with a connection
+			a.rows.table, a.rejects.table = nil, nil // they may have gone with a connection
 		}
 		return err
 	})
@@ -37,103 +58,28 @@ func (a *attempt) unlessCommitted(ctx context.Context, err error) error {
 	return err
 }
 
-func (a *attempt) tryCommit(ctx context.Context) error {
+func (a *attempt) tryCommit(ctx context.Context, prepare func(context.Context) (proposal, error)) error {
 	a.enter(ctx, PhaseLoad)
 	if err := a.createTables(ctx); err != nil || a.entry != nil {
 		return err
 	}
-	next, err := a.nextHead()
+	p, err := prepare(ctx)
 	if err != nil {
 		return err
 	}
-	survey, err := a.prepare(ctx, next)
-	if err != nil {
-		return err
-	}
-
-	a.enter(ctx, PhaseClassify)
-	changes, counts, err := a.complete(ctx, survey)
-	if err != nil {
-		return err
-	}
-
 	a.enter(ctx, PhaseCommit)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entry := merge.Entry{
-		Seq: next.Seq, LoadID: a.tag.LoadID, Attempt: a.tag.Attempt,
-		Committed: a.opts.Now(), Watermark: next.Watermark, Counts: counts,
-	}
-	switch err := a.session.Commit(ctx, a.transaction(next, changes, entry)); {
+	a.proposed = p.head
+	switch err := a.session.Commit(ctx, a.statements(&p)); {
 	case err == nil:
-		a.entry = &entry
-		return nil
+		return a.observe(p.head, append(a.entries, p.entry))
 	case errors.Is(err, ErrRolledBack):
 		return err
 	default:
 		return a.settle(ctx, err)
 	}
-}
-
-// transaction advances the head first, so that a rival is stopped before any costly work.
-func (t *target) transaction(next merge.Head, changes []merge.Statement, entry merge.Entry) []merge.Statement {
-	ledger := t.sql.Ledger()
-	return append(append([]merge.Statement{ledger.Advance(next)}, changes...), ledger.Record(entry))
-}
-
-// prepare makes the tables that the survey reads.
-func (a *attempt) prepare(ctx context.Context, next merge.Head) (*merge.Survey, error) {
-	if next.Tombstones && !a.head.Tombstones {
-		if err := a.exec(ctx, a.sql.CreateTombstones()...); err != nil {
-			return nil, err
-		}
-	}
-	if err := a.loadStaging(ctx); err != nil {
-		return nil, err
-	}
-	return a.sql.Survey(merge.Batch{
-		Staging: a.staging.Name, LoadID: a.tag.LoadID, Now: a.opts.Now(),
-		Summary: a.notes.Summary, Tombstones: next.Tombstones, Expiry: a.expiry,
-	})
-}
-
-func (a *attempt) complete(ctx context.Context, survey *merge.Survey) ([]merge.Statement, merge.Counts, error) {
-	for query, ok := survey.Next(); ok; query, ok = survey.Next() {
-		rows, err := a.query(ctx, query)
-		if err == nil {
-			err = survey.Answer(rows)
-		}
-		if err != nil {
-			return nil, merge.Counts{}, err
-		}
-	}
-	return survey.Result()
-}
-
-// nextHead returns the head after this load, or why the load cannot follow
-// those that committed while it was being extracted.
-func (a *attempt) nextHead() (merge.Head, error) {
-	from, reached := a.notes.From, a.notes.Watermark
-	switch {
-	case a.head.Loads < a.notes.AfterLoads || a.mark.Before(from):
-		return merge.Head{}, fmt.Errorf("%w: the ledger was reset since the extraction began, so rows before it could be missing: extract again", ErrConflict)
-	case a.head.Loads != a.notes.AfterLoads && !a.sql.Commutes():
-		return merge.Head{}, fmt.Errorf("%w, and these rows could overwrite newer ones: extract again", ErrConflict)
-	case a.mark != from && !reached.IsZero() && !a.sql.Idempotent():
-		return merge.Head{}, fmt.Errorf("%w from the same watermark, and these rows could be doubled: extract again", ErrConflict)
-	case !a.mark.IsZero() && !reached.IsZero() && a.mark.Kind() != reached.Kind():
-		return merge.Head{}, fmt.Errorf("the stored watermark is %s, but this load's cursor gives %s marks", a.mark, reached.Kind())
-	}
-	next := a.head
-	next.Seq++
-	next.Loads++
-	next.Tombstones = next.Tombstones || a.sql.Buries(a.notes.Summary)
-	// Two tokens cannot be compared, but a rival's is as true as ours.
-	if a.mark == from || reached.Kind() != watermark.KindToken {
-		next.Watermark = a.mark.Advance(reached).String()
-	}
-	return next, nil
 }
 
 // settle learns the fate of a commit whose reply was lost. Absence from the

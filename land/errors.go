@@ -3,6 +3,9 @@ package land
 import (
 	"errors"
 	"fmt"
+	"strings"
+
+	"github.com/landfall/landfall/merge"
 )
 
 var (
@@ -14,7 +17,26 @@ var (
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 	// ErrTargetMissing means that the ledger records loads into a table that is gone.
 	ErrTargetMissing = errors.New("the target was dropped")
+	// ErrTooManyRejects means that the bad rows are over the [RejectBudget].
+	ErrTooManyRejects = errors.New("too many bad rows")
+	// ErrUnordered means that a load with checkpoints met a source out of cursor
+	// order. Where rows can be read again harmlessly, the watermark has been set back
+	// to where the call began.
+	ErrUnordered = errors.New("checkpoints need a source in cursor order")
 )
+
+// CheckError lists the checks that stopped a load.
+type CheckError struct {
+	Violations []merge.Violation
+}
+
+func (e *CheckError) Error() string {
+	var failures []string
+	for _, v := range e.Violations {
+		failures = append(failures, fmt.Sprintf("check %q failed by %d", v.Check, v.Count))
+	}
+	return strings.Join(failures, "; ")
+}
 
 // Error is the error of a load. Its cause may be a [*typemap.RowError], a
 // [*typemap.SchemaError], a sentinel of this package or of merge, a source's own

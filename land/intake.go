@@ -1,7 +1,9 @@
 package land
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"iter"
 
 	"github.com/landfall/landfall/merge"
@@ -11,22 +13,33 @@ import (
 
 const progressEvery = 8192
 
-// intake takes a batch's rows: it shapes, writes and counts each, and follows the cursor.
-type intake struct {
-	stager   *merge.Stager
-	write    func(typemap.Row) error
-	progress func()
-	cursor   int // the column's position, or -1
-	shaped   typemap.Row
+// sink is where an intake's rows go.
+type sink interface {
+	write(row typemap.Row) error
+	// writeReject takes a bad row that is within the budget, and the key that it had.
+	writeReject(bad *typemap.RowError, key typemap.Value) error
+	progress()
+}
 
-	read int64
+// intake takes a load's rows: it shapes, writes and counts each, and follows the cursor.
+type intake struct {
+	*target
+	sink   sink
+	stager *merge.Stager
+	cursor int // the column's position, or -1
+	shaped typemap.Row
+	// checkpoints is nil if the load commits only at its end.
+	checkpoints *checkpoints
+
+	read, rejected int64
+	firstRejects   []*typemap.RowError
 	// highest comes from the cursor column. Reported comes from the source itself,
 	// and is preferred.
 	highest, reported watermark.Mark
 }
 
-func (t *target) newIntake(write func(typemap.Row) error, progress func()) *intake {
-	return &intake{stager: t.sql.NewStager(), write: write, progress: progress, cursor: t.opts.Schema.Index(t.opts.Cursor.Column)}
+func (t *target) newIntake(sink sink) *intake {
+	return &intake{target: t, sink: sink, stager: t.sql.NewStager(), cursor: t.opts.Schema.Index(t.opts.Cursor.Column)}
 }
 
 func feed[T any](in *intake, encoder *rowEncoder[T], rows iter.Seq2[T, error]) error {
@@ -50,16 +63,34 @@ func feed[T any](in *intake, encoder *rowEncoder[T], rows iter.Seq2[T, error]) e
 func (in *intake) signal(err error) error {
 	// Only a bare Reached is a signal: a wrapped one may be joined with a failure.
 	if reached, ok := err.(watermark.Reached); ok { //nolint:errorlint
-		in.reach(reached.Mark)
-		return nil
+		return in.reach(reached.Mark)
 	}
-	if _, bad := errors.AsType[*typemap.RowError](err); bad {
+	if badRow(err) != nil {
 		return in.add(nil, err)
 	}
 	return err
 }
 
-func (in *intake) reach(mark watermark.Mark) { in.reported = in.reported.Advance(mark) }
+// badRow looks through wrappers, but not into joined errors, of which another may be fatal.
+func badRow(err error) *typemap.RowError {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if bad, ok := err.(*typemap.RowError); ok { //nolint:errorlint
+			return bad
+		}
+	}
+	return nil
+}
+
+func (in *intake) reach(mark watermark.Mark) error {
+	if in.checkpoints != nil && mark.Before(in.reported) {
+		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
+	}
+	in.reported = in.reported.Advance(mark)
+	if in.cursor < 0 && in.checkpoints.due(in.read) {
+		return in.checkpoints.commit(in.read)
+	}
+	return nil
+}
 
 // add takes the next row, or the error that stands for it.
 func (in *intake) add(row typemap.Row, err error) error {
@@ -68,13 +99,13 @@ func (in *intake) add(row typemap.Row, err error) error {
 		err = in.accept(row)
 	}
 	if err != nil {
-		if bad, ok := errors.AsType[*typemap.RowError](err); ok && bad.Row == 0 {
-			bad.Row = in.read
+		if bad := badRow(err); bad != nil {
+			return in.reject(*bad, row)
 		}
 		return err
 	}
 	if in.read%progressEvery == 0 {
-		in.progress()
+		in.sink.progress()
 	}
 	return nil
 }
@@ -83,11 +114,50 @@ func (in *intake) accept(row typemap.Row) (err error) {
 	if in.shaped, err = in.stager.Shape(append(in.shaped[:0], row...), in.read); err != nil {
 		return err
 	}
-	if err := in.write(in.shaped); err != nil {
+	var mark watermark.Mark
+	if in.cursor >= 0 {
+		mark = watermark.Of(in.shaped[in.cursor])
+	}
+	if in.checkpoints != nil && !mark.IsZero() {
+		if err := in.pass(mark); err != nil {
+			return err
+		}
+	}
+	if err := in.sink.write(in.shaped); err != nil {
 		return err
 	}
-	if in.cursor >= 0 {
-		in.highest = in.highest.Advance(watermark.Of(in.shaped[in.cursor]))
-	}
+	in.highest = in.highest.Advance(mark)
 	return in.stager.Count(in.shaped)
+}
+
+// pass commits a checkpoint before the shaped row, if one is due. It never parts
+// good rows that tie at the cursor, as an append counts identical rows by batch.
+func (in *intake) pass(mark watermark.Mark) error {
+	if mark.Before(in.highest) {
+		return fmt.Errorf("%w: row %d is at %s, after one at %s", ErrUnordered, in.read, mark, in.highest)
+	}
+	if mark == in.highest || in.highest.IsZero() || !in.checkpoints.due(in.read-1) {
+		return nil
+	}
+	if err := in.checkShaped(in.shaped); err != nil {
+		return err
+	}
+	return in.checkpoints.commit(in.read - 1)
+}
+
+// checkShaped refuses the rows that a writer would.
+func (t *target) checkShaped(row typemap.Row) error {
+	for i := range t.stagingSchema {
+		if _, err := t.stagingSchema[i].Fit(row[i], t.warehouse.Dialect()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// close ends a batch, and returns what its loader must know. The intake can go on with another.
+func (in *intake) close() (notes, error) {
+	summary, err := in.stager.Summary()
+	in.stager = in.sql.NewStager()
+	return notes{Watermark: cmp.Or(in.reported, in.highest), Summary: summary, Once: in.spec.Once}, cmp.Or(in.checkRejectedShare(), err)
 }

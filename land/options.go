@@ -17,11 +17,22 @@ type Options struct {
 	Schema    typemap.Schema
 	Mode      merge.Mode
 	Partition merge.Partition
-	// Cluster and StampLoadID are as in [merge.Spec].
+	// Cluster, StampLoadID, Contract and Bookkeeping are as in [merge.Spec].
 	Cluster     []string
 	StampLoadID bool
+	Contract    typemap.Contract
+	Bookkeeping string
 	// Cursor makes each load advance the table's watermark.
-	Cursor watermark.Cursor
+	Cursor     watermark.Cursor
+	Checkpoint Checkpoint
+
+	// Rejects lets a load commit without its bad rows. By default one fails it.
+	Rejects RejectBudget
+	// Redact edits each bad row before it is stored or reported. Its Source and
+	// Values hold the row, and its Err may quote the value at fault.
+	Redact func(*typemap.RowError)
+	// Checks run before each commit.
+	Checks []merge.Check
 
 	// Pipeline, Env and Labels tag every statement in the warehouse's history.
 	Pipeline, Env string
@@ -47,6 +58,9 @@ type LoadOptions struct {
 	LoadID string
 	// Labels are added to the table's.
 	Labels map[string]string
+	// Rejects replaces the table's budget.
+	Rejects *RejectBudget
+	merge.Once
 }
 
 // Phase is a stretch of a load.
@@ -73,6 +87,8 @@ type Progress struct {
 // Result is the record of a call. It is filled in even when the call fails.
 type Result struct {
 	audit.Load
+	// Rejects holds the first 100 bad rows that this call set aside.
+	Rejects []*typemap.RowError `json:"-"`
 	// Cleanup is any failure to remove staged data. It does not undo a commit.
 	Cleanup error `json:"-"`
 }

@@ -1,9 +1,9 @@
 package land
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/landfall/landfall/merge"
@@ -30,52 +30,52 @@ func (p Plan) String() string {
 // it finds keys elsewhere.
 func (t *Table[T]) Plan(rows iter.Seq2[T, error], opts *LoadOptions) (Plan, error) {
 	a := t.target.newAttempt(opts)
-	a.phase = PhaseStage
-	schema, dialect := a.sql.StagingSchema(), a.warehouse.Dialect()
-	in := t.target.newIntake(func(row typemap.Row) error {
-		for i := range schema {
-			if _, err := schema[i].Fit(row[i], dialect); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, func() {})
-	if err := feed(in, &rowEncoder[T]{encoder: t.encoder}, rows); err != nil {
-		return Plan{}, a.wrap(err)
-	}
-	a.notes = notes{Watermark: cmp.Or(in.reported, in.highest), Summary: in.stager.Summary()}
-	plan, err := a.plan(in.read)
+	a.phase, a.tag.Attempt = PhaseStage, "attempt"
+	plan, err := a.plan(func(in *intake) error { return feed(in, &rowEncoder[T]{encoder: t.encoder}, rows) })
 	return plan, a.wrap(err)
 }
 
-func (a *attempt) plan(read int64) (Plan, error) {
-	next, err := a.nextHead()
+// checkingSink keeps nothing.
+type checkingSink struct{ *target }
+
+func (s checkingSink) write(row typemap.Row) error { return s.checkShaped(row) }
+
+func (checkingSink) writeReject(*typemap.RowError, typemap.Value) error { return nil }
+
+func (checkingSink) progress() {}
+
+func (a *attempt) plan(feed func(*intake) error) (_ Plan, err error) {
+	if a.invalid != nil {
+		return Plan{}, a.invalid
+	}
+	in := a.newIntake(checkingSink{a.target})
+	if err := feed(in); err != nil {
+		return Plan{}, err
+	}
+	if a.notes, err = in.close(); err != nil {
+		return Plan{}, err
+	}
+	a.notes.Kind, a.notes.Rejected = merge.KindLoad, in.rejected
+	p, err := a.proposeLoad()
 	if err != nil {
 		return Plan{}, err
 	}
-	preview, err := a.sql.Preview(merge.Batch{
-		Staging: a.sql.StagingName("attempt"), LoadID: a.tag.LoadID, Now: a.started, Summary: a.notes.Summary,
-	})
+	staging := a.sql.StagingName(a.tag.Attempt)
+	preview, err := a.sql.Preview(a.batch(staging, p.head))
 	if err != nil {
 		return Plan{}, err
+	}
+	queries := slices.IndexFunc(preview, func(s merge.Statement) bool { return s.Step == merge.StepRemove || s.Step == merge.StepApply })
+	p.changes, p.entry.Counts = preview[queries:], merge.Counts{Read: in.read, Rejected: in.rejected}
+	if in.rejected > 0 {
+		p.changes = append(p.changes, a.sql.Rejects().InsertStaged(merge.StepRejects, a.sql.StagingName(a.tag.Attempt+"_r"), in.rejected))
+	}
+	var checks []merge.Statement
+	if query, asks := a.checks.Query(staging); asks {
+		checks = append(checks, query.Statement())
 	}
 	ledger := a.sql.Ledger()
-	statements := []merge.Statement{{Step: merge.StepLedger, SQL: ledger.Read(a.tag.LoadID).SQL}}
-	statements = append(append(statements, a.sql.Create()...), ledger.Create(a.started)...)
-	if next.Tombstones {
-		statements = append(statements, a.sql.CreateTombstones()...)
-	}
-	var changes []merge.Statement
-	for _, s := range preview {
-		if s.Step == merge.StepClassify || s.Step == merge.StepLocate {
-			statements = append(statements, s)
-		} else {
-			changes = append(changes, s)
-		}
-	}
-	entry := merge.Entry{
-		Seq: next.Seq, LoadID: a.tag.LoadID, Attempt: "attempt",
-		Committed: a.started, Watermark: next.Watermark, Counts: merge.Counts{Read: read},
-	}
-	return Plan{Statements: append(statements, a.transaction(next, changes, entry)...)}, nil
+	return Plan{Statements: slices.Concat(
+		[]merge.Statement{ledger.Read(a.tag.LoadID).Statement()}, a.sql.Create(), ledger.Create(a.started), a.missingBookkeeping(p.head),
+		preview[:queries], checks, a.statements(&p))}, nil
 }

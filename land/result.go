@@ -11,14 +11,24 @@ import (
 // end cleans up and reports. Every attempt at a load passes through it once.
 func (a *attempt) end(ctx context.Context, cause error) (Result, error) {
 	var r Result
-	r.Cleanup = errors.Join(a.removeFiles(ctx, cause), a.disconnect(ctx))
+	r.Cleanup = errors.Join(a.cleanup, a.removeFiles(ctx, cause), a.disconnect(ctx))
 	r.Tag, r.Started, r.Duration = a.tag, a.started.UTC(), a.opts.Now().Sub(a.started)
-	r.Statements, r.Read, r.Outcome = a.log.Statements(), a.rowsRead(), a.outcome(cause)
+	if cause != nil && a.replayed() {
+		a.entries = nil // they are not this call's to report
+	}
+	r.Statements, r.Outcome, r.Counts = a.log.Statements(), a.outcome(cause), a.committed()
+	r.Violations = append(a.warnings, a.violations...)
+	if len(a.entries) > 0 {
+		r.Watermark, _ = watermark.Parse(a.entries[len(a.entries)-1].Watermark) // written by Mark.String
+	}
+	if cause != nil || a.entry == nil {
+		r.Read = a.rowsRead()
+	}
 	if cause != nil {
 		r.Error = cause.Error()
-	} else if a.entry != nil {
-		r.Counts = a.entry.Counts
-		r.Watermark, _ = watermark.Parse(a.entry.Watermark) // written by Mark.String
+	}
+	if a.intake != nil && !a.replayed() {
+		r.Rejects = a.intake.firstRejects
 	}
 	a.logResult(ctx, r)
 	a.report(PhaseDone)
@@ -40,22 +50,12 @@ func (a *attempt) outcome(cause error) audit.Outcome {
 	}
 }
 
-// removeFiles keeps a finished manifest for as long as it could still be loaded.
-func (a *attempt) removeFiles(ctx context.Context, cause error) error {
-	ctx, cancel := detached(ctx)
-	defer cancel()
-	switch {
-	case a.manifest != nil && (a.entry != nil || errors.Is(cause, ErrConflict)):
-		return a.manifest.Remove(ctx, a.session.Store())
-	case a.manifest == nil && a.writer != nil:
-		return a.writer.Abort(ctx)
-	}
-	return nil
-}
-
 func (a *attempt) logResult(ctx context.Context, r Result) {
 	if r.Cleanup != nil {
 		a.logger.WarnContext(ctx, "staged data was left behind", "error", r.Cleanup)
+	}
+	for _, v := range r.Violations {
+		a.logger.WarnContext(ctx, "check failed", "check", v.Check, "count", v.Count)
 	}
 	if r.Error != "" {
 		a.logger.ErrorContext(ctx, "load failed", "outcome", r.Outcome, "phase", a.phase, "error", r.Error)

@@ -1,10 +1,11 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/landfall/landfall/merge"
@@ -16,33 +17,73 @@ import (
 // notes is what the manifest tells whichever process loads it. Its version is
 // the manifest's.
 type notes struct {
-	// AfterLoads and From are the head's load count and watermark when the
-	// extraction began.
-	AfterLoads int64          `json:"after_loads"`
-	From       watermark.Mark `json:"from,omitzero"`
+	Kind merge.EntryKind `json:"kind"`
+	From origin          `json:"from"`
 	// Watermark is how far the extraction got.
 	Watermark watermark.Mark `json:"watermark,omitzero"`
 	Summary   *merge.Summary `json:"summary"`
+	// Rejected counts the bad rows, which have a manifest of their own.
+	Rejected int64      `json:"rejected,omitzero"`
+	Once     merge.Once `json:"once,omitzero"`
 }
 
-func (a *attempt) newIntake(ctx context.Context) (_ *intake, err error) {
+// origin is the head's load count and watermark when an extraction began.
+type origin struct {
+	Loads int64          `json:"loads"`
+	Mark  watermark.Mark `json:"watermark,omitzero"`
+}
+
+// spool is rows on their way to a staging table. Each field is set in its turn.
+type spool struct {
+	writer   *stage.Writer
+	manifest *stage.Manifest
+	table    *merge.Name
+}
+
+// storeSink writes an attempt's rows to its store.
+type storeSink struct {
+	*attempt
+	ctx context.Context
+}
+
+func (s storeSink) write(row typemap.Row) error { return s.rows.writer.Write(row) }
+
+func (s storeSink) progress() { s.report(PhaseStage) }
+
+func (a *attempt) startIntake(ctx context.Context) error {
+	a.origin = origin{Loads: a.head.Loads, Mark: a.mark}
+	a.intake = a.newIntake(storeSink{a, ctx})
+	return a.startWriting(ctx)
+}
+
+func (a *attempt) startWriting(ctx context.Context) (err error) {
 	a.enter(ctx, PhaseStage)
-	a.writer, err = stage.NewWriter(ctx, a.session.Store(), stage.Options{
-		Table: a.tag.Table, LoadID: a.tag.LoadID, Attempt: a.tag.Attempt, Now: a.started,
-		Schema: a.sql.StagingSchema(), Dialect: a.warehouse.Dialect(), Limits: a.opts.Staging,
-	})
-	if err != nil {
-		return nil, err
-	}
-	a.intake = a.target.newIntake(a.writer.Write, func() { a.report(PhaseStage) })
-	return a.intake, nil
+	a.rows.writer, err = a.newWriter(ctx, a.name, a.stagingSchema)
+	return err
 }
 
-func (a *attempt) finishStaging(in *intake) error {
-	a.notes = notes{AfterLoads: a.head.Loads, From: a.mark, Watermark: cmp.Or(in.reported, in.highest), Summary: in.stager.Summary()}
+func (a *attempt) newWriter(ctx context.Context, table merge.Name, schema typemap.Schema) (*stage.Writer, error) {
+	return stage.NewWriter(ctx, a.session.Store(), stage.Options{
+		Table: table.String(), LoadID: a.tag.LoadID, Attempt: a.partID(), Now: a.started,
+		Schema: schema, Dialect: a.warehouse.Dialect(), Limits: a.opts.Staging,
+	})
+}
+
+// finishStaging writes the rows' manifest last, so that it stands for the rejects too.
+func (a *attempt) finishStaging(kind merge.EntryKind) (err error) {
+	if a.notes, err = a.intake.close(); err != nil {
+		return err
+	}
+	a.notes.Kind, a.notes.From = kind, a.origin
+	if a.rejects.writer != nil {
+		if a.rejects.manifest, err = a.rejects.writer.Finish(nil); err != nil {
+			return err
+		}
+		a.notes.Rejected = a.rejects.manifest.Rows
+	}
 	text, err := json.Marshal(a.notes)
 	if err == nil {
-		a.manifest, err = a.writer.Finish(text)
+		a.rows.manifest, err = a.rows.writer.Finish(text)
 	}
 	return err
 }
@@ -51,47 +92,52 @@ func (a *attempt) finishStaging(in *intake) error {
 func (a *attempt) landStaged(ctx context.Context) error {
 	a.enter(ctx, PhaseLoad)
 	manifest, err := stage.Find(ctx, a.session.Store(), a.tag.Table, a.tag.LoadID)
-	if a.entry != nil {
-		a.manifest = manifest // if the attempt that committed died before its cleanup
-		return nil
-	}
 	if err == nil {
-		err = a.adopt(manifest)
+		err = a.adopt(ctx, manifest)
 	}
-	if err != nil {
+	switch {
+	case a.entry != nil: // any files are those of an attempt that died before its cleanup
+		a.rows.manifest = manifest
+		return nil
+	case err != nil:
 		return a.unlessCommitted(ctx, err)
 	}
 	return a.land(ctx)
 }
 
-func (a *attempt) adopt(m *stage.Manifest) error {
-	if !slices.Equal(m.Schema, a.sql.StagingSchema()) || m.Dialect.Base() != a.warehouse.Dialect().Base() {
-		return fmt.Errorf("%s was staged with another schema, mode or warehouse: extract again", m.Folder())
+func (a *attempt) adopt(ctx context.Context, m *stage.Manifest) error {
+	if !slices.Equal(m.Schema, a.stagingSchema) || m.Dialect.Base() != a.warehouse.Dialect().Base() {
+		return fmt.Errorf("%w: %s was staged with another schema, mode or warehouse: extract again", fs.ErrNotExist, m.Folder())
 	}
 	if err := json.Unmarshal(m.Notes, &a.notes); err != nil || a.notes.Summary == nil {
 		return fmt.Errorf("%w: the manifest in %s lacks a table's notes", stage.ErrCorrupt, m.Folder())
 	}
-	a.manifest = m
+	if a.notes.Kind != merge.KindLoad {
+		return fmt.Errorf("%w: %s holds only a checkpoint: extract again", fs.ErrNotExist, m.Folder())
+	}
+	if err := errors.Join(a.specialize(a.notes.Once), a.adoptRejects(ctx, m)); err != nil {
+		return err
+	}
+	a.rows.manifest = m
 	return nil
 }
 
-// loadStaging fills the staging table, unless it is filled or there are no rows.
-func (a *attempt) loadStaging(ctx context.Context) error {
-	if a.staging != nil {
+// fill loads a spool's staging table, unless that is done or there are no rows.
+func (a *attempt) fill(ctx context.Context, s *spool, name merge.Name) error {
+	if s.table != nil {
 		return nil
 	}
-	loaded := Loaded{Name: a.sql.StagingName(a.tag.Attempt)}
-	if a.manifest.Rows > 0 {
+	loaded := Loaded{Name: name}
+	if s.manifest.Rows > 0 {
 		var err error
-		loaded, err = a.session.Load(ctx, Staging{Name: loaded.Name, Schema: loosened(a.manifest.Schema), Manifest: a.manifest})
-		if err != nil {
+		if loaded, err = a.session.Load(ctx, Staging{Name: name, Schema: loosened(s.manifest.Schema), Manifest: s.manifest}); err != nil {
 			return err
 		}
 	}
-	if loaded.Rows != a.manifest.Rows {
-		return fmt.Errorf("%w: %d rows were written, and the staging table has %d", stage.ErrCorrupt, a.manifest.Rows, loaded.Rows)
+	if loaded.Rows != s.manifest.Rows {
+		return fmt.Errorf("%w: %d rows were written, and the staging table has %d", stage.ErrCorrupt, s.manifest.Rows, loaded.Rows)
 	}
-	a.staging = &loaded
+	s.table = &loaded.Name
 	return nil
 }
 
@@ -104,4 +150,26 @@ func loosened(schema typemap.Schema) typemap.Schema {
 		}
 	}
 	return loose
+}
+
+// removeFiles keeps a finished manifest for as long as it could still be loaded.
+func (a *attempt) removeFiles(ctx context.Context, cause error) error {
+	var failedCheck *CheckError
+	useless := a.entry != nil || a.notes.Kind != merge.KindLoad || errors.Is(cause, ErrConflict) || errors.As(cause, &failedCheck)
+	if a.rows.manifest != nil && !useless {
+		return nil
+	}
+	ctx, cancel := detached(ctx)
+	defer cancel()
+	return errors.Join(a.remove(ctx, a.rows), a.remove(ctx, a.rejects))
+}
+
+func (a *attempt) remove(ctx context.Context, s spool) error {
+	switch {
+	case s.manifest != nil:
+		return s.manifest.Remove(ctx, a.session.Store())
+	case s.writer != nil:
+		return s.writer.Abort(ctx)
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"log/slog"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/landfall/landfall/merge"
@@ -15,8 +16,8 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-// Table lands rows of type T in one target. T is a struct, as
-// [typemap.NewEncoder] describes, or [typemap.Row]. A Table keeps no state
+// Table lands rows of type T in one target. T is one of the types that
+// [typemap.NewEncoder] describes, usually a struct. A Table keeps no state
 // between calls, and is safe for concurrent use.
 type Table[T any] struct {
 	target  *target
@@ -28,7 +29,12 @@ type target struct {
 	warehouse Warehouse
 	name      merge.Name
 	opts      Options
-	sql       *merge.Builder
+
+	spec merge.Spec
+	// These are compiled from the spec.
+	sql           *merge.Builder
+	checks        merge.Checks
+	stagingSchema typemap.Schema
 }
 
 // NewTable checks the options and compiles T's encoder. It does not touch the
@@ -58,20 +64,34 @@ func newTarget(warehouse Warehouse, text string, opts Options) (*target, error) 
 	if err == nil {
 		name, err = warehouse.Resolve(name)
 	}
-	if err := cmp.Or(err, opts.Cursor.Validate(opts.Schema)); err != nil {
+	if err := cmp.Or(err, opts.Cursor.Validate(opts.Schema), opts.Rejects.validate()); err != nil {
 		return nil, err
 	}
-	opts.Labels = maps.Clone(opts.Labels)
+	opts.Labels, opts.Checks = maps.Clone(opts.Labels), slices.Clone(opts.Checks)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	sql, err := merge.New(merge.Spec{
-		Dialect: warehouse.Dialect(), Target: name, Schema: opts.Schema, Mode: opts.Mode,
-		Partition: opts.Partition, Cluster: opts.Cluster, Cursor: opts.Cursor.Column, StampLoadID: opts.StampLoadID,
-	})
-	return &target{warehouse: warehouse, name: name, opts: opts, sql: sql}, err
+	t := &target{warehouse: warehouse, name: name, opts: opts, spec: merge.Spec{
+		Dialect: warehouse.Dialect(), Target: name, Schema: opts.Schema, Mode: opts.Mode, Contract: opts.Contract,
+		Partition: opts.Partition, Cluster: opts.Cluster, StampLoadID: opts.StampLoadID, Bookkeeping: opts.Bookkeeping,
+		Cursor: opts.Cursor.Column, NullCursors: opts.Cursor.KeepNulls,
+	}}
+	return t, t.compile()
 }
+
+func (t *target) compile() error {
+	sql, err := merge.New(t.spec)
+	if err != nil {
+		return err
+	}
+	t.sql, t.stagingSchema = sql, sql.StagingSchema()
+	t.checks, err = sql.Checks(t.opts.Checks...)
+	return cmp.Or(err, t.checkCheckpoint())
+}
+
+// Schema returns the columns of incoming rows.
+func (t *Table[T]) Schema() typemap.Schema { return t.encoder.Schema() }
 
 // Extract reads a source from a mark on, the mark included. The zero mark means
 // a first run.
@@ -101,22 +121,13 @@ func (t *Table[T]) Load(ctx context.Context, rows iter.Seq2[T, error], opts *Loa
 // Sync lands what is new since the table's watermark, less the cursor's
 // lookback, and advances the watermark in the same commit.
 func (t *Table[T]) Sync(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
-	return t.run(ctx, extract, opts, (*Batch[T]).Commit)
+	return t.begin(ctx, opts, true).run(extract, (*Batch[T]).Commit)
 }
 
 // Stage is the first half of [Table.Sync]: it leaves the rows in the store, for
-// [Table.LoadStaged], and changes no table.
+// [Table.LoadStaged], and changes no table. It makes no checkpoints.
 func (t *Table[T]) Stage(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
-	return t.run(ctx, extract, opts, (*Batch[T]).stage)
-}
-
-func (t *Table[T]) run(ctx context.Context, extract Extract[T], opts *LoadOptions, end func(*Batch[T]) (Result, error)) (Result, error) {
-	batch := t.begin(ctx, opts)
-	defer batch.Abort() // in case the source panics
-	if batch.open() {
-		batch.addAll(extract(ctx, batch.Since()))
-	}
-	return end(batch)
+	return t.begin(ctx, opts, false).run(extract, (*Batch[T]).stage)
 }
 
 // LoadStaged commits a load from the files that [Table.Stage], or a load that

@@ -20,9 +20,11 @@ func (a *attempt) inspectTarget(ctx context.Context) error {
 	case err != nil:
 		return err
 	case a.entry == nil:
-		a.expiry = info.Expiry
-		a.pending, err = a.sql.Reconcile(info.Columns)
-		return err
+		pending, err := a.sql.Reconcile(info.Columns)
+		if err != nil {
+			return err
+		}
+		a.exists, a.expiry, a.pending = true, info.Expiry, pending
 	}
 	return nil
 }
@@ -30,20 +32,25 @@ func (a *attempt) inspectTarget(ctx context.Context) error {
 // createTables runs the DDL for the target and its ledger. It all comes before
 // the transaction, which DDL would commit on Snowflake and break on BigQuery.
 func (a *attempt) createTables(ctx context.Context) error {
-	// A rival may have created the target first, with other columns, so look again.
-	for range 2 {
-		if a.pending == nil {
-			break
+	// The extraction may have taken hours, in which a rival may have widened a column
+	// further, or created the target with other columns. So look before and after.
+	for round := 0; a.pending != nil; round++ {
+		if round > 0 || a.exists {
+			if err := a.inspectTarget(ctx); err != nil {
+				return err
+			}
+		}
+		if round == 3 && a.pending != nil {
+			return errors.New("the target still differs from the schema after it was altered")
 		}
 		if err := a.exec(ctx, a.pending...); err != nil {
 			return err
 		}
-		a.pending = nil
-		if err := a.inspectTarget(ctx); err != nil {
-			a.pending = a.sql.Create() // harmless to repeat, and it makes a retry look again
-			return err
-		}
 	}
+	return a.createLedger(ctx)
+}
+
+func (a *attempt) createLedger(ctx context.Context) error {
 	if a.hasLedger {
 		return nil
 	}

@@ -38,7 +38,8 @@ type Session interface {
 	// Describe returns what the warehouse knows of a table.
 	Describe(ctx context.Context, name merge.Name) (TableInfo, error)
 	// Load creates or replaces a staging table with just the rows of the manifest's
-	// parts, of which there is at least one. The table must expire by itself.
+	// parts, of which there is at least one. The table must expire by itself. A
+	// session can hold several, under different names.
 	Load(ctx context.Context, staging Staging) (Loaded, error)
 	// Query runs a SELECT and yields each row with values of the query's types.
 	Query(ctx context.Context, query merge.Query) iter.Seq2[typemap.Row, error]
@@ -48,7 +49,7 @@ type Session interface {
 	// another number of rows, it rolls back with a [*MismatchError]. Any other
 	// error matches [ErrRolledBack] only if the transaction can never commit.
 	Commit(ctx context.Context, statements []merge.Statement) error
-	// Close drops the staging table, completes the log and releases the session.
+	// Close drops the staging tables, completes the log and releases the session.
 	Close(ctx context.Context) error
 }
 

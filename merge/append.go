@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,14 +19,17 @@ type Append struct {
 	Key []string
 }
 
-type appender struct{ *Builder }
+type appender struct {
+	*Builder
+	declared typemap.Schema // the key without the cursor
+}
 
 func (m Append) configure(b *Builder) (strategy, error) {
-	if i := slices.IndexFunc(b.spec.Schema, func(c typemap.Column) bool { return c.Partial }); i >= 0 {
-		return nil, fmt.Errorf("append: column %q is partial, which only an upsert can honour", b.spec.Schema[i].Name)
+	if b.spec.NullCursors {
+		return nil, errors.New("append: the cursor is part of a row's identity, so it cannot be NULL")
 	}
 	key, err := b.columns("key", m.Key, comparableKinds()...)
-	if err != nil {
+	if err := errors.Join(err, b.refusePartial()); err != nil {
 		return nil, err
 	}
 	b.bounded = union(b.cursor, leadingOrdered(key))
@@ -37,7 +41,7 @@ func (m Append) configure(b *Builder) (strategy, error) {
 		b.stored = union(b.stored, b.key)
 	}
 	b.stamped, b.commutes, b.idempotent = true, true, b.key != nil
-	return appender{b}, nil
+	return appender{Builder: b, declared: key}, nil
 }
 
 // leadingOrdered returns a key's first column, if bounds on it can be trusted.
@@ -51,7 +55,7 @@ func (a appender) unseen(s scope, columns typemap.Schema) (from, isNew string) {
 	numbered := lines(
 		"SELECT "+a.refs(staged, columns)+",",
 		fmt.Sprintf("  ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS _lf_nth", a.refs(staged, a.key), a.position()),
-		"FROM "+a.table(s.Staging)+" AS "+staged)
+		a.fromStaging(s))
 	var home string
 	if a.prunes() {
 		home = "MIN(" + a.ref(stored, a.partition[0]) + ") AS _lf_home"
@@ -76,16 +80,14 @@ func (a appender) classify(s scope) string {
 	return a.verdicts(s, verdictColumns{
 		action: caseOf([]branch{{isNew, inserted}}, duplicate),
 		rows:   "1", buries: "FALSE", deletes: "FALSE",
-		home: "_t._lf_home",
+		found: storedRowFound, home: "_t._lf_home",
 	}, from)
 }
 
 func (a appender) apply(s scope, t *tally) []Statement {
-	from, isNew := "FROM "+a.table(s.Staging)+" AS "+staged, ""
+	from, isNew := a.fromStaging(s), ""
 	if a.key != nil {
-		from, isNew = a.unseen(s, a.stored)
+		from, isNew = a.unseen(s, a.StagingSchema())
 	}
-	columns, values := a.insertion(s, func(c typemap.Column) string { return a.typed(c, a.ref(staged, c)) })
-	sql := lines("INSERT INTO "+a.target()+" ("+columns+")", "SELECT "+values, from, clause("WHERE", isNew))
-	return t.assert(StepApply, sql, (*tally).changed)
+	return t.assert(StepApply, a.insertStaged(s, lines(from, clause("WHERE", isNew))), (*tally).changed)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
@@ -31,12 +32,29 @@ type Spec struct {
 	Cluster []string
 	// Cursor names the column that incremental reads follow, if there is one.
 	Cursor string
+	// NullCursors lands rows whose cursor is NULL. By default they are bad rows.
+	NullCursors bool
+	// Contract says how an existing target may differ from the schema.
+	Contract typemap.Contract
+	// Bookkeeping names a schema or dataset for the ledger and the other tables that
+	// Landfall keeps. By default they stand beside the target.
+	Bookkeeping string
+	// Once holds for a single load.
+	Once Once
 	// StampLoadID adds a column _load_id that names the load that last changed each
 	// row. Appended rows always have it.
 	StampLoadID bool
 }
 
-// Mode says how a batch changes its target: [Append] or [Upsert].
+// Once is what sets one load apart from the table's others.
+type Once struct {
+	// Partitions gives an [Overwrite] the partitions to replace, each by any instant
+	// in it. One for which the batch has no rows is emptied.
+	Partitions []time.Time `json:"partitions,omitzero"`
+}
+
+// Mode says how a batch changes its target: [Append], [Raw], [Upsert], [History],
+// [Replace] or [Overwrite].
 type Mode interface {
 	// configure checks the mode against b's schema and fills in b's layout.
 	configure(b *Builder) (strategy, error)
@@ -49,6 +67,18 @@ type strategy interface {
 	classify(s scope) string
 	// apply changes the target. With a tally its statements are asserted.
 	apply(s scope, t *tally) []Statement
+}
+
+// clearer is a strategy that may also remove stored rows that no staged row stands for.
+type clearer interface {
+	// census selects how many rows that is, or is empty if it is none.
+	census(s scope) string
+}
+
+// addition is a column of the target that is not in the batch.
+type addition struct {
+	typemap.Column
+	value func(scope) string
 }
 
 // Builder builds the statements for one [Spec]. It is safe for concurrent use.
@@ -65,8 +95,13 @@ type Builder struct {
 	bounded typemap.Schema // columns whose range in a batch narrows the target
 	cluster typemap.Schema
 	stored  typemap.Schema // the columns that go from staging to the target
-	hashed  bool           // rows carry rowHashColumn
-	stamped bool           // the target has loadIDColumn
+	added   []addition
+	hashed  bool // rows carry rowHashColumn
+	stamped bool // the target has loadIDColumn
+	raw     bool // the target is partitioned by ingestedColumn
+	// scattered is true if a key has rows in many partitions, so that finding one
+	// does not end the search.
+	scattered bool
 	// commutes is true if the order in which batches commit does not matter.
 	commutes bool
 	// idempotent is true if landing the same rows twice changes nothing.
@@ -78,9 +113,9 @@ func New(spec Spec) (*Builder, error) {
 	spec.Schema = slices.Clone(spec.Schema)
 	b := &Builder{spec: spec, sql: sqltext.Syntax{Dialect: spec.Dialect}, stored: spec.Schema, stamped: spec.StampLoadID}
 	if spec.Mode == nil {
-		return nil, errors.New("no mode: choose merge.Append or merge.Upsert")
+		return nil, errors.New("no mode: choose one of package merge, such as merge.Upsert")
 	}
-	if err := errors.Join(spec.Target.validate(spec.Dialect), spec.Dialect.Check(spec.Schema), checkReserved(spec.Schema)); err != nil {
+	if err := errors.Join(b.checkNames(), spec.Dialect.Check(spec.Schema), checkReserved(spec.Schema)); err != nil {
 		return nil, err
 	}
 	var err error
@@ -90,10 +125,28 @@ func New(spec Spec) (*Builder, error) {
 	if b.strategy, err = spec.Mode.configure(b); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(b.configurePartition(), b.configureCluster()); err != nil {
+	if b.stamped {
+		b.added = append(b.added, addition{column(loadIDColumn, typemap.String), func(s scope) string { return b.sql.String(s.LoadID) }})
+	}
+	if err := errors.Join(b.configurePartition(), b.configureCluster(), b.checkOnce(), spec.Dialect.Check(b.TargetSchema())); err != nil {
 		return nil, err
 	}
 	return b, nil
+}
+
+func (b *Builder) checkOnce() error {
+	if r, ok := b.strategy.(replacer); b.spec.Once.Partitions != nil && (!ok || r.whole) {
+		return errors.New("only an overwrite takes a list of partitions")
+	}
+	return nil
+}
+
+// refusePartial is for the modes that store whole rows.
+func (b *Builder) refusePartial() error {
+	if i := slices.IndexFunc(b.spec.Schema, func(c typemap.Column) bool { return c.Partial }); i >= 0 {
+		return fmt.Errorf("column %q is partial, which only an upsert can honour", b.spec.Schema[i].Name)
+	}
+	return nil
 }
 
 func checkReserved(schema typemap.Schema) error {
@@ -116,26 +169,37 @@ func comparableKinds() []typemap.Kind {
 	return append(orderedKinds(), typemap.Bool, typemap.Decimal, typemap.Bytes, typemap.Time)
 }
 
-// columns looks up the columns that play a role in the spec.
-func (b *Builder) columns(role string, names []string, kinds ...typemap.Kind) (typemap.Schema, error) {
-	var found typemap.Schema
+// lookUp finds the columns that play a role in the spec.
+func (b *Builder) lookUp(role string, names []string) (typemap.Schema, error) {
+	return lookUp(b.spec.Schema, role, names)
+}
+
+func lookUp(schema typemap.Schema, role string, names []string) (found typemap.Schema, _ error) {
 	for _, name := range names {
-		index := b.spec.Schema.Index(name)
-		if index < 0 {
+		switch index := schema.Index(name); {
+		case index < 0:
 			return nil, fmt.Errorf("%s: the schema has no column %q", role, name)
-		}
-		c := b.spec.Schema[index]
-		switch {
-		case has(found, c):
+		case has(found, schema[index]):
 			return nil, fmt.Errorf("%s: column %q is named twice", role, name)
-		case c.Partial:
-			return nil, fmt.Errorf("%s: column %q is partial, but every row must give it", role, name)
-		case !slices.Contains(kinds, c.Type.Kind):
-			return nil, fmt.Errorf("%s: column %q is %s; use one of %s", role, name, c.Type, list(each(kinds, typemap.Kind.String)...))
+		default:
+			found = append(found, schema[index])
 		}
-		found = append(found, c)
 	}
 	return found, nil
+}
+
+// columns is lookUp for a role that needs a value of certain kinds in every row.
+func (b *Builder) columns(role string, names []string, kinds ...typemap.Kind) (typemap.Schema, error) {
+	found, err := b.lookUp(role, names)
+	for _, c := range found {
+		switch {
+		case c.Partial:
+			return nil, fmt.Errorf("%s: column %q is partial, but every row must give it", role, c.Name)
+		case !slices.Contains(kinds, c.Type.Kind):
+			return nil, fmt.Errorf("%s: column %q is %s; use one of %s", role, c.Name, c.Type, list(each(kinds, typemap.Kind.String)...))
+		}
+	}
+	return found, err
 }
 
 func (b *Builder) optionalColumn(role, name string, kinds ...typemap.Kind) (typemap.Schema, error) {
@@ -176,8 +240,14 @@ func (b *Builder) Commutes() bool { return b.commutes }
 // not, two reads from one watermark must not both commit.
 func (b *Builder) Idempotent() bool { return b.idempotent }
 
+// Incremental reports whether the mode keeps the rows that a batch does not mention.
+func (b *Builder) Incremental() bool {
+	_, clears := b.strategy.(replacer)
+	return !clears
+}
+
 // Ledger returns the builder for the target's ledger.
-func (b *Builder) Ledger() Ledger { return Ledger{sql: b.sql, name: b.spec.Target.sibling(ledgerRole)} }
+func (b *Builder) Ledger() Ledger { return Ledger{sql: b.sql, name: b.sibling(ledgerRole)} }
 
 // StagingName returns the name for one attempt's staging table.
-func (b *Builder) StagingName(attempt string) Name { return b.spec.Target.sibling("stage_" + attempt) }
+func (b *Builder) StagingName(attempt string) Name { return b.sibling("stage_" + attempt) }

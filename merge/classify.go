@@ -17,6 +17,7 @@ const (
 	tombstoned action = "tombstone" // a delete of a key that the target lacks
 	duplicate  action = "duplicate"
 	stale      action = "stale"
+	closed     action = "close" // a stored version whose interval changes
 )
 
 type branch struct {
@@ -37,11 +38,13 @@ type verdictColumns struct {
 	rows    string // how many staged rows the verdict stands for
 	buries  string // true if it writes a tombstone
 	deletes string // true for a hard delete
-	home    string // the stored row's partition value
+	found   string // true if there is a stored row
+	home    string // that row's partition value
 }
 
-// verdicts selects from a join of the staged rows to the stored ones, in which
-// _t._lf_found is NULL where there is none.
+const storedRowFound = "_t._lf_found IS NOT NULL"
+
+// verdicts selects from a join of the staged rows to the stored ones.
 func (b *Builder) verdicts(s scope, c verdictColumns, from string) string {
 	selected := []string{
 		c.action + " AS _lf_action",
@@ -49,9 +52,9 @@ func (b *Builder) verdicts(s scope, c verdictColumns, from string) string {
 		c.buries + " AS _lf_buries",
 	}
 	if b.prunes() {
-		selected = append(selected, "_t._lf_found IS NOT NULL AS _lf_found", c.home+" AS _lf_home")
+		selected = append(selected, c.found+" AS _lf_found", c.home+" AS _lf_home")
 	}
-	if b.searches(s.Summary) {
+	if b.locates(s.Summary) {
 		// Where partitions never change, only a delete may not know its own.
 		onlyDeletes := b.spec.Partition.Pruning == Immutable && s.Summary != nil
 		selected = append(selected, and("_t._lf_found IS NULL", when(onlyDeletes, c.deletes))+" AS _lf_missing")
@@ -84,7 +87,7 @@ func (b *Builder) classifyQuery(s scope) Query {
 		add("MAX(_lf_home)", b.partition[0].Type)
 		groups = append(groups, b.truncated("_lf_home"))
 	}
-	if b.searches(s.Summary) {
+	if b.locates(s.Summary) {
 		group("_lf_missing", typemap.Bool)
 		for i, key := range b.bounded {
 			add(fmt.Sprintf("MIN(CASE WHEN _lf_missing THEN _lf_key_%d END)", i), key.Type)
@@ -100,6 +103,7 @@ type tally struct {
 	actions    map[action]int64
 	rows       int64
 	tombstones int64
+	removed    int64
 	homes      partitionSet // where the found keys live
 	missing    bool         // some keys may live elsewhere
 	// missingBounds is the range of those keys.
@@ -114,7 +118,10 @@ func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
 	for _, row := range rows {
 		verdicts := row[2].Int64()
 		t.actions[action(row[0].Text())] += verdicts
-		t.actions[duplicate] += row[3].Int64() - verdicts
+		t.actions[duplicate] += row[3].Int64()
+		if action(row[0].Text()) != closed { // the other verdicts each stand for one of those rows
+			t.actions[duplicate] -= verdicts
+		}
 		t.rows += row[3].Int64()
 		if row[1].Bool() {
 			t.tombstones += verdicts
@@ -158,7 +165,9 @@ func (t *tally) check(stagedRows int64) error {
 }
 
 // changed is how many rows of the target the batch inserts, updates or deletes.
-func (t *tally) changed() int64 { return t.actions[inserted] + t.actions[updated] + t.actions[deleted] }
+func (t *tally) changed() int64 {
+	return t.actions[inserted] + t.actions[updated] + t.actions[deleted] + t.actions[closed]
+}
 
 // assert returns a statement that must affect the tallied rows, or none if
 // there are none. With a nil tally the statement is not asserted.
@@ -176,5 +185,6 @@ func (t *tally) counts() Counts {
 	return Counts{
 		Read: t.rows, Inserted: t.actions[inserted], Updated: t.actions[updated],
 		Deleted: t.actions[deleted] + t.actions[tombstoned], Duplicate: t.actions[duplicate], Stale: t.actions[stale],
+		Removed: t.removed,
 	}
 }

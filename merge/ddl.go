@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,8 +36,8 @@ func (b *Builder) configureCluster() (err error) {
 // delete's flag, and those that Landfall adds.
 func (b *Builder) TargetSchema() typemap.Schema {
 	schema := slices.Clone(b.stored)
-	if b.stamped {
-		schema = append(schema, column(loadIDColumn, typemap.String))
+	for _, c := range b.added {
+		schema = append(schema, c.Column)
 	}
 	return schema
 }
@@ -49,22 +50,33 @@ func (b *Builder) Create() []Statement {
 		partition = "PARTITION BY " + b.truncated(b.ident(b.partition[0]))
 		options = when(b.spec.Partition.RequireFilter, "OPTIONS (require_partition_filter = TRUE)")
 	}
+	if b.spec.Dialect == typemap.BigQuery && b.raw {
+		partition = "PARTITION BY TIMESTAMP_TRUNC(" + b.sql.Ident(ingestedColumn) + ", DAY)"
+	}
 	cluster := b.idents(b.cluster)
 	cluster = when(cluster != "", b.sql.Pick("CLUSTER BY "+cluster, "CLUSTER BY ("+cluster+")", ""))
-	table := lines(b.createTable(b.spec.Target, b.TargetSchema()), partition, cluster, options)
+	table := lines(createTable(b.sql, b.spec.Target, b.withRequiredKey(b.TargetSchema())), partition, cluster, options)
 	return append(createSchema(b.sql, b.spec.Target), Statement{Step: StepCreate, SQL: table})
 }
 
-func (b *Builder) createTable(name Name, schema typemap.Schema) string {
+func (b *Builder) withRequiredKey(schema typemap.Schema) typemap.Schema {
+	schema = slices.Clone(schema)
+	for i, c := range schema {
+		schema[i].Required = c.Required || has(b.key, c) && !b.hashed
+	}
+	return schema
+}
+
+func createTable(sql sqltext.Syntax, name Name, schema typemap.Schema) string {
 	definitions := each(schema, func(c typemap.Column) string {
-		return b.ident(c) + " " + b.sql.Type(c.Type) + when(c.Required || has(b.key, c) && !b.hashed, " NOT NULL")
+		return sql.Ident(c.Name) + " " + sql.Type(c.Type) + when(c.Required, " NOT NULL")
 	})
-	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (\n%s\n)", b.table(name), indent(joinPresent(definitions, ",\n")))
+	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (\n%s\n)", quoteName(sql, name), indent(joinPresent(definitions, ",\n")))
 }
 
 // Reconcile compares the spec with an existing target. It returns a
-// [*typemap.SchemaError], or the statements that add Landfall's own columns
-// where the target lacks them.
+// [*typemap.SchemaError], or the statements that make the changes that the
+// contract allows, and that add _load_id and _row_hash where they are needed.
 func (b *Builder) Reconcile(existing []typemap.StoredColumn) ([]Statement, error) {
 	own := typemap.Schema{column(loadIDColumn, typemap.String), column(rowHashColumn, typemap.String)}
 	declared := b.TargetSchema()
@@ -78,15 +90,21 @@ func (b *Builder) Reconcile(existing []typemap.StoredColumn) ([]Statement, error
 			compared = append(compared, c)
 		}
 	}
-	if err := b.spec.Dialect.Compare(without(declared, missing), compared); err != nil {
+	// Stored rows would have no value for a new key, and tombstones would keep the old type.
+	fixed := without(union(b.key, b.version, without(declared, b.stored)), own)
+	_, fixedErr := b.spec.Dialect.Compare(fixed, compared, typemap.Contract{OtherColumns: true})
+	change, err := b.spec.Dialect.Compare(without(declared, missing), compared, b.spec.Contract)
+	if err := cmp.Or(err, fixedErr); err != nil {
 		return nil, err
 	}
-	var statements []Statement
-	for _, c := range missing {
-		sql := fmt.Sprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", b.target(), b.ident(c), b.sql.Type(c.Type))
-		statements = append(statements, Statement{Step: StepCreate, SQL: sql})
+	alter := func(format string, columns typemap.Schema) (statements []Statement) {
+		for _, c := range columns {
+			sql := "ALTER TABLE " + b.target() + " " + fmt.Sprintf(format, b.ident(c), b.sql.Type(c.Type))
+			statements = append(statements, Statement{Step: StepCreate, SQL: sql})
+		}
+		return statements
 	}
-	return statements, nil
+	return append(alter("ADD COLUMN IF NOT EXISTS %s %s", union(change.Add, missing)), alter("ALTER COLUMN %s SET DATA TYPE %s", change.Widen)...), nil
 }
 
 // createSchema is for DuckDB alone. In the clouds a schema carries a location
@@ -98,10 +116,12 @@ func createSchema(sql sqltext.Syntax, table Name) []Statement {
 	return []Statement{{Step: StepCreate, SQL: "CREATE SCHEMA IF NOT EXISTS " + sql.Path(table.Catalog, table.Schema)}}
 }
 
-// neverExpire takes a BigQuery dataset's default expiry off a bookkeeping table.
-func neverExpire(sql sqltext.Syntax, table Name) []Statement {
+// createBookkeeping also takes a BigQuery dataset's default expiry off the new table.
+func createBookkeeping(sql sqltext.Syntax, table Name, create, moreOptions string) []Statement {
+	statements := append(createSchema(sql, table), Statement{Step: StepCreate, SQL: create})
 	if sql.Dialect != typemap.BigQuery {
-		return nil
+		return statements
 	}
-	return []Statement{{Step: StepCreate, SQL: "ALTER TABLE " + quoteName(sql, table) + " SET OPTIONS (expiration_timestamp = NULL)"}}
+	options := list("expiration_timestamp = NULL", moreOptions)
+	return append(statements, Statement{Step: StepCreate, SQL: "ALTER TABLE " + quoteName(sql, table) + " SET OPTIONS (" + options + ")"})
 }

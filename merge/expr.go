@@ -63,16 +63,42 @@ func (b *Builder) versionIs(operator, other string) string {
 
 // distinct is true where a staged value differs from the stored one.
 func (b *Builder) distinct(c typemap.Column) string {
-	s, t := b.ref(staged, c), b.ref(stored, c)
+	return b.equatable(c, b.ref(staged, c)) + " IS DISTINCT FROM " + b.equatable(c, b.ref(stored, c))
+}
+
+// equatable turns JSON into text, as only Snowflake's has equality.
+func (b *Builder) equatable(c typemap.Column, expr string) string {
 	if c.Type.Kind == typemap.JSON && b.spec.Dialect.Base() != typemap.Snowflake {
-		s, t = b.sql.JSONText(s), b.sql.JSONText(t) // only VARIANT has equality
+		return b.sql.JSONText(expr)
 	}
-	return s + " IS DISTINCT FROM " + t
+	return expr
 }
 
 // insertion returns the column list and the values of an insert into the target.
 func (b *Builder) insertion(s scope, value func(typemap.Column) string) (columns, values string) {
-	return b.idents(b.TargetSchema()), list(list(each(b.stored, value)...), when(b.stamped, b.sql.String(s.LoadID)))
+	added := each(b.added, func(c addition) string { return c.value(s) })
+	return b.idents(b.TargetSchema()), list(append(each(b.stored, value), added...)...)
+}
+
+// insertStaged inserts the rows of a FROM clause whose alias is that of the staging table.
+func (b *Builder) insertStaged(s scope, from string) string {
+	columns, values := b.insertion(s, func(c typemap.Column) string { return b.typed(c, b.ref(staged, c)) })
+	return lines("INSERT INTO "+b.target()+" ("+columns+")", "SELECT "+values, from)
+}
+
+func (b *Builder) fromStaging(s scope) string { return "FROM " + b.table(s.Staging) + " AS " + staged }
+
+// restamp is the assignment that marks an updated row.
+func (b *Builder) restamp(s scope) string {
+	return when(b.stamped, b.sql.Ident(loadIDColumn)+" = "+b.sql.String(s.LoadID))
+}
+
+// isSet is true where a bool column of the aliased row is. It is empty for no column.
+func (b *Builder) isSet(alias string, flag typemap.Schema) string {
+	if flag == nil {
+		return ""
+	}
+	return "COALESCE(" + b.ref(alias, flag[0]) + ", FALSE)"
 }
 
 // Select reads every row of the target, as [Builder.TargetSchema] lists its columns.

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,11 +42,27 @@ type Head struct {
 	Loads int64 `json:"loads"`
 	// Tombstones is true once the tombstone table exists.
 	Tombstones bool `json:"tombstones,omitzero"`
+	// Rejects is true once the reject table exists.
+	Rejects bool `json:"rejects,omitzero"`
 }
 
-// Entry is the record of a committed load.
+// EntryKind says what an [Entry] records.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	// KindLoad is a load, or the last part of one.
+	KindLoad EntryKind = "load"
+	// KindCheckpoint is an earlier part of a load.
+	KindCheckpoint EntryKind = "checkpoint"
+	// KindWatermark is a change of the watermark alone.
+	KindWatermark EntryKind = "watermark"
+)
+
+// Entry is the record of a committed transaction.
 type Entry struct {
 	Seq             int64
+	Kind            EntryKind
 	LoadID, Attempt string
 	Committed       time.Time
 	// Watermark is the head's after this load.
@@ -57,7 +74,7 @@ type Entry struct {
 type ledgerRow struct {
 	Entry
 	slot, format int64
-	kind, state  string
+	state        string
 }
 
 // cell ties a column to a field.
@@ -71,12 +88,13 @@ type cell struct {
 func (r *ledgerRow) cells() []cell {
 	return []cell{
 		{name: "slot", n: &r.slot}, {name: "format", n: &r.format}, {name: "seq", n: &r.Seq},
-		{name: "kind", text: &r.kind}, {name: "load_id", text: &r.LoadID}, {name: "attempt", text: &r.Attempt},
+		{name: "kind", text: (*string)(&r.Kind)}, {name: "load_id", text: &r.LoadID}, {name: "attempt", text: &r.Attempt},
 		{name: "committed_at", time: &r.Committed}, {name: "watermark", text: &r.Watermark},
 		{name: "rows_read", n: &r.Counts.Read}, {name: "rows_inserted", n: &r.Counts.Inserted},
 		{name: "rows_updated", n: &r.Counts.Updated}, {name: "rows_deleted", n: &r.Counts.Deleted},
 		{name: "rows_duplicate", n: &r.Counts.Duplicate}, {name: "rows_stale", n: &r.Counts.Stale},
-		{name: "rows_rejected", n: &r.Counts.Rejected}, {name: "state", text: &r.state},
+		{name: "rows_rejected", n: &r.Counts.Rejected}, {name: "rows_removed", n: &r.Counts.Removed},
+		{name: "state", text: &r.state},
 	}
 }
 
@@ -116,19 +134,19 @@ func (l Ledger) columnList(cells []cell) string {
 // Create returns the statements that create the ledger if it does not exist.
 // The table and its head row come into being together, so there is never a second head.
 func (l Ledger) Create(now time.Time) []Statement {
-	head := ledgerRow{slot: headSlot, format: ledgerFormat, kind: "head", state: Head{}.state(), Entry: Entry{Committed: now}}
+	head := ledgerRow{slot: headSlot, format: ledgerFormat, state: Head{}.state(), Entry: Entry{Kind: "head", Committed: now}}
 	values := each(head.cells(), func(c cell) string {
-		return fmt.Sprintf("CAST(%s AS %s) AS %s", l.sql.Literal(c.value()), l.sql.Type(c.columnType()), l.sql.Ident(c.name))
+		return l.sql.Cast(l.sql.Literal(c.value()), c.columnType()) + " AS " + l.sql.Ident(c.name)
 	})
-	create := Statement{Step: StepCreate, SQL: lines(
+	create := lines(
 		"CREATE TABLE IF NOT EXISTS "+l.table(),
 		l.sql.Pick("PARTITION BY RANGE_BUCKET(`slot`, GENERATE_ARRAY(0, 2, 1))\nCLUSTER BY `load_id`", "", ""),
 		"AS SELECT",
-		indent(joinPresent(values, ",\n")))}
-	return slices.Concat(createSchema(l.sql, l.name), []Statement{create}, neverExpire(l.sql, l.name))
+		indent(joinPresent(values, ",\n")))
+	return createBookkeeping(l.sql, l.name, create, "")
 }
 
-// Read returns the query for the head and a load's entry. One statement reads
+// Read returns the query for the head and a load's entries. One statement reads
 // both, so they agree. [Ledger.Decode] takes its rows.
 func (l Ledger) Read(loadID string) Query {
 	cells := new(ledgerRow).cells()
@@ -142,8 +160,8 @@ func (l Ledger) Read(loadID string) Query {
 	return q
 }
 
-// Decode returns the head, and the load's entry or nil.
-func (l Ledger) Decode(rows []typemap.Row) (head Head, entry *Entry, err error) {
+// Decode returns the head, and the entries in the order that they committed.
+func (l Ledger) Decode(rows []typemap.Row) (head Head, entries []Entry, err error) {
 	heads := 0
 	for _, values := range rows {
 		var row ledgerRow
@@ -162,7 +180,7 @@ func (l Ledger) Decode(rows []typemap.Row) (head Head, entry *Entry, err error) 
 			head = Head{Seq: row.Seq, Watermark: row.Watermark}
 			err = json.Unmarshal([]byte(row.state), &head)
 		default:
-			entry = &row.Entry
+			entries = append(entries, row.Entry)
 		}
 	}
 	if heads != 1 {
@@ -171,7 +189,8 @@ func (l Ledger) Decode(rows []typemap.Row) (head Head, entry *Entry, err error) 
 	if err != nil {
 		return Head{}, nil, fmt.Errorf("ledger %s is damaged: %w", l.name, err)
 	}
-	return head, entry, nil
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Seq, b.Seq) })
+	return head, entries, nil
 }
 
 func (h Head) state() string {
@@ -191,7 +210,8 @@ func (l Ledger) Advance(next Head) Statement {
 
 // Record returns the statement that adds an entry.
 func (l Ledger) Record(e Entry) Statement {
-	row := ledgerRow{slot: entrySlot, format: ledgerFormat, kind: "load", Entry: e}
+	row := ledgerRow{slot: entrySlot, format: ledgerFormat, Entry: e}
+	row.Kind = cmp.Or(e.Kind, KindLoad)
 	values := each(row.cells(), func(c cell) string { return l.sql.Literal(c.value()) })
 	return Statement{Step: StepEntry, Asserted: true, Affects: 1, SQL: lines(
 		"INSERT INTO "+l.table()+" ("+l.columnList(row.cells())+")",

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,10 +36,24 @@ func (n Name) String() string {
 	return strings.TrimLeft(n.Catalog+"."+n.Schema+".", ".") + n.Table
 }
 
-// sibling names one of the table's bookkeeping tables.
-func (n Name) sibling(role string) Name {
+// sibling names one of the target's bookkeeping tables.
+func (b *Builder) sibling(role string) Name {
+	n := b.siblingStem()
 	n.Table += "__" + role
 	return n
+}
+
+// siblingStem keeps the target's schema in the name when it moves to a shared one.
+func (b *Builder) siblingStem() Name {
+	n, home := b.spec.Target, b.spec.Bookkeeping
+	if home != "" && home != n.Schema {
+		n.Schema, n.Table = home, joinPresent([]string{n.Schema, n.Table}, "__")
+	}
+	return n
+}
+
+func (b *Builder) checkNames() error {
+	return cmp.Or(b.spec.Target.validate(b.spec.Dialect), b.siblingStem().validate(b.spec.Dialect))
 }
 
 func (n Name) validate(d typemap.Dialect) error {
@@ -51,7 +66,7 @@ func (n Name) validate(d typemap.Dialect) error {
 	case d == typemap.BigQuery && strings.ContainsFunc(n.Schema+n.Table, refusedByBigQuery):
 		return fmt.Errorf("table name %q: BigQuery takes letters, digits, underscores, dashes and spaces", text)
 	}
-	for _, role := range []string{ledgerRole, tombstoneRole} {
+	for _, role := range []string{ledgerRole, tombstoneRole, rejectRole} {
 		if strings.HasSuffix(strings.ToLower(n.Table), "__"+role) {
 			return fmt.Errorf("table name %q: the suffix __%s is reserved", text, role)
 		}

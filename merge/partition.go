@@ -154,7 +154,7 @@ type Expiry struct {
 func (b *Builder) checkExpiry(written partitionSet, batch Batch) error {
 	e := batch.Expiry
 	switch {
-	case e.After == 0 || e.Column == "":
+	case e.After == 0 || e.Column == "" || b.raw && e.Column == ingestedColumn:
 		return nil
 	case b.partition.Index(e.Column) < 0:
 		return fmt.Errorf("the target drops rows by the age of %s: name that column in Partition, so that a load can tell", e.Column)
@@ -167,8 +167,9 @@ func (b *Builder) checkExpiry(written partitionSet, batch Batch) error {
 
 func (b *Builder) checkPartitionCount(changed partitionSet) error {
 	unit := b.spec.Partition.Unit
-	if b.spec.Dialect == typemap.BigQuery && changed.count(unit) > bigQueryPartitionsPerJob {
-		return fmt.Errorf("%w: BigQuery changes at most %d in one job; split the batch by %s, or partition by a unit longer than a %s",
+	limited := b.spec.Dialect == typemap.BigQuery || b.overwrites()
+	if limited && changed.count(unit) > bigQueryPartitionsPerJob {
+		return fmt.Errorf("%w: a BigQuery job or an overwrite changes at most %d; split the batch by %s, or partition by a unit longer than a %s",
 			ErrTooManyPartitions, bigQueryPartitionsPerJob, b.spec.Partition.Column, unit)
 	}
 	return nil

@@ -14,7 +14,7 @@ func (b *Builder) StagingSchema() typemap.Schema {
 	schema := slices.Clone(b.spec.Schema)
 	for i, c := range schema {
 		// A Stager checks the other required columns, which a delete may leave out.
-		schema[i].Required, schema[i].Partial = b.essential(c), false
+		schema[i].Required, schema[i].Partial = b.neverNull(c), false
 		if c.Partial {
 			schema = append(schema, b.unchangedFlag(c))
 		}
@@ -22,15 +22,21 @@ func (b *Builder) StagingSchema() typemap.Schema {
 	if b.hashed {
 		schema = append(schema, column(rowHashColumn, typemap.String))
 	}
-	if b.key != nil {
+	if b.positioned() {
 		schema = append(schema, column(positionColumn, typemap.Int64))
 	}
 	return schema
 }
 
-// essential reports whether every row, a delete too, must have a value for c.
+func (b *Builder) positioned() bool { return b.key != nil || b.raw }
+
+// essential reports whether c matters in every row, a delete too.
 func (b *Builder) essential(c typemap.Column) bool {
 	return has(b.key, c) || has(b.version, c) || has(b.cursor, c)
+}
+
+func (b *Builder) neverNull(c typemap.Column) bool {
+	return has(b.key, c) || has(b.version, c) || has(b.cursor, c) && !b.spec.NullCursors
 }
 
 // unchangedFlag is the staged column that is true where a row leaves c as it is.
@@ -60,7 +66,7 @@ func (b *Builder) NewStager() *Stager {
 	s := &Stager{b: b, columns: slices.Clone(schema), partition: -1, hardDelete: -1}
 	s.summary.Layout = b.layout()
 	for i, c := range schema {
-		s.columns[i].Required = c.Required || b.essential(c)
+		s.columns[i].Required = c.Required || b.neverNull(c)
 		if has(b.partition, c) {
 			s.partition = i
 		}
@@ -117,7 +123,7 @@ func (s *Stager) Shape(row typemap.Row, position int64) (typemap.Row, error) {
 	if s.b.hashed {
 		row = append(row, s.hasher.hash(row))
 	}
-	if s.b.key != nil {
+	if s.b.positioned() {
 		row = append(row, typemap.Int64Value(position))
 	}
 	return row, nil
@@ -163,13 +169,14 @@ func (s *Stager) Count(row typemap.Row) error {
 	return nil
 }
 
-// Summary returns what the counted rows have shown.
-func (s *Stager) Summary() *Summary {
+// Summary returns what the counted rows have shown, or why the mode refuses them
+// as a whole: see [ErrEmpty].
+func (s *Stager) Summary() (*Summary, error) {
 	sum := s.summary
 	for _, r := range s.bounds {
 		if r.usable() {
 			sum.Bounds = append(sum.Bounds, textBound{Column: r.column.Name, Low: r.low.String(), High: r.high.String()})
 		}
 	}
-	return &Summary{sum}
+	return &Summary{sum}, s.b.admit(&Summary{sum})
 }

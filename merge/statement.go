@@ -13,8 +13,12 @@ const (
 	StepLedger     = "ledger"     // reads the head and the load's entry
 	StepClassify   = "classify"   // decides what becomes of each row
 	StepLocate     = "locate"     // searches all partitions for keys
+	StepCensus     = "census"     // counts the stored rows that are to go
+	StepCheck      = "check"      // runs the checks
 	StepHead       = "head"       // advances the head
 	StepApply      = "apply"      // changes the target
+	StepRemove     = "remove"     // removes stored rows that the batch does not mention
+	StepRejects    = "rejects"    // keeps the bad rows
 	StepTombstones = "tombstones" // remembers hard deletes
 	StepEntry      = "entry"      // adds the load to the ledger
 	StepSelect     = "select"     // reads the target back
@@ -37,8 +41,11 @@ type Query struct {
 	Columns []typemap.Type
 }
 
+// Statement returns the query's step and text.
+func (q Query) Statement() Statement { return Statement{Step: q.Step, SQL: q.SQL} }
+
 // Counts says what became of a batch's rows. Each row read is in exactly one of
-// the other counts.
+// the counts from Inserted to Rejected.
 type Counts struct {
 	Read     int64 `json:"read"`
 	Inserted int64 `json:"inserted"`
@@ -52,6 +59,17 @@ type Counts struct {
 	// Stale counts rows that lost to a newer stored row or to a delete.
 	Stale    int64 `json:"stale"`
 	Rejected int64 `json:"rejected"`
+	// Removed counts stored rows that went without a row of the batch asking for it,
+	// as in a replace.
+	Removed int64 `json:"removed,omitzero"`
+}
+
+// Plus returns the sum of two sets of counts.
+func (c Counts) Plus(o Counts) Counts {
+	return Counts{
+		Read: c.Read + o.Read, Inserted: c.Inserted + o.Inserted, Updated: c.Updated + o.Updated, Deleted: c.Deleted + o.Deleted,
+		Duplicate: c.Duplicate + o.Duplicate, Stale: c.Stale + o.Stale, Rejected: c.Rejected + o.Rejected, Removed: c.Removed + o.Removed,
+	}
 }
 
 // lines joins the parts that are not empty, one to a line.

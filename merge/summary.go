@@ -37,6 +37,8 @@ func (s *Summary) MarshalJSON() ([]byte, error) { return json.Marshal(s.summary)
 // UnmarshalJSON implements [json.Unmarshaler].
 func (s *Summary) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &s.summary) }
 
+func (s *Summary) isEmpty() bool { return s != nil && s.summary.Rows == 0 }
+
 func (b *Builder) layout() string {
 	return fmt.Sprintf("key=%q partition=%q/%s cursor=%q delete=%q",
 		b.key.Names(), b.partition.Names(), b.spec.Partition.Unit, b.cursor.Names(), b.hardDelete.Names())

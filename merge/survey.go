@@ -48,11 +48,15 @@ func (b *Builder) Preview(batch Batch) ([]Statement, error) {
 		return nil, err
 	}
 	var statements []Statement
+	add := func(q Query) { statements = append(statements, q.Statement()) }
 	if b.strategy.classify(s) != "" {
-		statements = append(statements, Statement{Step: StepClassify, SQL: b.classifyQuery(s).SQL})
+		add(b.classifyQuery(s))
 	}
-	if b.searches(batch.Summary) {
-		statements = append(statements, Statement{Step: StepLocate, SQL: b.locateQuery(s, s.bounds).SQL})
+	if b.locates(batch.Summary) {
+		add(b.locateQuery(s, s.bounds))
+	}
+	if census := b.censusQuery(s); census != nil {
+		add(*census)
 	}
 	return append(statements, b.strategy.apply(s, nil)...), nil
 }
@@ -65,11 +69,10 @@ func (b *Builder) firstScope(batch Batch) (scope, error) {
 	}
 	s := scope{Batch: batch, bounds: bounds}
 	own, hints := batch.own()
-	if b.prunes() {
-		both := own.union(hints)
-		s.partitions = &both
+	if b.prunes() && (!b.scattered || !b.searches(batch.Summary)) {
+		s.partitions = new(own.union(hints))
 	}
-	return s, errors.Join(b.checkWindow(own, batch.Now), b.checkExpiry(own, batch))
+	return s, errors.Join(b.admit(batch.Summary), b.checkWindow(own, batch.Now), b.checkExpiry(own, batch))
 }
 
 func (batch Batch) own() (partitions, hints partitionSet) {
@@ -92,6 +95,17 @@ func (b *Builder) searches(s *Summary) bool {
 	return b.spec.Partition.Pruning == Search || s.summary.Deletes > 0
 }
 
+// locates reports whether the search takes a query of its own. Where keys are
+// scattered, classifying them reads every partition anyway.
+func (b *Builder) locates(s *Summary) bool { return b.searches(s) && !b.scattered }
+
+func (b *Builder) censusQuery(s scope) *Query {
+	if c, ok := b.strategy.(clearer); ok && c.census(s) != "" {
+		return &Query{Step: StepCensus, SQL: c.census(s), Columns: []typemap.Type{{Kind: typemap.Int64}}}
+	}
+	return nil
+}
+
 // locateQuery finds the partitions of keys within the bounds. It reads only the
 // key and partition columns.
 func (b *Builder) locateQuery(s scope, bounds []bound) Query {
@@ -105,7 +119,7 @@ func (b *Builder) locateQuery(s scope, bounds []bound) Query {
 		"GROUP BY "+b.truncated(home))}
 }
 
-// Survey works out, in at most three queries, where a batch's keys live and
+// Survey works out, in a few queries, where a batch's keys live and
 // what becomes of each row:
 //
 //	for query, ok := survey.Next(); ok; query, ok = survey.Next() {
@@ -129,13 +143,13 @@ func (b *Builder) Survey(batch Batch) (*Survey, error) {
 	}
 	s := &Survey{b: b, scope: first}
 	switch {
-	case batch.Summary != nil && batch.Summary.summary.Rows == 0:
-		s.tally = &tally{}
+	case batch.Summary.isEmpty():
+		s.tally, s.next = &tally{}, b.censusQuery(first)
 	case b.strategy.classify(first) != "":
 		s.next = new(b.classifyQuery(first))
 	case batch.Summary != nil:
 		rows := batch.Summary.summary.Rows
-		s.tally = &tally{rows: rows, actions: map[action]int64{inserted: rows}}
+		s.tally, s.next = &tally{rows: rows, actions: map[action]int64{inserted: rows}}, b.censusQuery(first)
 	}
 	return s, nil
 }
@@ -158,10 +172,13 @@ func (s *Survey) Answer(rows []typemap.Row) error {
 			return wrongWidth(len(row), len(s.next.Columns))
 		}
 	}
-	if s.next.Step == StepLocate {
+	switch s.next.Step {
+	case StepLocate:
 		return s.answerLocate(rows)
+	case StepCensus:
+		return s.answerCensus(rows)
 	}
-	s.tally = s.b.readTally(rows, s.b.searches(s.scope.Summary))
+	s.tally = s.b.readTally(rows, s.b.locates(s.scope.Summary))
 	if s.tally.missing && !s.located {
 		s.next = new(s.b.locateQuery(s.scope, s.tally.missingBounds))
 		return nil
@@ -183,6 +200,14 @@ func (s *Survey) answerLocate(rows []typemap.Row) error {
 	return s.b.checkWindow(homes, s.scope.Now)
 }
 
+func (s *Survey) answerCensus(rows []typemap.Row) error {
+	if len(rows) != 1 {
+		return fmt.Errorf("a count gave %d rows", len(rows))
+	}
+	s.tally.removed, s.next = rows[0][0].Int64(), nil
+	return nil
+}
+
 func (s *Survey) finish() error {
 	if summary := s.scope.Summary; summary != nil {
 		if err := s.tally.check(summary.summary.Rows); err != nil {
@@ -197,7 +222,7 @@ func (s *Survey) finish() error {
 		}
 		s.scope.partitions = &needed
 	}
-	s.next = nil
+	s.next = s.b.censusQuery(s.scope)
 	return nil
 }
 

@@ -33,7 +33,7 @@ func onDays(b *merge.Builder, days ...int) (merge.Batch, error) {
 		}
 	}
 	var carried merge.Summary
-	must(0, json.Unmarshal(must(json.Marshal(stager.Summary())), &carried))
+	must(0, json.Unmarshal(must(json.Marshal(must(stager.Summary()))), &carried))
 	return merge.Batch{Staging: b.StagingName("a"), Now: today(), Summary: &carried}, nil
 }
 

@@ -5,11 +5,11 @@ import (
 )
 
 // The tombstone table holds each hard-deleted key with its highest deleted
-// version. It has no partitions, so no filter can hide one. Its format version
+// version, or for a history with every one. It has no partitions, so no filter can hide one. Its format version
 // is the ledger's.
 const tombstoneRole = "tombstones"
 
-func (b *Builder) tombstoneTable() Name { return b.spec.Target.sibling(tombstoneRole) }
+func (b *Builder) tombstoneTable() Name { return b.sibling(tombstoneRole) }
 
 // Buries reports whether a batch can write tombstones, and so needs
 // [Builder.CreateTombstones] to have run. The summary may be nil.
@@ -21,16 +21,16 @@ func (b *Builder) Buries(s *Summary) bool {
 // does not exist.
 func (b *Builder) CreateTombstones() []Statement {
 	cluster := clause("CLUSTER BY", b.idents(clusterable(b.key)))
-	sql := lines(b.createTable(b.tombstoneTable(), union(b.key, b.version)), b.sql.Pick(cluster, "", ""))
-	return append([]Statement{{Step: StepCreate, SQL: sql}}, neverExpire(b.sql, b.tombstoneTable())...)
+	sql := lines(createTable(b.sql, b.tombstoneTable(), b.withRequiredKey(union(b.key, b.version))), b.sql.Pick(cluster, "", ""))
+	return createBookkeeping(b.sql, b.tombstoneTable(), sql, "")
 }
 
-func (u upserter) buries(s scope) bool { return u.Buries(s.Summary) }
+func (b *Builder) buries(s scope) bool { return b.Buries(s.Summary) }
 
 // consultsTombstones holds even for a spec without deletes, once another load
 // has left tombstones.
-func (u upserter) consultsTombstones(s scope) bool {
-	return u.version != nil && (s.Tombstones || u.buries(s))
+func (b *Builder) consultsTombstones(s scope) bool {
+	return b.version != nil && (s.Tombstones || b.buries(s))
 }
 
 func (u upserter) joinTombstones(s scope) string {

@@ -19,6 +19,10 @@ type Upsert struct {
 	// They are never NULL in a batch; a stored NULL sorts lowest. With no version
 	// the later load wins, and a row that has not changed is not rewritten.
 	Version []string
+	// Update names the columns that a newer row changes, beside the version and a
+	// SoftDelete flag. The others keep the values that the key was inserted with.
+	// The default is all of them.
+	Update []string
 	// HardDelete names a bool column that is true to remove the row. The column is
 	// not stored, and a delete needs only its key and version. A tombstone keeps
 	// that version, so that a late older row cannot bring the key back.
@@ -58,6 +62,16 @@ func (m Upsert) configure(b *Builder) (strategy, error) {
 		b.hardDelete, b.stored = u.flag, without(b.stored, u.flag)
 	}
 	u.updated = without(b.stored, b.key)
+	if m.Update != nil {
+		chosen, err := b.lookUp("update", m.Update)
+		if err != nil {
+			return nil, err
+		}
+		if len(without(chosen, u.updated)) > 0 {
+			return nil, errors.New("update: a key or a hard delete's flag cannot be updated")
+		}
+		u.updated = without(union(chosen, b.version, u.flag), b.hardDelete)
+	}
 	u.partial = filtered(b.stored, func(c typemap.Column) bool { return c.Partial })
 	b.bounded = leadingOrdered(b.key)
 	b.idempotent = true
@@ -66,12 +80,7 @@ func (m Upsert) configure(b *Builder) (strategy, error) {
 }
 
 // isDelete is true where the aliased row is a delete.
-func (u upserter) isDelete(alias string) string {
-	if u.flag == nil {
-		return ""
-	}
-	return "COALESCE(" + u.ref(alias, u.flag[0]) + ", FALSE)"
-}
+func (u upserter) isDelete(alias string) string { return u.isSet(alias, u.flag) }
 
 // isHardDelete is true where the staged row is a hard delete.
 func (u upserter) isHardDelete() string { return when(u.hardDelete != nil, u.isDelete(staged)) }
@@ -101,7 +110,7 @@ func (u upserter) winners(s scope, columns typemap.Schema, extra string) string 
 	})
 	return lines(
 		"SELECT "+list(append(selected, extra)...),
-		"FROM "+u.table(s.Staging)+" AS "+staged,
+		u.fromStaging(s),
 		"QUALIFY ROW_NUMBER()"+over(order)+" = 1")
 }
 
@@ -153,6 +162,7 @@ func (u upserter) classify(s scope) string {
 	columns := verdictColumns{
 		action:  u.action(s),
 		rows:    "_s._lf_rows",
+		found:   storedRowFound,
 		buries:  cmp.Or(when(u.buries(s), and(u.isHardDelete(), u.outlivesTombstone(s))), "FALSE"),
 		deletes: cmp.Or(u.isHardDelete(), "FALSE"),
 	}
@@ -199,7 +209,6 @@ func (u upserter) apply(s scope, t *tally) []Statement {
 		}
 		return u.ident(c) + " = " + u.ref(staged, c)
 	})
-	stamp := when(u.stamped, u.sql.Ident(loadIDColumn)+" = "+u.sql.String(s.LoadID))
 	columns, values := u.insertion(s, func(c typemap.Column) string { return u.ref(staged, c) })
 	sql := lines(
 		"MERGE INTO "+u.target()+" AS "+stored,
@@ -207,7 +216,7 @@ func (u upserter) apply(s scope, t *tally) []Statement {
 		"ON "+u.equal(stored, u.key),
 		clause("  AND", u.targetFilter(s)),
 		when(u.hardDelete != nil, "WHEN MATCHED AND "+u.removes()+" THEN DELETE"),
-		when(len(u.updated) > 0, "WHEN MATCHED AND "+u.replaces()+" THEN\n  UPDATE SET "+list(append(assignments, stamp)...)),
+		when(len(u.updated) > 0, "WHEN MATCHED AND "+u.replaces()+" THEN\n  UPDATE SET "+list(append(assignments, u.restamp(s))...)),
 		"WHEN "+and("NOT MATCHED", clause("NOT", u.isHardDelete()))+" THEN",
 		"  INSERT ("+columns+")",
 		"  VALUES ("+values+")")

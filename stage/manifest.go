@@ -79,7 +79,16 @@ func (m *Manifest) Remove(ctx context.Context, store Store) error {
 // checking that its parts are there. If there is none the error is
 // [io/fs.ErrNotExist].
 func Find(ctx context.Context, store Store, table, loadID string) (*Manifest, error) {
-	objects, err := store.List(ctx, loadPrefix(table, loadID))
+	return findUnder(ctx, store, loadPrefix(table, loadID))
+}
+
+// Sibling is [Find] for the manifest that the same attempt wrote for another table.
+func (m *Manifest) Sibling(ctx context.Context, store Store, table string) (*Manifest, error) {
+	return findUnder(ctx, store, attemptPrefix(table, m.LoadID, m.Attempt))
+}
+
+func findUnder(ctx context.Context, store Store, prefix string) (*Manifest, error) {
+	objects, err := store.List(ctx, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +105,7 @@ func Find(ctx context.Context, store Store, table, loadID string) (*Manifest, er
 			return m, m.checkPresent(objects)
 		}
 	}
-	return nil, fmt.Errorf("no manifest under %s: %w", loadPrefix(table, loadID), fs.ErrNotExist)
+	return nil, fmt.Errorf("no manifest under %s: %w", prefix, fs.ErrNotExist)
 }
 
 func readManifest(ctx context.Context, store Store, object Object) (*Manifest, error) {

@@ -37,9 +37,28 @@ func (e *SchemaError) Error() string {
 	return "the schema differs from the table: " + strings.Join(lines, "; ")
 }
 
-// Compare returns a [*SchemaError] unless the stored columns are the declared
-// ones, in any order. Without it a warehouse would cast, and round, silently.
-func (d Dialect) Compare(declared Schema, stored []StoredColumn) error {
+// Contract says how a table may differ from a schema. The zero Contract allows no
+// difference, and none allows a column to be dropped or narrowed.
+type Contract struct {
+	// AddColumns adds each declared column that the table lacks, as a nullable one.
+	AddColumns bool
+	// Widen alters a column to a declared type that holds all its values: a longer
+	// string, a decimal with no fewer digits on either side, or a decimal in place of
+	// an int64. It also accepts a column that is wider than declared.
+	Widen bool
+	// OtherColumns leaves alone the table's columns that are not declared.
+	OtherColumns bool
+}
+
+// Alteration lists the columns to add to a table, and those to widen.
+type Alteration struct {
+	Add, Widen Schema
+}
+
+// Compare returns what the contract lets a table be changed by, to match the
+// declared columns in any order, or else a [*SchemaError]. Without it a warehouse
+// would cast, and round, silently.
+func (d Dialect) Compare(declared Schema, stored []StoredColumn, contract Contract) (change Alteration, _ error) {
 	unmatched := make(map[string]StoredColumn, len(stored))
 	for _, c := range stored {
 		unmatched[foldName(c.Name)] = c
@@ -48,21 +67,46 @@ func (d Dialect) Compare(declared Schema, stored []StoredColumn) error {
 	for _, c := range declared {
 		want, err := d.SQLType(c.Type)
 		if err != nil {
-			return err
+			return Alteration{}, err
 		}
-		match := unmatched[foldName(c.Name)]
+		match, exists := unmatched[foldName(c.Name)]
 		delete(unmatched, foldName(c.Name))
-		if have, _ := d.SQLType(match.Type); have != want {
+		switch have, _ := d.SQLType(match.Type); {
+		case have == want, contract.Widen && match.Type.holds(c.Type):
+		case !exists && contract.AddColumns:
+			change.Add = append(change.Add, c)
+		case contract.Widen && d.canWiden(match.Type, c.Type):
+			change.Widen = append(change.Widen, c)
+		default:
 			differences = append(differences, Difference{Column: c.Name, Declared: want, Stored: match.SQLType})
 		}
 	}
 	for _, c := range stored {
-		if _, extra := unmatched[foldName(c.Name)]; extra {
+		if _, extra := unmatched[foldName(c.Name)]; extra && !contract.OtherColumns {
 			differences = append(differences, Difference{Column: c.Name, Stored: c.SQLType})
 		}
 	}
 	if differences != nil {
-		return &SchemaError{Differences: differences}
+		return Alteration{}, &SchemaError{Differences: differences}
 	}
-	return nil
+	return change, nil
+}
+
+// holds reports whether t takes every value of a narrower type.
+func (t Type) holds(narrower Type) bool {
+	if narrower.Kind == Int64 {
+		narrower = Type{Kind: Decimal, Precision: int64Digits + 1}
+	}
+	switch {
+	case t.Kind != narrower.Kind:
+		return false
+	case t.Kind == String:
+		return t.Length == 0 || narrower.Length > 0 && narrower.Length <= t.Length
+	}
+	return t.Kind == Decimal && t.Scale >= narrower.Scale && t.Precision-t.Scale >= narrower.Precision-narrower.Scale
+}
+
+// canWiden allows for Snowflake, which cannot change a scale.
+func (d Dialect) canWiden(from, to Type) bool {
+	return to.holds(from) && (d.Base() != Snowflake || from.Scale == to.Scale)
 }

@@ -1,6 +1,7 @@
 package typemap
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -30,7 +31,8 @@ type fieldReader struct {
 	read   reader
 }
 
-// NewEncoder compiles an encoder for T, which is a struct or [Row].
+// NewEncoder compiles an encoder for T, which is a struct, [Row], or
+// [json.RawMessage] for one JSON column named "payload".
 //
 // Row needs a schema. A struct takes nil and brings its own: each exported
 // field is a column, and embedded structs are flattened. The tag
@@ -48,10 +50,13 @@ func NewEncoder[T any](schema Schema) (*Encoder[T], error) {
 		if schema == nil {
 			return nil, errors.New("schema: rows of type typemap.Row need one")
 		}
-	case t.Kind() != reflect.Struct:
-		return nil, fmt.Errorf("schema: a row must be a struct or a typemap.Row, not %s", t)
+	case t.Kind() != reflect.Struct && t != reflect.TypeFor[json.RawMessage]():
+		return nil, fmt.Errorf("schema: a row must be a struct, a typemap.Row or a json.RawMessage, not %s", t)
 	case schema != nil:
-		return nil, fmt.Errorf("schema: %s declares its own in its tags, so give none", t)
+		return nil, fmt.Errorf("schema: %s brings its own, so give none", t)
+	case t.Kind() != reflect.Struct:
+		e.schema = Schema{{Name: "payload", Type: Type{Kind: JSON}}}
+		e.fields = []fieldReader{{read: byteSliceForm(JSON).read}}
 	default:
 		if err := e.addFields(t, 0); err != nil {
 			return nil, err
@@ -126,7 +131,7 @@ func (c *Column) applyTag(tag string) (err error) {
 
 // convertible lists the conversions that Type.Fit makes.
 func convertible(from, to Kind) bool {
-	return from == to || from == String || from == Int64 && to == Decimal || from == Decimal && to == Int64
+	return from == to || from == String || from == JSON && to == String || from == Int64 && to == Decimal || from == Decimal && to == Int64
 }
 
 // Schema returns the columns that the encoder fills.

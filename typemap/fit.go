@@ -14,7 +14,7 @@ const (
 
 // Fit returns v as a value of type t, or says why t cannot hold it exactly.
 // Integers and decimals convert to each other, and a string is read by
-// [Type.Parse]; a float never becomes a decimal. NULL fits every type.
+// [Type.Parse], and JSON is also a string; a float never becomes a decimal. NULL fits every type.
 func (t Type) Fit(v Value) (Value, error) {
 	switch {
 	case v.kind == t.Kind:
@@ -23,7 +23,7 @@ func (t Type) Fit(v Value) (Value, error) {
 		return v, nil
 	case v.kind == invalid:
 		return Value{}, errors.New(v.s)
-	case v.kind == String:
+	case v.kind == String, v.kind == JSON && t.Kind == String:
 		return t.Parse(v.s)
 	case v.kind == Int64 && t.Kind == Decimal:
 		return t.fitDecimal(v)

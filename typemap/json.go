@@ -58,7 +58,7 @@ func (d Dialect) checkJSONNumbers(text string) error {
 		if token.Kind() != '0' || d.keepsJSONNumber(token.String()) {
 			return nil
 		}
-		return fmt.Errorf("%s would round the JSON number %s: land the document in a string column",
+		return fmt.Errorf("%s would round the JSON number %s: land the document in a string column, or as raw text",
 			d.Base(), excerpt(token.String()))
 	})
 }

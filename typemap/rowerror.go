@@ -29,6 +29,8 @@ type RowError struct {
 	Code   Code
 	// Source is the row as the source gave it. Error leaves it out.
 	Source string
+	// Values holds as much of the row as could be read, or is nil.
+	Values Row
 	Err    error
 }
 

@@ -70,7 +70,7 @@ func TestCompareListsEveryDifference(t *testing.T) {
 		{Name: "amount", Type: must(typemap.ParseType("decimal(12,1)")), SQLType: "DECIMAL(12,1)"},
 		{Name: "extra", SQLType: "UUID"},
 	}
-	err := typemap.DuckDB.Compare(must(typemap.ParseSchema("id:int64,amount:decimal(12,2),note:string")), stored)
+	_, err := typemap.DuckDB.Compare(must(typemap.ParseSchema("id:int64,amount:decimal(12,2),note:string")), stored, typemap.Contract{})
 	got, _ := errors.AsType[*typemap.SchemaError](err)
 	want := &typemap.SchemaError{Differences: []typemap.Difference{
 		{Column: "amount", Declared: "DECIMAL(12, 2)", Stored: "DECIMAL(12,1)"}, {Column: "note", Declared: "VARCHAR"}, {Column: "extra", Stored: "UUID"},

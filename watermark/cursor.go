@@ -22,6 +22,9 @@ type Cursor struct {
 	Lookback time.Duration
 	// LookbackInt does the same for an integer watermark.
 	LookbackInt int64
+	// KeepNulls lands rows whose Column is NULL, without moving the watermark. By
+	// default they are bad rows. A mode that appends cannot keep them.
+	KeepNulls bool
 	// Start is where the first run begins. By default it is given the zero Mark.
 	Start Mark
 }

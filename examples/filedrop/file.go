@@ -30,6 +30,9 @@ func landFile(ctx context.Context, table *land.Table[typemap.Row], cfg config, p
 		return land.Result{}, err
 	}
 	rows := source.Read(file, cfg.options.Schema, &cfg.source)
+	if cfg.raw {
+		rows = source.Payloads(file, &cfg.source)
+	}
 	return table.Load(ctx, unlessChanged(rows, file, before), &land.LoadOptions{LoadID: cmp.Or(cfg.loadID, id)})
 }
 

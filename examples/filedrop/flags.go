@@ -20,6 +20,7 @@ type config struct {
 	options       land.Options
 	source        source.Options
 	files         []string
+	raw           bool
 }
 
 // modeFlags are the flags that together choose a merge.Mode.
@@ -32,24 +33,34 @@ func parseFlags(args []string, stderr io.Writer) (cfg config, err error) {
 	flags := flag.NewFlagSet("filedrop", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: filedrop -db FILE|-bigquery DATASET -table NAME -schema COLUMNS -mode MODE [flags] FILE...")
+		fmt.Fprintln(stderr, "usage: filedrop -db FILE|-bigquery DATASET|-snowflake STAGE -table NAME -schema COLUMNS -mode MODE [flags] FILE...")
 		flags.PrintDefaults()
 	}
 	cfg.destination.register(flags)
 	flags.StringVar(&cfg.table, "table", "", "the target's `name`")
-	schema := flags.String("schema", "", "the `columns`, such as id:int64,amount:decimal(12,2),at:timestamp")
-	flags.StringVar(&mode.name, "mode", "", "upsert or append")
+	schema := flags.String("schema", "", "the `columns`, such as id:int64,amount:decimal(12,2),at:timestamp; -mode raw needs none")
+	flags.StringVar(&mode.name, "mode", "", "upsert, append, raw, scd2, replace or overwrite")
 	flags.StringVar(&mode.key, "key", "", "the `columns` that identify a row")
 	flags.StringVar(&mode.version, "version", "", "the `column` that orders a key's rows (default: the later row wins)")
 	flags.StringVar(&mode.delete, "delete", "", "a bool `column` that is true for a hard delete")
 	flags.StringVar(&cfg.options.Partition.Column, "partition", "", "a date or time `column` to partition by day")
+	flags.Int64Var(&cfg.options.Rejects.Rows, "max-rejects", 0, "set aside up to `N` bad rows of each file, in the table NAME__rejects")
 	flags.StringVar(&cfg.loadID, "load-id", "", "the `ID` of a single file's load (default: from its name and content)")
-	flags.StringVar((*string)(&cfg.source.Format), "format", "", "csv or json (default: from each file's extension)")
+	flags.StringVar((*string)(&cfg.source.Format), "format", "", "csv, json or parquet (default: from each file's extension)")
 	flags.IntVar(&cfg.source.SkipLines, "skip-lines", 0, "how many `lines` to ignore at the top of each file")
+	flags.StringVar(&cfg.source.Encoding, "encoding", "", "the files' `encoding`, such as windows-1252 (default: UTF-8)")
+	flags.StringVar(&cfg.source.DateLayout, "date-layout", "", "how dates are written, as a Go `layout` such as 02/01/2006")
+	decimalComma := flags.Bool("decimal-comma", false, "numbers are written as 1234,50")
 	if err := flags.Parse(args); err != nil {
 		return cfg, err
 	}
-	cfg.files = flags.Args()
+	cfg.files, cfg.raw = flags.Args(), mode.name == "raw"
+	if *decimalComma {
+		cfg.source.DecimalMark = ','
+	}
+	if cfg.raw {
+		*schema = "payload:json" // each record lands whole, whatever its fields
+	}
 	if !cfg.destination.chosen() || cfg.table == "" || *schema == "" || mode.name == "" || len(cfg.files) == 0 {
 		flags.Usage()
 		return cfg, errors.New("give one warehouse, -table, -schema, -mode and at least one file")
@@ -68,20 +79,26 @@ func parseFlags(args []string, stderr io.Writer) (cfg config, err error) {
 }
 
 func (m modeFlags) choose() (merge.Mode, error) {
-	switch m.name {
-	case "upsert":
-		if m.key == "" {
-			return nil, errors.New("-mode upsert needs -key")
-		}
+	keyed := m.key != "" || m.version != "" || m.delete != ""
+	switch mode, whole := map[string]merge.Mode{"raw": merge.Raw{}, "replace": merge.Replace{}, "overwrite": merge.Overwrite{}}[m.name]; {
+	case whole && keyed:
+		return nil, fmt.Errorf("-mode %s takes no -key, -version or -delete", m.name)
+	case whole:
+		return mode, nil
+	case m.name == "upsert" && m.key == "":
+		return nil, errors.New("-mode upsert needs -key")
+	case m.name == "upsert":
 		return merge.Upsert{Key: columns(m.key), Version: columns(m.version), HardDelete: m.delete}, nil
-	case "append":
-		if m.version != "" || m.delete != "" {
-			return nil, errors.New("-mode append takes no -version or -delete")
-		}
+	case m.name == "scd2" && (m.key == "" || m.version == ""):
+		return nil, errors.New("-mode scd2 needs -key and -version")
+	case m.name == "scd2":
+		return merge.History{Key: columns(m.key), Version: m.version, Delete: m.delete}, nil
+	case m.name == "append" && (m.version != "" || m.delete != ""):
+		return nil, errors.New("-mode append takes no -version or -delete")
+	case m.name == "append":
 		return merge.Append{Key: columns(m.key)}, nil
-	default:
-		return nil, fmt.Errorf("-mode %q: choose upsert or append", m.name)
 	}
+	return nil, fmt.Errorf("-mode %q: choose upsert, append, raw, scd2, replace or overwrite", m.name)
 }
 
 func columns(list string) []string {

@@ -1,4 +1,4 @@
-// Filedrop lands CSV and JSON files in a table, each file exactly once.
+// Filedrop lands CSV, JSON and Parquet files in a table, each file exactly once.
 //
 //	filedrop -db shop.duckdb -table orders -schema 'id:int64,amount:decimal(12,2),at:timestamp' \
 //		-mode upsert -key id -version at orders-*.csv
@@ -70,6 +70,7 @@ func run(ctx context.Context, cfg config, stdout io.Writer) (err error) {
 		if err != nil {
 			return err
 		}
+		res.Removed = 0 // the line accounts for the file's rows alone
 		if err := json.NewEncoder(stdout).Encode(report{LoadID: res.LoadID, Replayed: res.Replayed(), Counts: res.Counts}); err != nil {
 			return err
 		}

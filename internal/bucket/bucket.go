@@ -2,12 +2,16 @@
 package bucket
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/landfall/landfall/stage"
 )
 
 // Location is a folder in a bucket.
@@ -41,4 +45,31 @@ func Each(ctx context.Context, names []string, do func(context.Context, string) 
 		group.Go(func() error { return do(ctx, name) })
 	}
 	return group.Wait()
+}
+
+// Describe names the object in an error, which may be nil, and marks a missing one.
+func (l Location) Describe(name string, err error, missing bool) error {
+	switch {
+	case err == nil:
+		return nil
+	case missing:
+		return fmt.Errorf("%s: %w: %w", l.URL(name), fs.ErrNotExist, err)
+	default:
+		return fmt.Errorf("%s: %w", l.URL(name), err)
+	}
+}
+
+// Holds ends a put whose name was taken: a retry may have met its own first write.
+func Holds(ctx context.Context, store stage.Store, name string, data []byte) error {
+	held, err := store.Get(ctx, name)
+	if err == nil && !bytes.Equal(held, data) {
+		err = &fs.PathError{Op: "put", Path: name, Err: fs.ErrExist}
+	}
+	return err
+}
+
+// Sorted sorts objects by name.
+func Sorted(objects []stage.Object) []stage.Object {
+	slices.SortFunc(objects, func(a, b stage.Object) int { return strings.Compare(a.Name, b.Name) })
+	return objects
 }

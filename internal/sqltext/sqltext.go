@@ -85,13 +85,21 @@ func (s Syntax) Type(t typemap.Type) string {
 	return name
 }
 
-// Literal returns a constant for a bool, int64, string, date, datetime or
-// timestamp, and for NULL. The session's time zone does not change its meaning.
+// Literal returns a constant for any value but JSON. The session's time zone does
+// not change its meaning.
 func (s Syntax) Literal(v typemap.Value) string {
 	const wallClock = "2006-01-02 15:04:05.999999"
 	switch v.Kind() {
 	case 0, typemap.Bool, typemap.Int64:
 		return strings.ToUpper(v.String())
+	case typemap.Decimal:
+		return s.decimal(v)
+	case typemap.Float64:
+		return fmt.Sprintf("CAST('%s' AS %s)", strings.TrimPrefix(v.String(), "+"), s.Type(typemap.Type{Kind: typemap.Float64}))
+	case typemap.Bytes:
+		return fmt.Sprintf(s.Pick("FROM_HEX('%x')", "HEX_DECODE_BINARY('%x')", "unhex('%x')"), v.Text())
+	case typemap.Time:
+		return s.typed(v.Kind(), v.String())
 	case typemap.Date:
 		return s.typed(v.Kind(), v.Time().Format(time.DateOnly))
 	case typemap.DateTime:
@@ -104,6 +112,21 @@ func (s Syntax) Literal(v typemap.Value) string {
 	default:
 		return s.String(v.String())
 	}
+}
+
+// decimal names its type, as a bare number could be read as a float.
+func (s Syntax) decimal(v typemap.Value) string {
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(v.String(), "-0"), ".")
+	return s.Cast("'"+v.String()+"'", typemap.Type{Kind: typemap.Decimal, Precision: max(1, len(whole)+len(fraction)), Scale: len(fraction)})
+}
+
+// Cast converts an expression. BigQuery's CAST takes no parameters.
+func (s Syntax) Cast(expr string, t typemap.Type) string {
+	name := s.Type(t)
+	if s.Dialect == typemap.BigQuery || t.Kind == typemap.String {
+		name, _, _ = strings.Cut(name, "(")
+	}
+	return "CAST(" + expr + " AS " + name + ")"
 }
 
 func (s Syntax) typed(kind typemap.Kind, text string) string {

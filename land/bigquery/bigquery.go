@@ -155,7 +155,7 @@ func (w *Warehouse) Connect(_ context.Context, tag audit.Tag, log *audit.Log) (l
 	if err != nil {
 		return nil, err
 	}
-	return &session{Warehouse: w, client: w.opts.Clients.BigQuery, tag: tag, labels: labels, log: log}, nil
+	return &session{Warehouse: w, client: w.opts.Clients.BigQuery, tag: tag, labels: labels, log: log, staging: map[merge.Name]merge.Name{}}, nil
 }
 
 // Close closes the clients that Open made.

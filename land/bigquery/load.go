@@ -27,11 +27,17 @@ const (
 )
 
 func (s *session) Load(ctx context.Context, staging land.Staging) (loaded land.Loaded, err error) {
-	// A second try has a new table, which no job or stream of the first can reach.
-	loaded.Name = staging.Name
-	if tries := len(s.staging); tries > 0 {
-		loaded.Name.Table += fmt.Sprintf("_%d", tries+1)
+	// Each load has a new table, which no job or stream of an earlier one can reach.
+	if earlier, ok := s.staging[staging.Name]; ok {
+		if err := s.deleteTable(ctx, earlier); err != nil {
+			return loaded, classify(err)
+		}
 	}
+	loaded.Name = staging.Name
+	if s.loads++; s.loads > 1 {
+		loaded.Name.Table += fmt.Sprintf("_%d", s.loads)
+	}
+	s.staging[staging.Name] = loaded.Name
 	if err := s.createStaging(ctx, loaded.Name, staging.Schema); err != nil {
 		return loaded, err
 	}
@@ -46,7 +52,6 @@ func (s *session) Load(ctx context.Context, staging land.Staging) (loaded land.L
 // createStaging makes a table without partitions, so that a dataset's default
 // partition expiry cannot drop old rows from it.
 func (s *session) createStaging(ctx context.Context, name merge.Name, schema typemap.Schema) error {
-	s.staging = append(s.staging, name)
 	table := &bigquery.TableMetadata{Schema: fields(schema), ExpirationTime: time.Now().Add(s.opts.StagingExpiry)}
 	err := s.call(ctx, func(ctx context.Context) error { return s.table(name).Create(ctx, table) })
 	if failureOf(err).code == http.StatusConflict {
@@ -125,9 +130,14 @@ func (s *session) stagedRows(ctx context.Context, staging land.Staging) iter.Seq
 // Close deletes the staging tables, which takes no job.
 func (s *session) Close(ctx context.Context) (failures error) {
 	for _, name := range s.staging {
-		if err := s.call(ctx, s.table(name).Delete); err != nil && failureOf(err).code != http.StatusNotFound {
-			failures = errors.Join(failures, fmt.Errorf("delete %s: %w", name, err))
-		}
+		failures = errors.Join(failures, s.deleteTable(ctx, name))
 	}
 	return failures
+}
+
+func (s *session) deleteTable(ctx context.Context, name merge.Name) error {
+	if err := s.call(ctx, s.table(name).Delete); err != nil && failureOf(err).code != http.StatusNotFound {
+		return fmt.Errorf("delete %s: %w", name, err)
+	}
+	return nil
 }

@@ -21,8 +21,9 @@ type session struct {
 	labels map[string]string
 	log    *audit.Log
 
-	jobs    int          // how many it has started
-	staging []merge.Name // the tables that it may have created
+	jobs, loads int // how many it has started
+	// staging has the tables that it may have created, by the names asked for.
+	staging map[merge.Name]merge.Name
 }
 
 func (s *session) Store() stage.Store { return s.store }
@@ -48,7 +49,7 @@ func (s *session) Exec(ctx context.Context, statement merge.Statement) error {
 
 func (s *session) Query(ctx context.Context, query merge.Query) iter.Seq2[typemap.Row, error] {
 	return func(yield func(typemap.Row, error) bool) {
-		j, err := s.runSQL(ctx, merge.Statement{Step: query.Step, SQL: query.SQL})
+		j, err := s.runSQL(ctx, query.Statement())
 		if err == nil {
 			err = s.read(ctx, j, query.Columns, yield)
 		}

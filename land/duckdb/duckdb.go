@@ -112,7 +112,7 @@ func (w *Warehouse) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) 
 	if err != nil {
 		return nil, fmt.Errorf("duckdb: %w", err)
 	}
-	return &session{conn: conn, store: w.store, tag: tag, log: log}, nil
+	return &session{conn: conn, store: w.store, tag: tag, log: log, views: map[string]string{}}, nil
 }
 
 // Close closes the database.

@@ -21,23 +21,25 @@ func syntax() sqltext.Syntax { return sqltext.Syntax{Dialect: typemap.DuckDB} }
 // Load stages the parts as a temporary view. It copies no row, and a killed
 // process leaves nothing in the database.
 func (s *session) Load(ctx context.Context, staging land.Staging) (land.Loaded, error) {
+	if err := s.removeSpool(staging.Name.Table); err != nil {
+		return land.Loaded{}, err
+	}
 	var files []string
 	for _, part := range staging.Manifest.Parts {
-		path, err := s.localPath(ctx, part)
+		path, err := s.localPath(ctx, staging.Name.Table, part)
 		if err != nil {
 			return land.Loaded{}, err
 		}
 		files = append(files, syntax().String(escapeGlob(path)))
 	}
 	loaded := land.Loaded{Name: merge.Name{Catalog: "temp", Schema: "main", Table: staging.Name.Table}}
-	s.view = syntax().Path("temp", "main", staging.Name.Table)
 	// Without the option, DuckDB would turn "load_id=" in the path into a column.
 	create := fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW %s AS\nSELECT * FROM read_parquet([%s], hive_partitioning = false)",
 		syntax().Ident(staging.Name.Table), strings.Join(files, ", "))
 	if err := s.Exec(ctx, merge.Statement{Step: "load", SQL: create}); err != nil {
 		return land.Loaded{}, err
 	}
-	count := merge.Query{Step: "load", SQL: "SELECT COUNT(*) FROM " + s.view, Columns: []typemap.Type{{Kind: typemap.Int64}}}
+	count := merge.Query{Step: "load", SQL: "SELECT COUNT(*) FROM " + viewName(staging.Name.Table), Columns: []typemap.Type{{Kind: typemap.Int64}}}
 	for row, err := range s.Query(ctx, count) {
 		if err != nil {
 			return land.Loaded{}, err
@@ -48,7 +50,7 @@ func (s *session) Load(ctx context.Context, staging land.Staging) (land.Loaded, 
 }
 
 // localPath verifies a part, and returns a file that holds it.
-func (s *session) localPath(ctx context.Context, part stage.Part) (string, error) {
+func (s *session) localPath(ctx context.Context, view string, part stage.Part) (string, error) {
 	data, err := s.store.Get(ctx, part.Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w: %w", stage.ErrCorrupt, err)
@@ -61,12 +63,12 @@ func (s *session) localPath(ctx context.Context, part stage.Part) (string, error
 	}
 	dir, local := s.store.(stage.Dir)
 	if !local {
-		if s.spool == "" {
-			if s.spool, err = os.MkdirTemp("", "landfall-"); err != nil {
+		if s.views[view] == "" {
+			if s.views[view], err = os.MkdirTemp("", "landfall-"); err != nil {
 				return "", err
 			}
 		}
-		dir = stage.Dir(s.spool)
+		dir = stage.Dir(s.views[view])
 		if err := dir.Put(ctx, part.Name, data); err != nil {
 			return "", err
 		}
@@ -79,13 +81,18 @@ func escapeGlob(path string) string {
 	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
 }
 
-func (s *session) dropStaging(ctx context.Context) error {
-	var err error
-	if s.view != "" {
-		err = s.Exec(ctx, merge.Statement{Step: "cleanup", SQL: "DROP VIEW IF EXISTS " + s.view})
-	}
-	if s.spool != "" {
-		err = errors.Join(err, os.RemoveAll(s.spool))
+func viewName(table string) string { return syntax().Path("temp", "main", table) }
+
+func (s *session) removeSpool(view string) error {
+	dir := s.views[view]
+	s.views[view] = ""
+	return os.RemoveAll(dir) // does nothing for an empty path
+}
+
+func (s *session) dropStaging(ctx context.Context) (err error) {
+	for view := range s.views {
+		drop := merge.Statement{Step: "cleanup", SQL: "DROP VIEW IF EXISTS " + viewName(view)}
+		err = errors.Join(err, s.Exec(ctx, drop), s.removeSpool(view))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/sqlscan"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
@@ -22,8 +23,8 @@ type session struct {
 	tag   audit.Tag
 	log   *audit.Log
 
-	view  string // the staging view, once created
-	spool string // a folder of parts fetched from a store that is not local
+	// views has each staging view, with its folder of parts if the store is not local.
+	views map[string]string
 }
 
 func (s *session) Store() stage.Store { return s.store }
@@ -76,21 +77,15 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 func (s *session) Query(ctx context.Context, query merge.Query) iter.Seq2[typemap.Row, error] {
 	return func(yield func(typemap.Row, error) bool) {
 		stopped := false
-		err := s.record(query.Step, query.SQL, func(tagged string) (count int64, err error) {
-			rows, err := s.conn.QueryContext(ctx, tagged)
+		err := s.record(query.Step, query.SQL, func(tagged string) (int64, error) {
+			rows, err := s.conn.QueryContext(ctx, tagged) //nolint:rowserrcheck // Each checks.
 			if err != nil {
 				return 0, err
 			}
-			defer rows.Close() //nolint:errcheck // Err reports what matters.
-			for !stopped && rows.Next() {
-				row, err := scanRow(rows, query.Columns)
-				if err != nil {
-					return count, err
-				}
-				count++
+			return sqlscan.Each(rows, query.Columns, toValue, func(row typemap.Row) bool {
 				stopped = !yield(row, nil)
-			}
-			return count, rows.Err()
+				return !stopped
+			})
 		})
 		if err != nil && !stopped {
 			yield(nil, err)

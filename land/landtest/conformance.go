@@ -24,7 +24,7 @@ type ConformanceOptions struct {
 	// name in two schemas stay apart.
 	OtherSchema string
 	// PropertyRuns is how many generated histories, of about eight loads each, are
-	// compared with a model. The default of 36 covers each mode and each kind of
+	// compared with a model. The default of 34 covers each mode twice, and each kind of
 	// partition.
 	PropertyRuns int
 	// Seed is that of the first history; each next one adds 1. To repeat a history,
@@ -42,24 +42,32 @@ func Conformance(t *testing.T, opts ConformanceOptions) {
 		t.Fatal("landtest: give Open, and no negative PropertyRuns or Seed")
 	}
 	for name, tests := range sorted(map[string]topic{
-		"Append":     appendTests(),
-		"BadInput":   badInputTests(),
-		"Batch":      batchTests(),
-		"Costed":     costedTests(),
-		"Deletes":    deleteTests(),
-		"Exact":      exactTests(),
-		"Faults":     faultTests(),
-		"Guards":     guardTests(),
-		"LostCommit": lostCommitTests(),
-		"Names":      nameTests(opts.OtherSchema),
-		"Once":       onceTests(),
-		"Overlap":    overlapTests(),
-		"Property":   propertyTests(opts.Seed, opts.PropertyRuns),
-		"Pruning":    pruningTests(),
-		"Schema":     schemaTests(),
-		"Staged":     stagedTests(),
-		"Versions":   versionTests(),
-		"Watermarks": watermarkTests(),
+		"Append":      appendTests(),
+		"BadInput":    badInputTests(),
+		"Batch":       batchTests(),
+		"Checkpoints": checkpointTests(),
+		"Checks":      checkTests(),
+		"Contracts":   contractTests(),
+		"History":     historyTests(),
+		"Raw":         rawTests(),
+		"Rejects":     rejectTests(),
+		"Replace":     replaceTests(),
+		"Columns":     columnTests(),
+		"Costed":      costedTests(),
+		"Deletes":     deleteTests(),
+		"Exact":       exactTests(),
+		"Faults":      faultTests(),
+		"Guards":      guardTests(),
+		"LostCommit":  lostCommitTests(),
+		"Names":       nameTests(opts.OtherSchema),
+		"Once":        onceTests(),
+		"Overlap":     overlapTests(),
+		"Property":    propertyTests(opts.Seed, opts.PropertyRuns),
+		"Pruning":     pruningTests(),
+		"Schema":      schemaTests(),
+		"Staged":      stagedTests(),
+		"Versions":    versionTests(),
+		"Watermarks":  watermarkTests(),
 	}) {
 		t.Run(name, func(t *testing.T) {
 			for name, test := range sorted(tests) {

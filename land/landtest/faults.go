@@ -45,6 +45,7 @@ type drill struct {
 	lines         []string
 	counts        counts
 	before, after []string
+	rejects       []string // their positions
 }
 
 func firstAppend() drill {
@@ -106,6 +107,9 @@ func (d drill) survive(x target, struck *intercept.Call, hook intercept.Hook) {
 	}
 	x.expectRows(d.after...)
 	x.expectWatermark(d.mark())
+	if d.rejects != nil {
+		x.expectRejects("position", d.rejects...)
+	}
 }
 
 func retriesAreBounded(e env) {

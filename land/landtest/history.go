@@ -1,90 +1,42 @@
 package landtest
 
 import (
-	"slices"
-
-	"pgregory.net/rapid"
-
+	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
 )
 
-// history is a source's changes, and the loads that deliver them.
-type history struct {
-	layout
-	changes []change
-	// determined is true if a key and version determine the content of a row.
-	determined bool
-	deliveries []delivery
-}
-
-// delivery is one call. One with the number of an earlier one is its replay.
-type delivery struct {
-	number int
-	batch  []change
-}
-
-// newHistory takes the mode and partitions from the seed in turn, and draws the rest.
-func newHistory(seed int) history {
-	return rapid.Custom(func(t *rapid.T) history {
-		h := history{determined: rapid.Bool().Draw(t, "determined"), layout: layout{
-			mode:           modes()[seed%len(modes())],
-			partitioning:   partitions()[seed%len(partitions())],
-			pruning:        []merge.Pruning{merge.Search, merge.Immutable, merge.Search, merge.NoPruning, merge.Search}[seed%5],
-			keyColumns:     rapid.IntRange(1, 2).Draw(t, "key columns"),
-			versionColumns: rapid.IntRange(1, 2).Draw(t, "version columns"),
-		}}
-		h.drawChanges(t)
-		h.drawDeliveries(t)
-		return h
-	}).Example(seed)
-}
-
-// drawChanges uses few keys and versions, so that changes collide.
-func (h *history) drawChanges(t *rapid.T) {
-	pair := func(first, columns int) [2]int {
-		return [2]int{rapid.IntRange(0, first).Draw(t, "first"), rapid.IntRange(0, columns-1).Draw(t, "second")}
-	}
-	homes, contents := map[[2]int]string{}, map[change]change{}
-	for range rapid.IntRange(25, 50).Draw(t, "changes") {
-		c := change{key: pair(7, h.keyColumns), version: pair(4, h.versionColumns)}
-		c.deleted = h.deletes && rapid.IntRange(0, 2).Draw(t, "deleted") == 0
-		identity := c
-		c.at = rapid.SampledFrom(h.values()).Draw(t, "partition")
-		c.note = rapid.SampledFrom([]string{"a", "b", "", null}).Draw(t, "note")
-		switch {
-		case c.deleted && h.hard && rapid.Bool().Draw(t, "key only"):
-			c.at, c.note = null, null
-		case h.pruning == merge.Immutable:
-			c.at = firstFor(homes, c.key, c.at)
-		}
-		if h.determined {
-			c = firstFor(contents, identity, c)
-		}
-		h.changes = append(h.changes, c)
+func historyTests() topic {
+	return topic{
+		"a late version is spliced in, in whatever partition": lateVersionIsSpliced,
+		"a delete closes an interval, and the key can return": deleteClosesInterval,
+		"only a change in a tracked column opens an interval": trackedColumnsOpenIntervals,
 	}
 }
 
-// firstFor returns the value that was first offered for a key.
-func firstFor[K comparable, V any](seen map[K]V, key K, offered V) V {
-	if _, ok := seen[key]; !ok {
-		seen[key] = offered
-	}
-	return seen[key]
+func lateVersionIsSpliced(e env) {
+	x := e.table("id:int64,at:timestamp,day:date", merge.History{Key: []string{"id"}, Version: "at", ValidFrom: "since", ValidTo: "until", IsCurrent: "live"}).
+		partitioned(merge.Partition{Column: "day", RequireFilter: true})
+	const first, second, third = "2024-01-01T00:00:00Z", "2024-01-01T00:00:00.000001Z", "2024-06-01T12:00:00Z"
+	x.seed("1|"+third+"|2024-06-01", "1|"+first+"|NULL")
+	x.load("1|"+second+"|2020-02-02", "1|"+third+"|2021-03-03").committed(counts{Inserted: 1, Duplicate: 1})
+	x.expectNamed("since|until|live|day",
+		line(first, second, "false", null), line(second, third, "false", "2020-02-02"), line(third, null, "true", "2024-06-01"))
 }
 
-// drawDeliveries shuffles and splits the changes, and then sends some batches
-// again: under their own load IDs, and under new ones.
-func (h *history) drawDeliveries(t *rapid.T) {
-	for rest := rapid.Permutation(h.changes).Draw(t, "order"); len(rest) > 0; {
-		size := min(rapid.IntRange(3, 12).Draw(t, "size"), len(rest))
-		h.deliveries, rest = append(h.deliveries, delivery{number: len(h.deliveries), batch: rest[:size]}), rest[size:]
-	}
-	for _, renamed := range []bool{false, true} {
-		again := rapid.SampledFrom(h.deliveries).Draw(t, "sent again")
-		if renamed {
-			again.number = len(h.deliveries)
-		}
-		h.deliveries = slices.Insert(h.deliveries, rapid.IntRange(0, len(h.deliveries)).Draw(t, "place"), again)
-	}
-	h.deliveries = rapid.Permutation(h.deliveries).Draw(t, "arrival")
+func deleteClosesInterval(e env) {
+	x := e.table("id:int64,v:int64,note:string!,gone:bool", merge.History{Key: []string{"id"}, Version: "v", Delete: "gone"})
+	x.load("1|8|NULL|true", "2|3|NULL|true").committed(counts{Deleted: 2})
+	x.load("1|5|late|false", "1|10|back|false", "2|3|tied|false", "1|8|NULL|true").committed(counts{Inserted: 3, Duplicate: 1})
+	x.load("1|6|NULL|true").committed(counts{Deleted: 1})
+	x.expectNamed("id|note|_valid_from|_valid_to|_is_current", "1|late|5|6|false", "1|back|10|NULL|true", "2|tied|3|3|false")
+}
+
+func trackedColumnsOpenIntervals(e env) {
+	x := e.table("id:int64,v:int64,doc:json,seen:int64", merge.History{Key: []string{"id"}, Version: "v", Track: []string{"doc"}})
+	x.load("1|1|[1]|10", "1|2|[1]|20", "1|3|NULL|30").committed(counts{Inserted: 2, Duplicate: 1})
+	x.load("1|4|NULL|40", "1|5|[1]|50").committed(counts{Inserted: 1, Duplicate: 1})
+	x.expectNamed("v|seen|_valid_to", "1|10|3", "3|30|5", "5|50|NULL")
+
+	x.sync(slowly(sourceOf("1|6|[2]|60"), func(watermark.Mark) { x.seed("1|7|[3]|70") })).failed(land.ErrConflict)
 }

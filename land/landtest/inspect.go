@@ -18,6 +18,7 @@ func (x target) builder() *merge.Builder {
 	b, err := merge.New(merge.Spec{
 		Dialect: x.warehouse.Dialect(), Target: x.name, Schema: x.opts.Schema, Mode: x.opts.Mode,
 		Partition: x.opts.Partition, Cursor: x.opts.Cursor.Column, StampLoadID: x.opts.StampLoadID,
+		Bookkeeping: x.opts.Bookkeeping,
 	})
 	x.must(err)
 	return b
@@ -29,12 +30,16 @@ func (x target) storedColumns() typemap.Schema {
 }
 
 // read returns some of the target's columns. A target that does not exist has no rows.
-func (x target) read(columns typemap.Schema) (lines []string) {
+func (x target) read(columns typemap.Schema) []string {
 	x.Helper()
 	b := x.builder()
-	all := b.TargetSchema()
-	err := x.directly(func(ctx context.Context, s land.Session) error {
-		rows, err := intercept.Collect(s.Query(ctx, b.Select()))
+	return x.selectLines(b.Select(), b.TargetSchema(), columns)
+}
+
+func (e env) selectLines(query merge.Query, all, columns typemap.Schema) (lines []string) {
+	e.Helper()
+	err := e.directly(func(ctx context.Context, s land.Session) error {
+		rows, err := intercept.Collect(s.Query(ctx, query))
 		for _, row := range rows {
 			var cells []string
 			for _, c := range columns {
@@ -45,7 +50,7 @@ func (x target) read(columns typemap.Schema) (lines []string) {
 		return err
 	})
 	if !errors.Is(err, land.ErrNotFound) {
-		x.must(err)
+		e.must(err)
 	}
 	return lines
 }
@@ -60,6 +65,33 @@ func (x target) expectRows(want ...string) {
 func (x target) expectStampedRows(want ...string) {
 	x.Helper()
 	x.expectColumns(append(x.storedColumns(), typemap.Column{Name: "_load_id"}), want)
+}
+
+// expectNamed checks some columns, which may be ones that Landfall adds.
+func (x target) expectNamed(names string, want ...string) {
+	x.Helper()
+	x.expectColumns(columnsOf(x.builder().TargetSchema(), names), want)
+}
+
+func columnsOf(all typemap.Schema, names string) (columns typemap.Schema) {
+	for name := range strings.SplitSeq(names, separator) {
+		columns = append(columns, all[all.Index(name)])
+	}
+	return columns
+}
+
+// other is a table that the target's loads do not land in, for reading.
+func (x target) other(name merge.Name, schema typemap.Schema) target {
+	x.name, x.opts = name, land.Options{Schema: schema, Mode: merge.Replace{}}
+	return x
+}
+
+// expectRejects checks some columns of the reject table.
+func (x target) expectRejects(names string, want ...string) {
+	x.Helper()
+	journal := x.builder().Rejects()
+	got := x.selectLines(journal.Select(), journal.Schema, columnsOf(journal.Schema, names))
+	expect(x.env, "rejects", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 }
 
 func (x target) expectColumns(columns typemap.Schema, want []string) {
@@ -114,7 +146,7 @@ func (x target) files() (names []string) {
 	x.must(x.directly(func(ctx context.Context, s land.Session) error {
 		objects, err := s.Store().List(ctx, "")
 		for _, object := range objects {
-			if strings.Contains(object.Name, x.name.Table+"/") {
+			if strings.Contains(object.Name, x.name.Table+"/") || strings.Contains(object.Name, x.name.Table+"__rejects/") {
 				names = append(names, object.Name)
 			}
 		}

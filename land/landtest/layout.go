@@ -1,6 +1,7 @@
 package landtest
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -11,13 +12,19 @@ import (
 type mode struct {
 	name   string
 	spec   func(key, version []string) merge.Mode
-	model  func() model
+	model  func(layout) model
 	cursor string
 	// deletes is true if changes may be deletes, and hard if those are not stored.
 	deletes, hard bool
 	// anyOrder is true if the table must end the same whatever the order of changes.
 	anyOrder bool
+	// intervals is true if the table has a history's columns.
+	intervals bool
+	// needs is a unit to use if the layout has none, or noPartitions.
+	needs merge.Unit
 }
+
+const noPartitions merge.Unit = "none"
 
 // modes has a length that shares no factor with that of partitions, so that
 // consecutive seeds reach every pair.
@@ -33,18 +40,45 @@ func modes() []mode {
 		upsertMode("incoming wins soft deletes", upsertRules{versioned: true, incomingWins: true, soft: true}),
 		upsertMode("unversioned soft deletes", upsertRules{soft: true}),
 		appendMode("append", false, "", appendModel{}),
-		upsertMode("hard deletes", upsertRules{versioned: true, hard: true}),
+		historyMode("history", false),
+		{name: "replace", spec: fixed(merge.Replace{}), model: func(layout) model { return new(replaceModel) }},
+		{name: "overwrite", spec: fixed(merge.Overwrite{}), needs: merge.Day, model: func(l layout) model { return &replaceModel{unit: l.unit} }},
+		historyMode("history of some columns", true),
+		{name: "raw", spec: fixed(merge.Raw{}), needs: noPartitions, model: func(layout) model { return new(appendModel) }},
+		upsertMode("update of some columns", upsertRules{versioned: true, hard: true, keepsNote: true}),
+		historyMode("history", false),
+	}
+}
+
+func fixed(spec merge.Mode) func(_, _ []string) merge.Mode {
+	return func(_, _ []string) merge.Mode { return spec }
+}
+
+func historyMode(name string, tracksNote bool) mode {
+	return mode{
+		name: name, model: func(layout) model { return &historyModel{tracksNote: tracksNote} },
+		deletes: true, hard: true, anyOrder: !tracksNote, intervals: true,
+		spec: func(key, version []string) merge.Mode {
+			spec := merge.History{Key: key, Version: version[0], Delete: "gone"}
+			if tracksNote {
+				spec.Track = []string{"note"}
+			}
+			return spec
+		},
 	}
 }
 
 func upsertMode(name string, rules upsertRules) mode {
 	return mode{
-		name: name, model: func() model { return newUpsertModel(rules) },
-		deletes: rules.hard || rules.soft, hard: rules.hard, anyOrder: rules.versioned,
+		name: name, model: func(layout) model { return newUpsertModel(rules) },
+		deletes: rules.hard || rules.soft, hard: rules.hard, anyOrder: rules.versioned && !rules.keepsNote,
 		spec: func(key, version []string) merge.Mode {
 			spec := merge.Upsert{Key: key, IncomingWinsTies: rules.incomingWins}
 			if rules.versioned {
 				spec.Version = version
+			}
+			if rules.keepsNote {
+				spec.Update = []string{"at"}
 			}
 			if rules.hard {
 				spec.HardDelete = "gone"
@@ -58,7 +92,7 @@ func upsertMode(name string, rules upsertRules) mode {
 
 func appendMode(name string, keyed bool, cursor string, empty appendModel) mode {
 	return mode{
-		name: name, cursor: cursor, model: func() model { return new(empty) },
+		name: name, cursor: cursor, model: func(layout) model { return new(empty) },
 		spec: func(key, _ []string) merge.Mode {
 			if keyed {
 				return merge.Append{Key: key}
@@ -110,6 +144,31 @@ type layout struct {
 	keyColumns, versionColumns int
 }
 
+// fitted changes what the mode cannot take.
+func (l layout) fitted() layout {
+	switch {
+	case l.needs == noPartitions:
+		l.unit = ""
+	case l.needs != "":
+		l.unit, l.pruning = cmp.Or(l.unit, l.needs), merge.Search
+	case l.intervals:
+		l.versionColumns = 1
+	}
+	return l
+}
+
+// columns names those of storedLines.
+func (l layout) columns() string {
+	names := "id|region|v|w|at|note"
+	if l.intervals {
+		return line(names, "_valid_from", "_valid_to", "_is_current")
+	}
+	if !l.hard {
+		return line(names, "gone")
+	}
+	return names
+}
+
 func (l layout) table(e env) target {
 	spec := l.spec([]string{"id", "region"}[:l.keyColumns], []string{"v", "w"}[:l.versionColumns])
 	x := e.table("id:int64,region:string,v:int64,w:int64,at:"+l.columnType+",note:string,gone:bool", spec).following(l.cursor).stamped()
@@ -134,7 +193,9 @@ func inputLines(batch []change) (lines []string) {
 func (l layout) storedLines(rows []landed) (plain, stamped []string) {
 	for _, row := range rows {
 		text := row.content()
-		if !l.hard {
+		if l.intervals {
+			text = line(text, strconv.Itoa(row.version[0]), row.validTo, strconv.FormatBool(row.validTo == null))
+		} else if !l.hard {
 			text = line(text, strconv.FormatBool(row.deleted))
 		}
 		plain, stamped = append(plain, text), append(stamped, line(text, row.loadID))

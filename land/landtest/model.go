@@ -14,6 +14,8 @@ type change struct {
 type landed struct {
 	change
 	loadID string
+	// validTo is the end of a history's interval, as a cell.
+	validTo string
 }
 
 // model is what a mode should do, written for clarity alone. A mode joins the
@@ -46,7 +48,7 @@ func (m *appendModel) apply(loadID string, batch []change) (c counts) {
 			}
 		}
 		c.Inserted++
-		m.table = append(m.table, landed{row, loadID})
+		m.table = append(m.table, landed{change: row, loadID: loadID})
 	}
 	return c
 }

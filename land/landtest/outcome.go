@@ -16,6 +16,8 @@ type outcome struct {
 	land.Result
 	err error
 	e   env
+	// checkpointed is what a load that failed is expected to have committed.
+	checkpointed counts
 }
 
 func (e env) outcome(result land.Result, err error) outcome {
@@ -55,6 +57,11 @@ func (o outcome) failed(causes ...error) outcome {
 	return o.erred(audit.Failed, causes...)
 }
 
+func (o outcome) after(checkpointed counts) outcome {
+	o.checkpointed = checkpointed
+	return o
+}
+
 func (o outcome) unknown() outcome {
 	o.e.Helper()
 	return o.erred(audit.Unknown, land.ErrOutcomeUnknown)
@@ -69,7 +76,9 @@ func (o outcome) erred(as audit.Outcome, causes ...error) outcome {
 		}
 	}
 	expect(o.e, "outcome after "+o.err.Error(), o.Outcome, as)
-	expect(o.e, "counts", o.Counts, counts{Read: o.Read})
+	want := o.checkpointed
+	want.Read = o.Read
+	expect(o.e, "counts", o.Counts, want)
 	return o
 }
 

@@ -46,7 +46,7 @@ func (e env) drop(name merge.Name) {
 // dropTables drops the target and its bookkeeping tables.
 func (x target) dropTables() {
 	x.Helper()
-	for _, suffix := range []string{"", "__ledger", "__tombstones"} {
+	for _, suffix := range []string{"", "__ledger", "__tombstones", "__rejects"} {
 		name := x.name
 		name.Table += suffix
 		x.drop(name)

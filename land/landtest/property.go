@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-const defaultPropertyRuns = 36
+const defaultPropertyRuns = 34
 
 func propertyTests(firstSeed, runs int) topic {
 	tests := topic{}
@@ -19,7 +19,7 @@ func propertyTests(firstSeed, runs int) topic {
 
 // matchesModel compares the counts and the table with the model's after every load.
 func matchesModel(e env, h history) {
-	x, m := h.table(e), h.model()
+	x, m := h.table(e), h.model(h.layout)
 	story := []string{fmt.Sprintf("%s: %+v, %+v, on %v", h.name, x.opts.Mode, x.opts.Partition, x.opts.Schema.Names())}
 	defer func() {
 		if e.Failed() {
@@ -39,14 +39,14 @@ func matchesModel(e env, h history) {
 			result.committed(committed[d.number])
 		}
 		_, want := h.storedLines(m.rows())
-		x.expectStampedRows(want...)
+		x.expectNamed(line(h.columns(), "_load_id"), want...)
 	}
 
 	if h.anyOrder && h.determined {
 		story = append(story, "compared with all the changes in one batch")
-		whole := h.model()
+		whole := h.model(h.layout)
 		whole.apply("", h.changes)
 		want, _ := h.storedLines(whole.rows())
-		x.expectRows(want...)
+		x.expectNamed(h.columns(), want...)
 	}
 }

@@ -19,6 +19,7 @@ type target struct {
 	opts   land.Options
 	ctx    context.Context
 	loadID string
+	once   merge.Once
 	hooks  []intercept.Hook
 }
 
@@ -98,6 +99,16 @@ func (x target) as(loadID string) target {
 	return x
 }
 
+func (x target) only(once merge.Once) target {
+	x.once = once
+	return x
+}
+
+func (x target) rejecting(budget land.RejectBudget) target {
+	x.opts.Rejects = budget
+	return x
+}
+
 func (x target) under(ctx context.Context) target {
 	x.ctx = ctx
 	return x
@@ -120,7 +131,9 @@ func (x target) open() *land.Table[typemap.Row] {
 	return table
 }
 
-func (x target) loadOptions() *land.LoadOptions { return &land.LoadOptions{LoadID: x.loadID} }
+func (x target) loadOptions() *land.LoadOptions {
+	return &land.LoadOptions{LoadID: x.loadID, Once: x.once}
+}
 
 func (x target) load(lines ...string) outcome {
 	x.Helper()

@@ -8,6 +8,8 @@ import (
 // upsertRules are the options of an upsert that change its result.
 type upsertRules struct {
 	versioned, incomingWins, hard, soft bool
+	// keepsNote leaves the note out of the columns to update.
+	keepsNote bool
 }
 
 // upsertModel keeps the best row of each key.
@@ -35,7 +37,7 @@ func (m *upsertModel) apply(loadID string, batch []change) (c counts) {
 		}
 	}
 	for _, row := range winners {
-		*m.settle(landed{row, loadID}, &c)++
+		*m.settle(landed{change: row, loadID: loadID}, &c)++
 	}
 	return c
 }
@@ -69,6 +71,9 @@ func (m *upsertModel) settle(row landed, c *counts) *int64 {
 	case m.hard && row.deleted:
 		delete(m.table, row.key)
 		return &c.Deleted
+	}
+	if stored && m.keepsNote {
+		row.note = old.note
 	}
 	m.table[row.key] = row
 	switch {

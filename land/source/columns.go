@@ -15,17 +15,18 @@ const (
 // columns finds a schema's columns by name, and allocates its rows.
 type columns struct {
 	schema typemap.Schema
+	opts   *Options
 	// positions holds each name in upper case, and as the file has spelled it.
 	positions map[string]int
 	slab      []typemap.Value
 }
 
-func newColumns(schema typemap.Schema) *columns {
+func newColumns(schema typemap.Schema, opts *Options) *columns {
 	positions := make(map[string]int, 2*len(schema))
 	for i, column := range schema {
 		positions[strings.ToUpper(column.Name)] = i
 	}
-	return &columns{schema: schema, positions: positions}
+	return &columns{schema: schema, opts: opts, positions: positions}
 }
 
 func (c *columns) find(name string) (int, bool) {

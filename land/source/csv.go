@@ -50,8 +50,11 @@ func (c *csvReader) isBlank(fields []csvField) bool {
 }
 
 func (c *csvReader) decode(fields []csvField) (typemap.Row, *typemap.RowError) {
+	for c.columns.opts.Ragged && len(fields) > len(c.header.names) && fields[len(fields)-1] == (csvField{}) {
+		fields = fields[:len(fields)-1]
+	}
 	// Even an empty extra field is refused: an unquoted separator may have shifted the rest.
-	if !c.header.fits(len(fields)) {
+	if short := len(fields) < len(c.header.names); !c.header.fits(len(fields)) && (!short || !c.columns.opts.Ragged) {
 		return nil, malformed("", fmt.Errorf("the header has %d fields and this row has %d: give every field, and quote any that holds %q",
 			len(c.header.names), len(fields), c.header.separator))
 	}
@@ -59,6 +62,7 @@ func (c *csvReader) decode(fields []csvField) (typemap.Row, *typemap.RowError) {
 		return nil, malformed("", errors.New("this row repeats the header: remove it"))
 	}
 	row := c.columns.newRow()
+	var bad *typemap.RowError
 	for i, field := range fields {
 		position := c.header.positions[i]
 		if position == unnamed {
@@ -69,21 +73,21 @@ func (c *csvReader) decode(fields []csvField) (typemap.Row, *typemap.RowError) {
 		}
 		column := &c.columns.schema[position]
 		var err error
-		if row[position], err = field.value(column.Type); err != nil {
-			return nil, badValue(column.Name, field.text, err)
+		if row[position], err = c.value(field, column.Type); err != nil && bad == nil {
+			bad = badValue(column.Name, field.text, err)
 		}
 	}
-	return row, nil
+	return unlessBad(row, bad)
 }
 
-func (f csvField) value(t typemap.Type) (typemap.Value, error) {
+func (c *csvReader) value(f csvField, t typemap.Type) (typemap.Value, error) {
 	text := f.text
 	if t.Kind != typemap.String && t.Kind != typemap.JSON {
 		text = strings.TrimSpace(text)
 	}
 	hasEmptyValue := t.Kind == typemap.String || t.Kind == typemap.Bytes
-	if text == "" && (!f.quoted || !hasEmptyValue) {
+	if text == "" && (!f.quoted || !hasEmptyValue) || !f.quoted && slices.Contains(c.columns.opts.Nulls, text) {
 		return typemap.Value{}, nil
 	}
-	return t.Parse(text)
+	return c.columns.opts.parse(t, text)
 }

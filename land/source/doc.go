@@ -1,5 +1,8 @@
-// Package source reads CSV, JSON Lines and JSON arrays, gzipped or not, as rows
-// of a declared [typemap.Schema]. It never guesses a type.
+// Package source reads files and SQL tables as rows of a [typemap.Schema]. It never
+// guesses a type: a file's schema is declared, and a table's comes from its catalog.
+//
+// Files are CSV, JSON Lines and JSON arrays, gzipped or not, and Parquet. See
+// [OpenTable] for PostgreSQL, MySQL and MariaDB.
 //
 // [File] and [Read] return iterators that a load takes as they are. Fields match
 // columns by name, ignoring case. A missing field is NULL, and an undeclared one

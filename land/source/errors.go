@@ -47,7 +47,7 @@ func malformed(column string, err error) *typemap.RowError {
 
 func badValue(column, text string, err error) *typemap.RowError {
 	if !utf8.ValidString(text) {
-		err = fmt.Errorf("%w: save the file as UTF-8", err)
+		err = fmt.Errorf("%w: save the file as UTF-8, or set Options.Encoding", err)
 	}
 	return &typemap.RowError{Column: column, Code: typemap.CodeValue, Err: err}
 }
@@ -67,3 +67,12 @@ func shorten(text string) string {
 }
 
 func quote(text string) string { return strconv.Quote(shorten(text)) }
+
+// unlessBad gives a bad row the values that could be read, among which may be its key.
+func unlessBad(row typemap.Row, bad *typemap.RowError) (typemap.Row, *typemap.RowError) {
+	if bad == nil {
+		return row, nil
+	}
+	bad.Values = row
+	return nil, bad
+}

@@ -7,22 +7,27 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/landfall/landfall/typemap"
 )
 
 const jsonSpace = " \t\r\n"
 
+// recordDecoder turns the text of one JSON record into a row.
+type recordDecoder func(record string) (typemap.Row, *typemap.RowError)
+
 // newJSONReader tells JSON Lines from other layouts by the text, since files of
 // either kind go by either extension.
-func newJSONReader(lines *lineReader, columns *columns) (rowReader, error) {
+func newJSONReader(lines *lineReader, decode recordDecoder) (rowReader, error) {
 	if err := lines.skipSpace(); err != nil {
 		return nil, err
 	}
 	// A read error comes again when reading gets that far.
 	head, _ := lines.text.Peek(bufferBytes)
 	if head[0] == '[' || startsMultilineObject(head) {
-		return newJSONStream(lines, columns), nil
+		return newJSONStream(lines, decode), nil
 	}
-	return &jsonLines{lines: lines, objects: newObjectDecoder(columns)}, nil
+	return &jsonLines{lines: lines, decode: decode}, nil
 }
 
 // startsMultilineObject reports whether the first line leaves an object open and

@@ -8,8 +8,8 @@ import (
 
 // jsonLines reads one object from each line, so a broken line spoils no other.
 type jsonLines struct {
-	lines   *lineReader
-	objects *objectDecoder
+	lines  *lineReader
+	decode recordDecoder
 }
 
 func (j *jsonLines) next() (typemap.Row, error) {
@@ -23,7 +23,7 @@ func (j *jsonLines) next() (typemap.Row, error) {
 		if strings.TrimLeft(line, jsonSpace) == "" {
 			continue
 		}
-		row, bad := j.objects.decode(line)
+		row, bad := j.decode(line)
 		if bad != nil {
 			return nil, inRecord(bad, j.lines.count, line)
 		}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,10 +40,15 @@ func (d *objectDecoder) decode(record string) (typemap.Row, *typemap.RowError) {
 		return nil, malformed("", fmt.Errorf("a row must be a JSON object, not %s", describeJSON(token.Kind())))
 	}
 	row := d.columns.newRow()
+	var first *typemap.RowError
 	for d.parser.PeekKind() != '}' {
-		if bad := d.decodeMember(record, row); bad != nil {
-			return nil, bad
+		bad := d.decodeMember(record, row)
+		if first = cmp.Or(first, bad); bad != nil && bad.Column == "" {
+			break // nothing after broken syntax can be read
 		}
+	}
+	if first != nil {
+		return unlessBad(row, first)
 	}
 	if _, err := d.parser.ReadToken(); err != nil {
 		return nil, invalidJSON(err)
@@ -74,7 +80,7 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 		return malformed(column.Name, fmt.Errorf("the object has %q and %q, which name the same column", earlier, key))
 	}
 	d.keys[position] = key
-	if row[position], err = jsonValue(raw, column.Type); err != nil {
+	if row[position], err = d.columns.opts.jsonValue(raw, column.Type); err != nil {
 		return badValue(column.Name, raw, err)
 	}
 	return nil

@@ -15,14 +15,14 @@ const betweenElements = jsonSpace + ","
 // jsonStream reads arrays of objects, and objects that span lines. A syntax
 // error is fatal, since nothing marks where the next row starts.
 type jsonStream struct {
-	input   *recorder
-	parser  *jsontext.Decoder
-	objects *objectDecoder
+	input  *recorder
+	parser *jsontext.Decoder
+	decode recordDecoder
 }
 
-func newJSONStream(lines *lineReader, columns *columns) *jsonStream {
+func newJSONStream(lines *lineReader, decode recordDecoder) *jsonStream {
 	input := newRecorder(lines)
-	return &jsonStream{input: input, parser: jsontext.NewDecoder(input, lenientJSON()), objects: newObjectDecoder(columns)}
+	return &jsonStream{input: input, parser: jsontext.NewDecoder(input, lenientJSON()), decode: decode}
 }
 
 func (j *jsonStream) next() (typemap.Row, error) {
@@ -37,7 +37,7 @@ func (j *jsonStream) next() (typemap.Row, error) {
 		return nil, atLine(line, recordTooLong())
 	}
 	record := string(raw)
-	row, bad := j.objects.decode(record)
+	row, bad := j.decode(record)
 	if bad != nil {
 		return nil, inRecord(bad, line, record)
 	}

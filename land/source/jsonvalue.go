@@ -11,7 +11,7 @@ import (
 )
 
 // jsonValue reads one well-formed JSON value as type t, always from its text.
-func jsonValue(raw string, t typemap.Type) (typemap.Value, error) {
+func (o *Options) jsonValue(raw string, t typemap.Type) (typemap.Value, error) {
 	switch kind := jsontext.Value(raw[:1]).Kind(); {
 	case kind == 'n':
 		return typemap.Value{}, nil
@@ -20,7 +20,7 @@ func jsonValue(raw string, t typemap.Type) (typemap.Value, error) {
 		if err != nil {
 			return typemap.Value{}, err
 		}
-		return t.Parse(text)
+		return o.parse(t, text)
 	case !takesJSON(t.Kind, kind):
 		return typemap.Value{}, fmt.Errorf("a column of type %s cannot take %s", t, describeJSON(kind))
 	}

@@ -17,12 +17,15 @@ const (
 	CSV Format = "csv"
 	// JSON is one object for each row: one to a line, in an array, or pretty-printed.
 	JSON Format = "json"
+	// Parquet is a file of flat columns.
+	Parquet Format = "parquet"
 )
 
 // Options adjusts how a file is read. A nil *Options means the defaults.
 type Options struct {
 	// Format defaults to what Name's extension says, ignoring case and ".gz":
-	// CSV for .csv and .tsv, JSON for .json, .jsonl and .ndjson.
+	// CSV for .csv and .tsv, JSON for .json, .jsonl and .ndjson, and Parquet for
+	// .parquet.
 	Format Format
 	// Name names the input in errors. It defaults to the file's name.
 	Name string
@@ -32,6 +35,21 @@ type Options struct {
 	Separator rune
 	// SkipLines is the number of lines to ignore at the top of the file.
 	SkipLines int
+	// Encoding is the text's, by a name such as "windows-1252" or "shift_jis". The
+	// default is UTF-8. A byte order mark overrules it.
+	Encoding string
+
+	// DateLayout is how dates are written, as in [time.Parse]: "02/01/2006".
+	// TimestampLayout is the same for datetimes and timestamps. The default is ISO 8601.
+	DateLayout, TimestampLayout string
+	// DecimalMark is '.', the default, or ','. No number may have a grouping mark.
+	DecimalMark rune
+	// Nulls lists the CSV fields that mean NULL unless they are quoted, beside the empty one.
+	Nulls []string
+	// Ragged lets a CSV row end early, leaving NULLs, or go on with empty fields.
+	Ragged bool
+
+	whole bool // each record is one payload
 }
 
 // named returns a copy of the options, under name unless they have their own.
@@ -49,9 +67,11 @@ func (o *Options) named(name string) Options {
 func (o *Options) validate() error {
 	switch {
 	case o.format() == "":
-		return errors.New("the name does not give the format: end it in .csv, .tsv, .json, .jsonl or .ndjson, or set Options.Format")
-	case o.format() != CSV && o.format() != JSON:
-		return fmt.Errorf("unknown format %q: use %q or %q", o.Format, CSV, JSON)
+		return errors.New("the name does not give the format: end it in .csv, .tsv, .json, .jsonl, .ndjson or .parquet, or set Options.Format")
+	case o.format() != CSV && o.format() != JSON && o.format() != Parquet:
+		return fmt.Errorf("unknown format %q: use %q, %q or %q", o.Format, CSV, JSON, Parquet)
+	case o.DecimalMark != 0 && o.DecimalMark != '.' && o.DecimalMark != ',':
+		return fmt.Errorf("%q cannot be a decimal mark: change Options.DecimalMark", o.DecimalMark)
 	case o.Separator != 0 && !canSeparate(o.Separator):
 		return fmt.Errorf("%q cannot separate fields: change Options.Separator", o.Separator)
 	case o.SkipLines < 0:
@@ -69,6 +89,8 @@ func (o *Options) format() Format {
 		return CSV
 	case ".json", ".jsonl", ".ndjson":
 		return JSON
+	case ".parquet":
+		return Parquet
 	}
 	return ""
 }

@@ -55,6 +55,9 @@ type rowReader interface {
 
 func yieldRows(r io.Reader, schema typemap.Schema, opts *Options, yield func(typemap.Row, error) bool) {
 	rows, err := newRowReader(r, schema, opts)
+	if closer, ok := rows.(interface{ close() }); ok {
+		defer closer.close()
+	}
 	for number := int64(1); err == nil; number++ {
 		var row typemap.Row
 		row, err = rows.next()
@@ -74,10 +77,16 @@ func yieldRows(r io.Reader, schema typemap.Schema, opts *Options, yield func(typ
 }
 
 func newRowReader(r io.Reader, schema typemap.Schema, opts *Options) (rowReader, error) {
-	if err := errors.Join(opts.validate(), schema.Validate()); err != nil {
+	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	text, err := decodeText(r)
+	if err := schema.Validate(); err != nil && !opts.whole {
+		return nil, err
+	}
+	if opts.format() == Parquet {
+		return newParquetReader(r, newColumns(schema, opts))
+	}
+	text, err := decodeText(r, opts.Encoding)
 	if err != nil {
 		return nil, atLine(1, err)
 	}
@@ -87,8 +96,13 @@ func newRowReader(r io.Reader, schema typemap.Schema, opts *Options) (rowReader,
 			return nil, err
 		}
 	}
-	if opts.format() == CSV {
-		return newCSVReader(lines, newColumns(schema), opts)
+	switch {
+	case opts.whole && opts.format() == CSV:
+		return newCSVPayloads(lines, opts)
+	case opts.whole:
+		return newJSONReader(lines, wholeRecord)
+	case opts.format() == CSV:
+		return newCSVReader(lines, newColumns(schema, opts), opts)
 	}
-	return newJSONReader(lines, newColumns(schema))
+	return newJSONReader(lines, newObjectDecoder(newColumns(schema, opts)).decode)
 }

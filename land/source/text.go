@@ -2,9 +2,12 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
+	"fmt"
 	"io"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -15,7 +18,15 @@ const (
 )
 
 // decodeText returns r's content, unzipped and as UTF-8.
-func decodeText(r io.Reader) (io.Reader, error) {
+func decodeText(r io.Reader, encodingName string) (io.Reader, error) {
+	// Nop lets invalid UTF-8 through to be refused; a UTF-8 decoder would replace it.
+	var decoder transform.Transformer = transform.Nop
+	switch encoding, err := htmlindex.Get(cmp.Or(encodingName, "utf-8")); {
+	case err != nil:
+		return nil, fmt.Errorf("unknown encoding %q: change Options.Encoding", encodingName)
+	case encoding != unicode.UTF8:
+		decoder = encoding.NewDecoder()
+	}
 	buffered := bufio.NewReaderSize(r, bufferBytes)
 	magic, err := buffered.Peek(len(gzipMagic))
 	if err != nil && err != io.EOF {
@@ -27,6 +38,5 @@ func decodeText(r io.Reader) (io.Reader, error) {
 			return nil, err
 		}
 	}
-	// Nop lets invalid UTF-8 through to be refused; a UTF-8 decoder would replace it.
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	return transform.NewReader(r, unicode.BOMOverride(decoder)), nil
 }

@@ -4,7 +4,6 @@ package gcs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -114,12 +113,5 @@ func (s *Store) Delete(ctx context.Context, names []string) error {
 }
 
 func (s *Store) describe(name string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, storage.ErrObjectNotExist):
-		return fmt.Errorf("%s: %w: %w", s.URL(name), fs.ErrNotExist, err)
-	default:
-		return fmt.Errorf("%s: %w", s.URL(name), err)
-	}
+	return s.at.Describe(name, err, errors.Is(err, storage.ErrObjectNotExist))
 }

@@ -1,8 +1,10 @@
 package bqdouble
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,22 +23,23 @@ func (r *script) define(st *engine.Statement, selected []bqanalyzer.Column) erro
 	}
 	t := r.tables[st.Target.Name]
 	switch {
-	case st.Options["exists"] != "" && (t != nil) == (st.Kind == "create table"):
+	case st.Options["exists"] != "" && (t != nil) == strings.HasPrefix(st.Kind, "create"):
 		return nil
 	case st.Kind == "create table" && t != nil && st.Options["replace"] == "":
 		return duplicate("Table %s", t.name)
-	case st.Kind == "create table":
+	case st.Kind == "create table" || st.Kind == "create view":
 		return r.createTable(st, selected)
 	case st.Kind == "alter table":
 		return r.alterTable(t, st)
-	case st.Kind == "drop table":
+	case st.Kind == "drop table" || st.Kind == "drop view":
 		return r.drop(st.Target.Name)
 	}
 	return fmt.Errorf("the double does not run %q statements", st.Kind)
 }
 
 func (r *script) createTable(st *engine.Statement, selected []bqanalyzer.Column) error {
-	t := &table{name: st.Target.Name, columns: st.Columns, partition: st.Options["partition"], unit: st.Options["unit"]}
+	t := &table{name: st.Target.Name, columns: slices.Clone(st.Columns), partition: st.Options["partition"], unit: st.Options["unit"]}
+	t.view = st.Kind == "create view"
 	if len(t.columns) == 0 {
 		for _, c := range selected {
 			t.columns = append(t.columns, engine.Column{Name: c.Name, Type: c.Type})
@@ -78,8 +81,10 @@ func (r *script) alterTable(t *table, st *engine.Statement) error {
 	t.setOptions(st.Options)
 	for i, c := range st.Columns {
 		switch exists := t.column(c.Name) >= 0; {
-		case st.Clauses[i] != "add" || c.Required:
-			return errors.New("the double only adds columns, and BigQuery adds only nullable ones")
+		case c.Required:
+			return errors.New("cannot add a required field to an existing schema")
+		case st.Clauses[i] == "retype":
+			return r.retype(t, c)
 		case exists && st.Options["column exists"] != "":
 			continue
 		}
@@ -93,4 +98,33 @@ func (r *script) alterTable(t *table, st *engine.Statement) error {
 		t.columns = append(t.columns, c)
 	}
 	return nil
+}
+
+// retype allows only a change to a type that holds every value of the old one.
+func (r *script) retype(t *table, c engine.Column) error {
+	old := &t.columns[t.column(c.Name)] // the analyzer has found it
+	from, to := capacity(*old), capacity(c)
+	if from.family != to.family || to.whole < from.whole || to.fraction < from.fraction {
+		return fmt.Errorf("ALTER COLUMN SET DATA TYPE requires that the existing column type (%s) is assignable to the new type (%s)", old.Type, c.Type)
+	}
+	old.Type = c.Type
+	rows := "SELECT * FROM " + t.name.Physical() + "_old"
+	return cmp.Or(r.exec("ALTER TABLE "+t.name.Physical()+" RENAME TO "+t.name.Physical()+"_old"), r.create(t, rows), r.exec("DROP TABLE "+t.name.Physical()+"_old"))
+}
+
+// room is the digits or characters that a type holds.
+type room struct {
+	family          string
+	whole, fraction int
+}
+
+func capacity(c engine.Column) room {
+	switch base, size := c.Parameters(); {
+	case base == "INT64":
+		return room{"number", 19, 0}
+	case strings.HasSuffix(base, "NUMERIC") && len(size) == 2:
+		return room{"number", size[0] - size[1], size[1]}
+	default:
+		return room{family: base, whole: append(size, math.MaxInt)[0]}
+	}
 }

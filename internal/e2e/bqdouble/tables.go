@@ -25,6 +25,7 @@ type table struct {
 	partition, unit string
 	cluster         []string
 	requireFilter   bool
+	view            bool
 	expires         time.Time
 	partitionExpiry time.Duration
 
@@ -95,6 +96,9 @@ func (s *Server) create(t *table, query string) error {
 	if query != "" {
 		sql += "; INSERT INTO " + t.name.Physical() + " " + query
 	}
+	if t.view {
+		sql = "CREATE OR REPLACE VIEW " + t.name.Physical() + " AS " + query
+	}
 	if err := s.exec(sql); err != nil {
 		return err
 	}
@@ -103,11 +107,12 @@ func (s *Server) create(t *table, query string) error {
 }
 
 func (s *Server) drop(name engine.Name) error {
-	if _, err := s.find(name); err != nil {
+	t, err := s.find(name)
+	if err != nil {
 		return err
 	}
 	delete(s.tables, name)
-	return s.exec("DROP TABLE " + name.Physical())
+	return s.exec(map[bool]string{false: "DROP TABLE ", true: "DROP VIEW "}[t.view] + name.Physical())
 }
 
 func tableIn(r *http.Request) engine.Name {

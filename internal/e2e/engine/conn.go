@@ -18,7 +18,7 @@ func (e *Engine) Connect() (*Conn, error) {
 	return &Conn{conn: conn}, err
 }
 
-// Close returns the connection, which must have no transaction or temporary table.
+// Close ends the connection, and with it any transaction and temporary table.
 func (c *Conn) Close() error { return c.conn.Close() }
 
 // Exec runs DuckDB's SQL.

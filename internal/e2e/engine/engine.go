@@ -63,7 +63,8 @@ type Statement struct {
 	Target  *Reference
 	Sources []Reference
 	// Columns and Options come from DDL. Options also holds the flags "exists",
-	// "replace", "temporary" and "column exists", and "partition", "unit" and "cluster".
+	// "replace", "temporary" and "column exists", and "partition", "unit", "cluster"
+	// and "identity".
 	Columns []Column
 	Options map[string]string
 	// Clauses is a MERGE's actions, or for each column of DDL "add" or "retype".
@@ -102,6 +103,7 @@ func Start(t testing.TB, config Config) *Engine {
 		t.Fatal(err)
 	}
 	e := &Engine{db: sql.OpenDB(connector), sidecar: startSidecar(t), dialect: config.Dialect, dir: t.TempDir()}
+	e.db.SetMaxIdleConns(0)
 	t.Cleanup(func() {
 		if err := e.db.Close(); err != nil {
 			t.Error(err)
@@ -120,7 +122,8 @@ func Start(t testing.TB, config Config) *Engine {
 	return e
 }
 
-// Translate translates one statement, with a default catalog and schema.
+// Translate translates one statement, with a default catalog and schema. The
+// result is shared, and must not be changed.
 func (e *Engine) Translate(query, catalog, schema string) (*Statement, error) {
 	return e.sidecar.ask(map[string]string{"SQL": query, "Dialect": e.dialect, "Catalog": catalog, "Schema": schema})
 }
@@ -156,6 +159,14 @@ func (p Parquet) Remove() { _ = os.Remove(p.path) } // the test's folder goes in
 
 // Ident quotes an identifier for DuckDB.
 func Ident(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// CaseSensitive quotes a Snowflake column's name, as the translation spells it.
+func CaseSensitive(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return 'a' <= r && r <= 'z' }) {
+		name = "#" + hex.EncodeToString([]byte(name))
+	}
+	return Ident(name)
+}
 
 // Literal quotes text for DuckDB.
 func Literal(text string) string {

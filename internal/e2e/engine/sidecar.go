@@ -21,6 +21,7 @@ type sidecar struct {
 	mu       sync.Mutex
 	requests *json.Encoder
 	replies  *json.Decoder
+	known    map[string]*Statement // translations so far
 }
 
 func startSidecar(t testing.TB) *sidecar {
@@ -41,12 +42,16 @@ func startSidecar(t testing.TB) *sidecar {
 			t.Errorf("%v: use internal/e2e/run, which installs Python with sqlglot and pyarrow", err)
 		}
 	})
-	return &sidecar{requests: json.NewEncoder(stdin), replies: json.NewDecoder(stdout)}
+	return &sidecar{requests: json.NewEncoder(stdin), replies: json.NewDecoder(stdout), known: map[string]*Statement{}}
 }
 
 func (s *sidecar) ask(request map[string]string) (*Statement, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	key := fmt.Sprint(request)
+	if known := s.known[key]; known != nil {
+		return known, nil
+	}
 	var reply struct {
 		Statement
 		Error string
@@ -59,6 +64,9 @@ func (s *sidecar) ask(request map[string]string) (*Statement, error) {
 	}
 	if reply.Error != "" {
 		return nil, errors.New(reply.Error)
+	}
+	if request["SQL"] != "" {
+		s.known[key] = &reply.Statement
 	}
 	return &reply.Statement, nil
 }

@@ -45,7 +45,7 @@ GROUP BY _lf_action, _lf_buries, _lf_found, _lf_home;
 INSERT INTO "core"."order" ("id", "Group", "amount", "doc", "day", "at", "seq", "gone", "_row_hash", "_load_id")
 SELECT _s."id", _s."Group", _s."amount", CAST(_s."doc" AS JSON), _s."day", _s."at", _s."seq", _s."gone", _s."_row_hash", 'it''s \ $$'
 FROM (
-  SELECT _s."id", _s."Group", _s."amount", _s."doc", _s."day", _s."at", _s."seq", _s."gone", _s."_row_hash",
+  SELECT _s."id", _s."Group", _s."amount", _s."doc", _s."day", _s."at", _s."seq", _s."gone", _s."_row_hash", _s."_lf_row",
     ROW_NUMBER() OVER (PARTITION BY _s."_row_hash" ORDER BY _s."_lf_row") AS _lf_nth
   FROM "core"."order__stage_a1" AS _s
 ) AS _s

@@ -11,6 +11,8 @@ CREATE TABLE IF NOT EXISTS "core"."order" (
   "seq" BIGINT
 );
 -- create
+CREATE SCHEMA IF NOT EXISTS "core";
+-- create
 CREATE TABLE IF NOT EXISTS "core"."order__tombstones" (
   "id" BIGINT NOT NULL,
   "Group" VARCHAR NOT NULL,

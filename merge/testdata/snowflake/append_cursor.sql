@@ -43,7 +43,7 @@ GROUP BY _lf_action, _lf_buries, _lf_found, _lf_home;
 INSERT INTO "CORE"."ORDER" ("ID", "GROUP", "AMOUNT", "DOC", "DAY", "AT", "SEQ", "GONE", "_ROW_HASH", "_LOAD_ID")
 SELECT _s."ID", _s."GROUP", _s."AMOUNT", PARSE_JSON(_s."DOC"), _s."DAY", _s."AT", _s."SEQ", _s."GONE", _s."_ROW_HASH", 'it\'s \\ $$'
 FROM (
-  SELECT _s."ID", _s."GROUP", _s."AMOUNT", _s."DOC", _s."DAY", _s."AT", _s."SEQ", _s."GONE", _s."_ROW_HASH",
+  SELECT _s."ID", _s."GROUP", _s."AMOUNT", _s."DOC", _s."DAY", _s."AT", _s."SEQ", _s."GONE", _s."_ROW_HASH", _s."_LF_ROW",
     ROW_NUMBER() OVER (PARTITION BY _s."_ROW_HASH" ORDER BY _s."_LF_ROW") AS _lf_nth
   FROM "CORE"."ORDER__STAGE_A1" AS _s
 ) AS _s

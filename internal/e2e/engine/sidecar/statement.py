@@ -1,5 +1,6 @@
 """Turns one statement into DuckDB's SQL, and reports the facts that a warehouse's rules need."""
 
+import re
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -62,6 +63,8 @@ def describe(sql: str, context: Context) -> Statement:
         else:
             statement.sources.append(table)
         relocate(node, table, keep_name=node is not target or statement.kind != "insert")
+    if context.dialect == "snowflake":
+        keep_case(tree)
     if isinstance(tree, exp.Merge):
         describe_merge(tree, statement, context)
     if isinstance(tree, exp.Create):
@@ -69,6 +72,14 @@ def describe(sql: str, context: Context) -> Statement:
     elif isinstance(tree, (exp.Query, exp.Insert, exp.Update, exp.Delete, exp.Merge)):
         statement.sql = duckdb(tree, context)
     return statement
+
+
+def keep_case(tree: exp.Expression) -> None:
+    """DuckDB ignores case, so a name with lower-case letters is respelled, as engine.CaseSensitive does."""
+    for identifier in tree.find_all(exp.Identifier):
+        is_table = isinstance(identifier.parent, exp.Table)
+        if not is_table and re.search("[a-z]", identifier.name):
+            identifier.set("this", "#" + identifier.name.encode().hex())
 
 
 def describe_table(node: exp.Table, context: Context) -> Table:
@@ -97,6 +108,8 @@ def describe_definition(tree: exp.Expression, statement: Statement, context: Con
         required = column.find(exp.NotNullColumnConstraint) is not None
         statement.columns.append(Column(column.name, kind.sql(context.dialect), required))
         statement.clauses.append("add" if isinstance(column, exp.ColumnDef) else "retype")
+        if column.find(exp.AutoIncrementColumnConstraint, exp.GeneratedAsIdentityColumnConstraint):
+            statement.options["identity"] = column.name
         if column.args.get("exists"):
             statement.options["column exists"] = "true"
     for option in tree.find_all(exp.Property, exp.Cluster):
@@ -134,6 +147,12 @@ def describe_merge(tree: exp.Merge, statement: Statement, context: Context) -> N
 def duckdb(tree: exp.Expression, context: Context) -> str:
     """JSON functions go to each double's own macros, as DuckDB's behave differently."""
     tree = exp.Paren(this=tree.copy())
+    if context.dialect == "snowflake":
+        for path in reversed(list(tree.find_all(exp.JSONExtract))):
+            arguments = [exp.Anonymous(this="json_out", expressions=[path.this]), path.expression]
+            text = exp.Anonymous(this="json_extract_string", expressions=arguments)
+            node_text = exp.cast(exp.Anonymous(this="json_extract", expressions=[a.copy() for a in arguments]), "text")
+            path.replace(text if isinstance(path.parent, exp.Cast) else exp.Anonymous(this="json_in", expressions=[node_text]))
     for node in reversed(list(tree.find_all(exp.ParseJSON, exp.JSONFormat))):
         node.replace(exp.Anonymous(this="json_in" if isinstance(node, exp.ParseJSON) else "json_out", expressions=[node.this]))
     return str(tree.this.sql("duckdb", copy=False, comments=False, identify=context.dialect == "snowflake"))

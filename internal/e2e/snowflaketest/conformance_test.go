@@ -1,0 +1,52 @@
+package snowflaketest
+
+import (
+	"os"
+	"testing"
+
+	"github.com/landfall/landfall/internal/e2e/s3double"
+	"github.com/landfall/landfall/internal/e2e/sfdouble"
+	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/snowflake"
+	"github.com/landfall/landfall/stage/s3"
+	"github.com/landfall/landfall/typemap"
+)
+
+func conformance(t *testing.T, opts snowflake.Options, otherSchema string) {
+	shared := open(t, opts)
+	landtest.Conformance(t, landtest.ConformanceOptions{Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema})
+}
+
+func TestConformanceOnAnInternalStage(t *testing.T) {
+	f := start(t)
+	conformance(t, f.opts, sfdouble.OtherSchema)
+	f.wantNoStagingTable()
+}
+
+// This run also covers the second of the three timestamp types.
+func TestConformanceOnAnExternalStage(t *testing.T) {
+	f, bucket := start(t), s3double.Start(t)
+	f.double.AddExternalStage("EXT", "s3://"+s3double.Bucket+"/snow", bucket.Read)
+	f.opts.Stage, f.opts.Store = "ext/landfall", must(s3.New(bucket.Client(), "s3://"+s3double.Bucket+"/snow/landfall"))
+	f.opts.Dialect = typemap.SnowflakeLTZ
+	conformance(t, f.opts, sfdouble.OtherSchema)
+	f.wantNoStagingTable()
+}
+
+func TestInternalStageIsAStore(t *testing.T) {
+	directly(t, start(t).opts, func(s land.Session) { storetest.Run(t, s.Store()) })
+}
+
+// TestLive is the only test that leaves the machine, and only on request.
+func TestLive(t *testing.T) {
+	opts := snowflake.Options{DSN: os.Getenv("LANDFALL_SNOWFLAKE_DSN"), Stage: os.Getenv("LANDFALL_SNOWFLAKE_STAGE")}
+	if opts.DSN == "" {
+		t.Skip("NOT RUN: LANDFALL_SNOWFLAKE_DSN names no real account")
+	}
+	t.Run("conformance", func(t *testing.T) { conformance(t, opts, os.Getenv("LANDFALL_SNOWFLAKE_OTHER_SCHEMA")) })
+	t.Run("costs", func(t *testing.T) { checkCosts(&fixture{T: t, opts: opts}) })
+	t.Run("changes", func(t *testing.T) { checkChanges(&fixture{T: t, opts: opts}) })
+	t.Run("files", func(t *testing.T) { checkRefusedRows(&fixture{T: t, opts: opts}) })
+}

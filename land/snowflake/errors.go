@@ -1,0 +1,67 @@
+package snowflake
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/snowflakedb/gosnowflake/v2"
+
+	"github.com/landfall/landfall/land"
+)
+
+// Snowflake's error numbers.
+const (
+	codeLockNotGranted = 625
+	codeNoTimeTravel   = 707
+	codeNotFound       = 2003
+	codeSessionGone    = 390111
+	codeLoginExpired   = 390114
+)
+
+func causeOf(err error) gosnowflake.SnowflakeError {
+	if cause, ok := errors.AsType[*gosnowflake.SnowflakeError](err); ok {
+		return *cause
+	}
+	return gosnowflake.SnowflakeError{}
+}
+
+// refused reports whether Snowflake turned a statement down, for its syntax, its
+// data or a lock. The statement has then ended, and the connection is sound. A
+// cancellation or an internal error says neither.
+func refused(err error) bool {
+	cause := causeOf(err)
+	return cause.Number == codeLockNotGranted ||
+		slices.ContainsFunc([]string{"02", "22", "23", "42"}, func(class string) bool { return strings.HasPrefix(cause.SQLState, class) })
+}
+
+func passes(err error) bool {
+	if errors.Is(err, context.Canceled) {
+		return false
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+		slices.Contains([]int{
+			codeLockNotGranted, codeSessionGone, codeLoginExpired, gosnowflake.ErrCodeServiceUnavailable,
+			gosnowflake.ErrFailedToPostQuery, gosnowflake.ErrFailedToRenewSession, gosnowflake.ErrFailedToGetChunk,
+			gosnowflake.ErrFailedToUploadToStage, gosnowflake.ErrFailedToDownloadFromStage,
+		}, causeOf(err).Number)
+}
+
+// classify adds the portable kind to an error of the driver.
+func classify(err error) error {
+	switch {
+	case causeOf(err).Number == codeNotFound:
+		return fmt.Errorf("%w: %w", land.ErrNotFound, err)
+	case passes(err):
+		return fmt.Errorf("%w: %w", land.ErrTransient, err)
+	}
+	return err
+}

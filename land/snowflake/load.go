@@ -1,0 +1,111 @@
+package snowflake
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
+	"github.com/landfall/landfall/typemap"
+)
+
+const (
+	stepLoad         = "load"
+	maxFilesPerCopy  = 1000
+	codeFileNotFound = 100112
+
+	// By default a timestamp would arrive as an integer, bytes as text, and \N as NULL.
+	parquetFormat = "TYPE = PARQUET USE_VECTORIZED_SCANNER = TRUE USE_LOGICAL_TYPE = TRUE BINARY_AS_TEXT = FALSE NULL_IF = ()"
+)
+
+// Load replaces the table for each try, which also clears COPY's memory of the
+// files that it has loaded.
+func (s *session) Load(ctx context.Context, staging land.Staging) (land.Loaded, error) {
+	loaded := land.Loaded{Name: staging.Name}
+	definitions := each(staging.Schema, func(c typemap.Column) string { return s.sql.Ident(c.Name) + " " + s.sql.Type(c.Type) })
+	if err := s.createTemporary(ctx, staging.Name, definitions); err != nil {
+		return loaded, err
+	}
+	for parts := range slices.Chunk(staging.Manifest.Parts, maxFilesPerCopy) {
+		files, err := s.copyInto(ctx, s.copyParts(staging, parts))
+		if causeOf(err).Number == codeFileNotFound {
+			return loaded, fmt.Errorf("%w, or the Store is not at the Stage's URL: %w", stage.ErrCorrupt, err)
+		}
+		if err == nil {
+			err = reconcile(parts, files)
+		}
+		if err != nil {
+			return loaded, err
+		}
+		for _, file := range files {
+			loaded.Rows += file.number("rows_loaded")
+		}
+	}
+	return loaded, nil
+}
+
+func (s *session) createTemporary(ctx context.Context, name merge.Name, definitions string) error {
+	err := s.run(ctx, request{step: stepLoad, sql: fmt.Sprintf("CREATE OR REPLACE TEMPORARY TABLE %s (%s)", s.quote(name), definitions)})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && !slices.Contains(s.temporary, name) {
+		s.temporary = append(s.temporary, name)
+	}
+	return err
+}
+
+// copyInto returns a row for each file, with the statement's ID added as query_id.
+func (s *session) copyInto(ctx context.Context, statement string) (files []fields, err error) {
+	err = s.run(ctx, request{step: stepLoad, sql: statement, read: func(rows *sql.Rows, record *audit.Statement) error {
+		err := readFields(&files)(rows, record)
+		for _, file := range files {
+			file["query_id"] = record.ID
+			record.Rows += file.number("rows_loaded")
+		}
+		return err
+	}})
+	return files, err
+}
+
+// copyParts selects each column, because MATCH_BY_COLUMN_NAME is documented to
+// refuse an empty Parquet string.
+func (s *session) copyParts(staging land.Staging, parts []stage.Part) string {
+	return fmt.Sprintf("COPY INTO %s (%s)\nFROM (SELECT %s FROM %s)\nFILES = (%s)\nFILE_FORMAT = (%s)\nON_ERROR = ABORT_STATEMENT",
+		s.quote(staging.Name),
+		each(staging.Schema.Names(), s.sql.Ident),
+		each(staging.Schema, func(c typemap.Column) string {
+			return "GET($1, " + s.sql.String(c.Name) + ")::" + s.sql.Type(c.Type)
+		}),
+		s.stage.literal(staging.Manifest.Folder()),
+		each(parts, func(p stage.Part) string { return s.sql.String(path.Base(p.Name)) }),
+		parquetFormat)
+}
+
+// reconcile requires each part to have been loaded, whole.
+func reconcile(parts []stage.Part, files []fields) error {
+	byName := map[string]fields{}
+	for _, file := range files {
+		byName[path.Base(file["file"])] = file
+	}
+	for _, part := range parts {
+		if file := byName[path.Base(part.Name)]; file["status"] != "LOADED" || file.number("rows_loaded") != part.Rows {
+			return fmt.Errorf("%w: %s has %d rows, and COPY loaded %d with the status %q", stage.ErrCorrupt, part.Name, part.Rows, file.number("rows_loaded"), file["status"])
+		}
+	}
+	return nil
+}
+
+// each spells the items as a list.
+func each[T any](items []T, spell func(T) string) string {
+	spelled := make([]string, len(items))
+	for i, item := range items {
+		spelled[i] = spell(item)
+	}
+	return strings.Join(spelled, ", ")
+}

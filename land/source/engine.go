@@ -1,0 +1,147 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Engine is a family of SQL databases.
+type Engine string
+
+// The engines. Postgres also reads DuckDB, and MySQL reads MariaDB.
+const (
+	Postgres Engine = "postgres"
+	MySQL    Engine = "mysql"
+)
+
+// The ways to select a column.
+const (
+	asItIs    = "%s"
+	asPGText  = "CAST(%s AS TEXT)"
+	asMyText  = "CAST(%s AS CHAR)"
+	unordered = "CONCAT(%s)" // MySQL sorts an ENUM by its number, and compares it by its text
+)
+
+func (e Engine) pick(postgres, mysql string) string {
+	if e == MySQL {
+		return mysql
+	}
+	return postgres
+}
+
+func (e Engine) quote(name string) string {
+	mark := e.pick(`"`, "`")
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
+}
+
+// catalogColumn is a row of information_schema.columns.
+type catalogColumn struct {
+	name, dataType, fullType, nullable string
+	length, precision, scale, keyPart  sql.NullInt64
+}
+
+func (e Engine) describe(ctx context.Context, db *sql.DB, schema, table string) (fields []field, primaryKey []string, err error) {
+	rows, err := db.QueryContext(ctx, fmt.Sprintf(`
+		SELECT c.column_name, c.data_type, c.%s, c.is_nullable, c.character_maximum_length, c.numeric_precision, c.numeric_scale,
+			(SELECT k.ordinal_position FROM information_schema.key_column_usage k
+			JOIN information_schema.table_constraints t
+				ON t.constraint_name = k.constraint_name AND t.table_schema = k.table_schema AND t.table_name = k.table_name
+			WHERE t.constraint_type = 'PRIMARY KEY' AND k.table_schema = c.table_schema AND k.table_name = c.table_name AND k.column_name = c.column_name)
+		FROM information_schema.columns c
+		WHERE c.table_schema = COALESCE(NULLIF(%s, ''), %s) AND c.table_name = %s
+		ORDER BY c.ordinal_position`,
+		e.pick("data_type", "column_type"), e.pick("$1", "?"), e.pick("current_schema()", "DATABASE()"), e.pick("$2", "?")), schema, table)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer rows.Close() //nolint:errcheck // Err reports what matters.
+	var keyed []catalogColumn
+	for rows.Next() {
+		var c catalogColumn
+		if err := rows.Scan(&c.name, &c.dataType, &c.fullType, &c.nullable, &c.length, &c.precision, &c.scale, &c.keyPart); err != nil {
+			return nil, nil, err
+		}
+		if fields = append(fields, e.fieldOf(c)); c.keyPart.Valid {
+			keyed = append(keyed, c)
+		}
+	}
+	slices.SortFunc(keyed, func(a, b catalogColumn) int { return cmp.Compare(a.keyPart.Int64, b.keyPart.Int64) })
+	for _, c := range keyed {
+		primaryKey = append(primaryKey, c.name)
+	}
+	if rows.Err() == nil && fields == nil {
+		return nil, nil, errors.New("it does not exist, or this user cannot see it")
+	}
+	return fields, primaryKey, rows.Err()
+}
+
+func (e Engine) fieldOf(c catalogColumn) field {
+	base, _, _ := strings.Cut(strings.ToLower(c.dataType), "(")
+	derive := postgresType
+	if e == MySQL {
+		derive = mySQLType
+	}
+	t, read := derive(base, c)
+	switch {
+	case base == "numeric" || base == "decimal":
+		t, read = typemap.Type{Kind: typemap.Decimal, Precision: int(c.precision.Int64), Scale: int(c.scale.Int64)}, e.pick(asPGText, asItIs)
+	case slices.Contains([]string{"character varying", "character", "varchar", "char"}, base):
+		t, read = typemap.Type{Kind: typemap.String, Length: int(c.length.Int64)}, asItIs
+	}
+	if t.Validate() != nil { // no decimal holds an unbounded numeric, and text holds anything
+		t = typemap.Type{Kind: typemap.String}
+	}
+	return field{Column: typemap.Column{Name: c.name, Type: t}, native: t, nullable: c.nullable != "NO", read: read}
+}
+
+func postgresType(base string, _ catalogColumn) (t typemap.Type, read string) {
+	t.Kind = map[string]typemap.Kind{
+		"boolean": typemap.Bool, "tinyint": typemap.Int64, "smallint": typemap.Int64, "integer": typemap.Int64, "bigint": typemap.Int64,
+		"real": typemap.Float64, "float": typemap.Float64, "double": typemap.Float64, "double precision": typemap.Float64,
+		"bytea": typemap.Bytes, "blob": typemap.Bytes, "date": typemap.Date, "timestamp with time zone": typemap.Timestamp,
+		"timestamp": typemap.DateTime, "timestamp without time zone": typemap.DateTime,
+	}[base]
+	switch {
+	case t.Kind != 0:
+		return t, asItIs
+	case base == "json" || base == "jsonb" || base == "array" || strings.HasSuffix(base, "[]"):
+		return typemap.Type{Kind: typemap.JSON}, "CAST(to_json(%s) AS TEXT)"
+	case base == "time" || base == "time without time zone":
+		return typemap.Type{Kind: typemap.Time}, asPGText
+	case base == "money":
+		return typemap.Type{Kind: typemap.Decimal, Precision: 22, Scale: 3}, "CAST(CAST(%s AS NUMERIC) AS TEXT)"
+	}
+	return typemap.Type{Kind: typemap.String}, asPGText
+}
+
+func mySQLType(base string, c catalogColumn) (_ typemap.Type, read string) {
+	is := func(names ...string) bool { return slices.Contains(names, base) }
+	// As text, because a driver that parses times turns a zero date into the year 1.
+	times := map[string]typemap.Kind{"date": typemap.Date, "time": typemap.Time, "datetime": typemap.DateTime, "timestamp": typemap.Timestamp}
+	switch {
+	case c.fullType == "tinyint(1)":
+		return typemap.Type{Kind: typemap.Bool}, asItIs
+	case is("bit") || is("bigint") && strings.Contains(c.fullType, "unsigned"):
+		return typemap.Type{Kind: typemap.Decimal, Precision: 20}, "CAST(%s AS UNSIGNED)"
+	case is("tinyint", "smallint", "mediumint", "int", "bigint", "year"):
+		return typemap.Type{Kind: typemap.Int64}, asItIs
+	case is("float", "double"):
+		return typemap.Type{Kind: typemap.Float64}, "(%s + 0e0)" // a FLOAT alone would be printed with six digits
+	case times[base] != 0:
+		return typemap.Type{Kind: times[base]}, asMyText
+	case is("json"):
+		return typemap.Type{Kind: typemap.JSON}, asItIs
+	case is("enum", "set"):
+		return typemap.Type{Kind: typemap.String}, unordered
+	case strings.HasSuffix(base, "text") || is("uuid", "inet4", "inet6"):
+		return typemap.Type{Kind: typemap.String}, asItIs
+	}
+	return typemap.Type{Kind: typemap.Bytes}, asItIs
+}

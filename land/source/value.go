@@ -1,0 +1,62 @@
+package source
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/civil"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// parse reads text as the options say that the file writes it.
+func (o *Options) parse(t typemap.Type, text string) (typemap.Value, error) {
+	switch t.Kind {
+	case typemap.Int64, typemap.Float64, typemap.Decimal:
+		if o.DecimalMark != ',' {
+			break
+		}
+		if strings.Contains(text, ".") {
+			return typemap.Value{}, fmt.Errorf("%s has a point, and the decimal mark is a comma: remove any grouping", quote(text))
+		}
+		text = strings.Replace(text, ",", ".", 1)
+	case typemap.Date:
+		if o.DateLayout != "" {
+			return parseLayout(t, o.DateLayout, text)
+		}
+	case typemap.DateTime, typemap.Timestamp:
+		if o.TimestampLayout != "" {
+			return parseLayout(t, o.TimestampLayout, text)
+		}
+	}
+	return t.Parse(text)
+}
+
+func parseLayout(t typemap.Type, layout, text string) (typemap.Value, error) {
+	parsed, err := time.ParseInLocation(layout, text, time.UTC)
+	switch zone, offset := parsed.Zone(); {
+	case err != nil:
+		return typemap.Value{}, fmt.Errorf("%s is not a %s in the layout %q", quote(text), t, layout)
+	case offset == 0 && zone != "" && zone != "UTC" && zone != "GMT": // package time would take it for UTC
+		return typemap.Value{}, fmt.Errorf("%s names the zone %s, which has no one offset", quote(text), zone)
+	case t.Kind == typemap.Timestamp:
+		return t.Fit(typemap.TimestampValue(parsed))
+	case offset != 0:
+		return typemap.Value{}, fmt.Errorf("%s has a zone, which a %s would lose", quote(text), t)
+	}
+	return coerce(t, typemap.DateTimeValue(civil.DateTimeOf(parsed)))
+}
+
+// coerce fits a typed source's value to its column. One of another kind goes by
+// its text, as if a CSV file held it, but a float never becomes a decimal.
+func coerce(t typemap.Type, v typemap.Value) (typemap.Value, error) {
+	fitted, err := t.Fit(v)
+	switch from := v.Kind(); {
+	case err == nil || from == t.Kind || from > typemap.JSON || t.Kind == typemap.Bytes || from == typemap.Float64 && t.Kind == typemap.Decimal:
+		return fitted, err
+	case from == typemap.Bytes:
+		return t.Parse(v.Text())
+	}
+	return t.Parse(v.String())
+}

@@ -1,0 +1,175 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Check is a test of a batch before it commits. Make one with [MinRows],
+// [NotNull], [Unique], [InRange], [CustomCheck] or [SomeRowChanges].
+type Check struct {
+	// Name stands for the check in results and errors.
+	Name string
+	// Warn lets the load commit although the check fails.
+	Warn bool
+
+	// One of these counts the violations: from the load's counts, or in the staging table.
+	fromCounts func(Counts) int64
+	query      func(b *Builder, batch string) (string, error)
+}
+
+// Warning returns the check with Warn set.
+func (c Check) Warning() Check {
+	c.Warn = true
+	return c
+}
+
+// MinRows requires at least n rows that are not rejected.
+func MinRows(n int64) Check {
+	return Check{Name: fmt.Sprintf("at least %d rows", n), fromCounts: func(c Counts) int64 { return max(0, n-c.Read+c.Rejected) }}
+}
+
+// SomeRowChanges fails if rows were sent and none changed the target, as when a
+// source's version column has stopped moving.
+func SomeRowChanges() Check {
+	return Check{Name: "some row changes", fromCounts: func(c Counts) int64 {
+		if c.Inserted+c.Updated+c.Deleted+c.Removed > 0 {
+			return 0
+		}
+		return c.Read
+	}}
+}
+
+// NotNull requires a value in a column, except in deletes and where it is left unchanged.
+func NotNull(column string) Check {
+	return rowCheck(column+" is not null", column, func(b *Builder, c typemap.Column) (string, error) {
+		return and(b.ident(c)+" IS NULL", when(c.Partial, "NOT "+b.ident(b.unchangedFlag(c)))), nil
+	})
+}
+
+// InRange requires a column's values to lie from low to high, which are written
+// as [typemap.Type.Parse] reads them. Either may be empty. NULL passes.
+func InRange(column, low, high string) Check {
+	return rowCheck(fmt.Sprintf("%s is in [%s, %s]", column, low, high), column, func(b *Builder, c typemap.Column) (string, error) {
+		if low == "" && high == "" || c.Type.Kind == typemap.JSON {
+			return "", errors.New("a range needs a bound, and a column that is not JSON")
+		}
+		var inside []string
+		for i, text := range []string{low, high} {
+			if text == "" {
+				continue
+			}
+			bound, err := c.Type.Parse(text)
+			if err != nil {
+				return "", err
+			}
+			inside = append(inside, b.ident(c)+[]string{" >= ", " <= "}[i]+b.sql.Literal(bound))
+		}
+		return "NOT (" + and(inside...) + ")", nil
+	})
+}
+
+func rowCheck(name, column string, violated func(*Builder, typemap.Column) (string, error)) Check {
+	return Check{Name: name, query: func(b *Builder, batch string) (string, error) {
+		found, err := b.lookUp("column", []string{column})
+		if err != nil {
+			return "", err
+		}
+		condition, err := violated(b, found[0])
+		live := clause("NOT", b.isSet(staged, b.hardDelete))
+		return "SELECT 1 AS _lf_one FROM " + batch + " AS " + staged + " WHERE " + and(condition, live), err
+	}}
+}
+
+// Unique requires that no two rows of the batch share the columns' values. A row
+// with a NULL among them passes.
+func Unique(columns ...string) Check {
+	return Check{Name: strings.Join(columns, ", ") + " is unique", query: func(b *Builder, batch string) (string, error) {
+		found, err := b.columns("column", columns, comparableKinds()...)
+		if len(columns) == 0 {
+			err = errors.New("name a column")
+		}
+		present := each(found, func(c typemap.Column) string { return b.ident(c) + " IS NOT NULL" })
+		return fmt.Sprintf("SELECT 1 AS _lf_one FROM %s WHERE %s GROUP BY %s HAVING COUNT(*) > 1", batch, and(present...), b.idents(found)), err
+	}}
+}
+
+// CustomCheck fails for each row of a query. In it, {batch} stands for the staging
+// table, whose JSON columns are text, and {target} for the target before the load.
+func CustomCheck(name, query string) Check {
+	return Check{Name: name, query: func(b *Builder, batch string) (string, error) {
+		text := strings.TrimRight(query, "; \t\r\n")
+		if text == "" {
+			return "", errors.New("the query is empty")
+		}
+		return strings.NewReplacer("{batch}", batch, "{target}", b.target()).Replace(text), nil
+	}}
+}
+
+// Checks builds the query for a list of checks.
+type Checks struct {
+	b      *Builder
+	checks []Check
+}
+
+// Checks compares checks with the spec.
+func (b *Builder) Checks(checks ...Check) (Checks, error) {
+	for _, c := range checks {
+		err := errors.New("make it with a function of package merge")
+		if c.query != nil {
+			_, err = c.query(b, "")
+		} else if c.fromCounts != nil {
+			err = nil
+		}
+		if err != nil {
+			return Checks{}, fmt.Errorf("check %q: %w", c.Name, err)
+		}
+	}
+	return Checks{b: b, checks: append([]Check(nil), checks...)}, nil
+}
+
+// Query returns one query for all the checks that read the staging table, or
+// false if there are none.
+func (cs Checks) Query(staging Name) (Query, bool) {
+	q := Query{Step: StepCheck}
+	var counts []string
+	for _, c := range cs.checks {
+		if c.query != nil {
+			violations, _ := c.query(cs.b, cs.b.table(staging)) // Builder.Checks saw no error
+			counts = append(counts, "(SELECT COUNT(*) FROM (\n"+violations+"\n) AS _lf_violations)")
+			q.Columns = append(q.Columns, typemap.Type{Kind: typemap.Int64})
+		}
+	}
+	q.SQL = "SELECT\n" + strings.Join(counts, ",\n")
+	return q, counts != nil
+}
+
+// Violation is a check that a batch failed.
+type Violation struct {
+	Check string `json:"check"`
+	// Count is how many rows, or for [Unique] values, are at fault or missing.
+	Count int64 `json:"count"`
+	Warn  bool  `json:"warn,omitzero"`
+}
+
+// Violations takes the row of [Checks.Query], and the counts of the whole load.
+// Either may be nil, which passes over the checks that need it.
+func (cs Checks) Violations(answer typemap.Row, counts *Counts) (found []Violation) {
+	for _, c := range cs.checks {
+		var n int64
+		switch {
+		case c.query != nil && len(answer) > 0:
+			n, answer = answer[0].Int64(), answer[1:]
+		case c.fromCounts != nil && counts != nil:
+			n = c.fromCounts(*counts)
+		}
+		if n > 0 {
+			found = append(found, Violation{Check: cmp.Or(c.Name, "unnamed"), Count: n, Warn: c.Warn})
+		}
+	}
+	return found
+}

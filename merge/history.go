@@ -1,0 +1,188 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// History keeps every version of each key, with the interval in which it was
+// current: a slowly changing dimension of type 2. An interval runs from the
+// row's own version up to, and without, that of the key's next row or delete.
+// A late version is spliced into its place.
+type History struct {
+	// Key names the columns that identify an entity.
+	Key []string
+	// Version names the column that orders a key's rows, and bounds their intervals.
+	// Of two rows with one version the stored one stays, or in a batch the later.
+	Version string
+	// Delete names a bool column that is true to close the key's interval. The
+	// column is not stored, and a delete needs only its key and version. A row with
+	// the version of a delete gets an empty interval.
+	Delete string
+	// Track names the columns whose change opens an interval. A version that repeats
+	// its predecessor in all of them is not kept, so versions must then arrive in
+	// order. By default every version is kept.
+	Track []string
+	// ValidFrom, ValidTo and IsCurrent name the added columns. They default to
+	// _valid_from, _valid_to and _is_current. An open interval ends in NULL.
+	ValidFrom, ValidTo, IsCurrent string
+}
+
+type historian struct {
+	*Builder
+	tracked            typemap.Schema
+	validTo, isCurrent typemap.Column
+}
+
+func (m History) configure(b *Builder) (strategy, error) {
+	if len(m.Key) == 0 || m.Version == "" {
+		return nil, errors.New("history: name a key and a version")
+	}
+	h := historian{Builder: b}
+	var keyErr, versionErr, flagErr, trackErr error
+	b.key, keyErr = b.columns("key", m.Key, comparableKinds()...)
+	b.version, versionErr = b.optionalColumn("version", m.Version, comparableKinds()...)
+	b.hardDelete, flagErr = b.optionalColumn("delete", m.Delete, typemap.Bool)
+	h.tracked, trackErr = b.lookUp("track", m.Track)
+	if err := errors.Join(keyErr, versionErr, flagErr, trackErr, b.refusePartial()); err != nil {
+		return nil, err
+	}
+	if len(union(b.key, b.version, b.hardDelete, h.tracked)) < len(b.key)+1+len(b.hardDelete)+len(h.tracked) {
+		return nil, errors.New("history: a column can be only one of key, version, delete flag and tracked")
+	}
+	validFrom := typemap.Column{Name: cmp.Or(m.ValidFrom, "_valid_from"), Type: b.version[0].Type}
+	h.validTo = typemap.Column{Name: cmp.Or(m.ValidTo, "_valid_to"), Type: b.version[0].Type}
+	h.isCurrent = column(cmp.Or(m.IsCurrent, "_is_current"), typemap.Bool)
+	b.added = []addition{
+		{validFrom, func(scope) string { return b.ref(staged, b.version[0]) }},
+		{h.validTo, func(scope) string { return "_s._lf_to" }},
+		{h.isCurrent, func(scope) string { return "_s._lf_to IS NULL" }},
+	}
+	b.stored, b.bounded = without(b.stored, b.hardDelete), leadingOrdered(b.key)
+	b.scattered, b.idempotent, b.commutes = true, true, h.tracked == nil
+	return h, checkReserved(typemap.Schema{validFrom, h.validTo, h.isCurrent})
+}
+
+// event is one branch of the events of the batch's keys: each field is an expression.
+type event struct {
+	isDelete, position, was, home string
+	tracked                       func(typemap.Column) string
+}
+
+func (h historian) selectEvents(alias string, e event) string {
+	selected := []string{
+		h.refs(alias, union(h.key, h.version)),
+		e.isDelete + " AS _lf_delete", e.position + " AS _lf_position", e.was + " AS _lf_was",
+		when(h.prunes(), e.home+" AS _lf_home"),
+	}
+	for i, c := range h.tracked {
+		selected = append(selected, fmt.Sprintf("%s AS _lf_tracked_%d", e.tracked(c), i))
+	}
+	return "SELECT " + list(selected...)
+}
+
+// events lists the stored rows, staged rows and tombstones of the batch's keys.
+// Only a staged one has a position.
+func (h historian) events(s scope) string {
+	var home string
+	if h.prunes() {
+		home = h.ref(stored, h.partition[0])
+	}
+	keys := subquery("SELECT DISTINCT "+h.refs(staged, h.key)+" "+h.fromStaging(s), staged)
+	storedRows := lines(
+		h.selectEvents(stored, event{"FALSE", "NULL", h.ref(stored, h.validTo), home, func(c typemap.Column) string {
+			return h.equatable(c, h.ref(stored, c))
+		}}),
+		"FROM "+h.target()+" AS "+stored,
+		"JOIN "+keys+" ON "+h.equal(stored, h.key),
+		clause("WHERE", h.targetFilter(s)))
+	stagedRows := lines(
+		h.selectEvents(staged, event{cmp.Or(h.isSet(staged, h.hardDelete), "FALSE"), h.position(), "NULL", "NULL", func(c typemap.Column) string {
+			return h.equatable(c, h.typed(c, h.ref(staged, c)))
+		}}),
+		h.fromStaging(s))
+	tombstones := lines(
+		h.selectEvents(buried, event{"TRUE", "NULL", "NULL", "NULL", func(typemap.Column) string { return "NULL" }}),
+		"FROM "+h.table(h.tombstoneTable())+" AS "+buried,
+		"JOIN "+keys+" ON "+h.equal(buried, h.key))
+	return joinPresent([]string{storedRows, stagedRows, when(h.consultsTombstones(s), tombstones)}, "\nUNION ALL\n")
+}
+
+// timeline selects each distinct event with _lf_rows, the staged rows that it
+// stands for, _lf_repeats, true if it is not worth keeping, and _lf_to, the end of
+// its interval.
+func (h historian) timeline(s scope) string {
+	key, version := h.idents(h.key), h.ident(h.version[0])
+	alike := "PARTITION BY " + list(key, version, "_lf_delete")
+	distinct := lines(
+		"SELECT *, COUNT(_lf_position) OVER ("+alike+") AS _lf_rows",
+		"FROM "+subquery(h.events(s), "_lf_events"),
+		"QUALIFY ROW_NUMBER() OVER ("+alike+" ORDER BY _lf_position IS NULL DESC, _lf_position DESC) = 1")
+	inOrder := func(partition string) string {
+		return " OVER (PARTITION BY " + partition + " ORDER BY " + version + ", _lf_delete)"
+	}
+	repeats := "FALSE"
+	if h.tracked != nil {
+		repeats = "_lf_position IS NOT NULL AND NOT _lf_delete AND NOT COALESCE(LAG(_lf_delete)" + inOrder(key) + ", TRUE)"
+		for i := range h.tracked {
+			repeats += fmt.Sprintf("\n  AND _lf_tracked_%[1]d IS NOT DISTINCT FROM LAG(_lf_tracked_%[1]d)%s", i, inOrder(key))
+		}
+	}
+	marked := lines("SELECT *, ("+repeats+") AS _lf_repeats", "FROM "+subquery(distinct, "_lf_distinct"))
+	return lines("SELECT *, LEAD("+version+")"+inOrder(key+", _lf_repeats")+" AS _lf_to", "FROM "+subquery(marked, "_lf_marked"))
+}
+
+// The verdicts on the timeline.
+const (
+	isStoredVersion = "_s._lf_position IS NULL AND NOT _s._lf_delete"
+	isNewVersion    = "_s._lf_position IS NOT NULL AND NOT _s._lf_delete AND NOT _s._lf_repeats"
+	isNewDelete     = "_s._lf_position IS NOT NULL AND _s._lf_delete"
+	endsElsewhere   = isStoredVersion + " AND _s._lf_to IS DISTINCT FROM _s._lf_was"
+)
+
+func (h historian) classify(s scope) string {
+	return h.verdicts(s, verdictColumns{
+		action: caseOf([]branch{{isNewVersion, inserted}, {isNewDelete, tombstoned}, {endsElsewhere, closed}}, duplicate),
+		rows:   "_s._lf_rows", buries: isNewDelete, found: isStoredVersion, home: "_s._lf_home",
+	}, "FROM "+subquery(h.timeline(s), staged))
+}
+
+func (h historian) apply(s scope, t *tally) []Statement {
+	identity := union(h.key, h.version)
+	content := each(without(h.stored, identity), func(c typemap.Column) string { return h.typed(c, h.ref("_lf_batch", c)) + " AS " + h.ident(c) })
+	source := lines(
+		"SELECT "+list(h.refs(staged, identity), "_s._lf_to", list(content...)),
+		"FROM "+subquery(h.timeline(s), staged),
+		"LEFT JOIN "+h.table(s.Staging)+" AS _lf_batch ON _lf_batch."+h.sql.Ident(positionColumn)+" = _s._lf_position",
+		"WHERE ("+isNewVersion+") OR ("+endsElsewhere+")")
+	columns, values := h.insertion(s, func(c typemap.Column) string { return h.ref(staged, c) })
+	sql := lines(
+		"MERGE INTO "+h.target()+" AS "+stored,
+		"USING "+subquery(source, staged),
+		"ON "+h.equal(stored, identity),
+		clause("  AND", h.targetFilter(s)),
+		"WHEN MATCHED THEN",
+		"  UPDATE SET "+list(h.ident(h.validTo)+" = _s._lf_to", h.ident(h.isCurrent)+" = (_s._lf_to IS NULL)", h.restamp(s)),
+		"WHEN NOT MATCHED THEN",
+		"  INSERT ("+columns+")",
+		"  VALUES ("+values+")")
+	return append(t.assert(StepApply, sql, (*tally).changed), h.bury(s, t)...)
+}
+
+// bury keeps every delete, as a version may yet arrive whose interval it ends.
+func (h historian) bury(s scope, t *tally) []Statement {
+	if !h.buries(s) {
+		return nil
+	}
+	identity, tombstones := union(h.key, h.version), h.table(h.tombstoneTable())
+	sql := lines(
+		"INSERT INTO "+tombstones+" ("+h.idents(identity)+")",
+		"SELECT DISTINCT "+h.refs(staged, identity),
+		h.fromStaging(s),
+		"LEFT JOIN "+tombstones+" AS "+buried+" ON "+h.equal(buried, identity),
+		"WHERE "+and(h.isSet(staged, h.hardDelete), h.ref(buried, h.version[0])+" IS NULL"))
+	return t.assert(StepTombstones, sql, func(t *tally) int64 { return t.tombstones })
+}

@@ -1,0 +1,40 @@
+package merge
+
+import (
+	"errors"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+const (
+	ingestedColumn    = "_ingested_at"
+	rawPositionColumn = "_position"
+)
+
+// Raw appends payloads untouched, each with _ingested_at, _position in its load
+// and _load_id, partitioned by the day of ingestion. [Latest] types them later.
+//
+// A row is usually one JSON column. With a cursor column beside it, a row that is
+// read twice is added once, as in an [Append].
+type Raw struct {
+	// Text stores JSON columns as strings, byte for byte. A warehouse's JSON type
+	// drops spaces and key order, and cannot hold every number.
+	Text bool
+}
+
+func (m Raw) configure(b *Builder) (strategy, error) {
+	if b.spec.Partition != (Partition{}) {
+		return nil, errors.New("raw: the table is partitioned by the day of ingestion, so give no Partition")
+	}
+	for i, c := range b.spec.Schema {
+		if m.Text && c.Type.Kind == typemap.JSON {
+			b.spec.Schema[i].Type.Kind = typemap.String
+		}
+	}
+	b.raw = true
+	b.added = []addition{
+		{column(ingestedColumn, typemap.Timestamp), func(s scope) string { return b.sql.Literal(typemap.TimestampValue(s.Now)) }},
+		{column(rawPositionColumn, typemap.Int64), func(scope) string { return b.position() }},
+	}
+	return Append{}.configure(b)
+}

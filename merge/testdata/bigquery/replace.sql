@@ -1,0 +1,21 @@
+-- create
+CREATE TABLE IF NOT EXISTS `core`.`order` (
+  `id` INT64,
+  `Group` STRING(8),
+  `amount` NUMERIC(12, 2),
+  `doc` JSON,
+  `day` DATE,
+  `at` TIMESTAMP,
+  `seq` INT64,
+  `gone` BOOL
+);
+-- census
+SELECT COUNT(*) FROM `core`.`order` AS _t
+WHERE TRUE;
+-- remove
+DELETE FROM `core`.`order` AS _t
+WHERE TRUE;
+-- apply
+INSERT INTO `core`.`order` (`id`, `Group`, `amount`, `doc`, `day`, `at`, `seq`, `gone`)
+SELECT _s.`id`, _s.`Group`, _s.`amount`, PARSE_JSON(_s.`doc`), _s.`day`, _s.`at`, _s.`seq`, _s.`gone`
+FROM `core`.`order__stage_a1` AS _s;

@@ -1,0 +1,25 @@
+-- create
+CREATE TABLE IF NOT EXISTS "CORE"."ORDER" (
+  "ID" NUMBER(38, 0),
+  "GROUP" VARCHAR(8),
+  "AMOUNT" NUMBER(12, 2),
+  "DOC" VARIANT,
+  "DAY" DATE,
+  "AT" TIMESTAMP_NTZ,
+  "SEQ" NUMBER(38, 0),
+  "GONE" BOOLEAN
+);
+-- census
+SELECT COUNT(*) FROM "CORE"."ORDER" AS _t
+WHERE (_t."DAY" >= '2026-03-01'::DATE AND _t."DAY" < '2026-03-03'::DATE
+    OR _t."DAY" >= '2026-03-09'::DATE AND _t."DAY" < '2026-03-10'::DATE
+    OR _t."DAY" IS NULL);
+-- remove
+DELETE FROM "CORE"."ORDER" AS _t
+WHERE (_t."DAY" >= '2026-03-01'::DATE AND _t."DAY" < '2026-03-03'::DATE
+    OR _t."DAY" >= '2026-03-09'::DATE AND _t."DAY" < '2026-03-10'::DATE
+    OR _t."DAY" IS NULL);
+-- apply
+INSERT INTO "CORE"."ORDER" ("ID", "GROUP", "AMOUNT", "DOC", "DAY", "AT", "SEQ", "GONE")
+SELECT _s."ID", _s."GROUP", _s."AMOUNT", PARSE_JSON(_s."DOC"), _s."DAY", _s."AT", _s."SEQ", _s."GONE"
+FROM "CORE"."ORDER__STAGE_A1" AS _s;
