@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,6 +19,14 @@ import (
 
 const upsert = "-db shop.duckdb -table orders -schema id:int64,amount:decimal(12,2),at:timestamp,gone:bool " +
 	"-mode upsert -key id -version at -partition at -delete gone "
+
+// No test here connects to Snowflake, but its driver must not probe its surroundings if one ever does.
+func TestMain(m *testing.M) {
+	if err := errors.Join(os.Setenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true"), os.Setenv("SF_DISABLE_MINICORE", "true")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
 
 // inFolder moves the test to a new folder that holds the given files.
 func inFolder(t *testing.T, files map[string]string) {
@@ -55,12 +64,17 @@ func filedrop(t *testing.T, command string) ([]report, error) {
 
 func wantOrders(t *testing.T, want string) {
 	t.Helper()
+	wantAnswer(t, "SELECT string_agg(id || '=' || amount, ' ' ORDER BY id, amount) FROM orders", want)
+}
+
+func wantAnswer(t *testing.T, query, want string) {
+	t.Helper()
 	wh, err := duckdb.Open(t.Context(), "shop.duckdb", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got string
-	err = wh.DB().QueryRow("SELECT string_agg(id || '=' || amount, ' ' ORDER BY id) FROM orders").Scan(&got)
+	err = wh.DB().QueryRow(query).Scan(&got)
 	if closeErr := wh.Close(); err != nil || closeErr != nil || got != want {
 		t.Errorf("orders = %q, %v, %v; want %q", got, err, closeErr, want)
 	}
@@ -85,6 +99,36 @@ func TestEachFileLandsOnce(t *testing.T) {
 		t.Error(diff)
 	}
 	wantOrders(t, "1=10.50")
+}
+
+func TestModes(t *testing.T) {
+	for flags, want := range map[string]string{
+		"-mode replace":                  "1=3.00",
+		"-mode overwrite -partition at":  "1=1.00 1=3.00",
+		"-mode scd2 -key id -version at": "1=1.00 1=3.00 2=2.00",
+	} {
+		inFolder(t, map[string]string{"a.csv": "id,amount,at\n1,1,2026-01-01\n2,2,2026-01-02\n", "b.csv": "id,amount,at\n1,3,2026-01-02\n9,x,2026-01-02\n"})
+		got, err := filedrop(t, "-db shop.duckdb -table orders -schema id:int64,amount:decimal(12,2),at:timestamp -max-rejects 1 "+flags+" a.csv b.csv")
+		if err != nil || got[1].Counts != (merge.Counts{Read: 2, Inserted: 1, Rejected: 1}) {
+			t.Fatalf("%s: got %+v, %v", flags, got, err)
+		}
+		wantOrders(t, want)
+	}
+}
+
+func TestRawNeedsNoSchema(t *testing.T) {
+	inFolder(t, map[string]string{"a.csv": "id,amount\n1,1.5\n", "b.jsonl": `{"id": 2, "amount": 2.50, "new": []}`})
+	if _, err := filedrop(t, "-db shop.duckdb -table orders -mode raw a.csv b.jsonl"); err != nil {
+		t.Fatal(err)
+	}
+	wantAnswer(t, "SELECT string_agg(payload, ' ' ORDER BY _load_id) FROM orders", `{"id":"1","amount":"1.5"} {"id": 2, "amount": 2.50, "new": []}`)
+}
+
+func TestBigQueryFlags(t *testing.T) {
+	got := (&destination{bigQuery: "example.com:acme.core", location: "EU"}).bigQueryOptions()
+	if got.Project != "example.com:acme" || got.Dataset != "core" || got.Location != "EU" || !got.StorageWrite {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestBadFileStopsTheRun(t *testing.T) {

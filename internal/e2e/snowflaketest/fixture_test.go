@@ -3,6 +3,8 @@
 package snowflaketest
 
 import (
+	"context"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -16,7 +18,9 @@ import (
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/snowflake"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func TestMain(m *testing.M) {
@@ -89,17 +93,18 @@ func (f *fixture) load(table *land.Table[order], rows ...order) land.Result {
 
 // directly uses a warehouse outside any load.
 func directly(t *testing.T, opts snowflake.Options, use func(land.Session)) {
-	wh := must(snowflake.Open(t.Context(), opts))
-	s := must(wh.Connect(t.Context(), audit.Tag{}, new(audit.Log)))
+	ctx := context.WithoutCancel(t.Context())
+	wh := must(snowflake.Open(ctx, opts))
+	s := must(wh.Connect(ctx, audit.Tag{}, new(audit.Log)))
 	use(s)
-	must(0, s.Close(t.Context()))
+	must(0, s.Close(ctx))
 	must(0, wh.Close())
 }
 
 func (f *fixture) exec(statements ...string) {
 	directly(f.T, f.opts, func(s land.Session) {
 		for _, sql := range statements {
-			must(0, s.Exec(f.Context(), merge.Statement{SQL: sql}))
+			must(0, s.Exec(context.WithoutCancel(f.Context()), merge.Statement{SQL: sql}))
 		}
 	})
 }
@@ -136,4 +141,19 @@ func (f *fixture) wantNoStagingTable() {
 			f.Errorf("%s was left behind", name)
 		}
 	}
+}
+
+// scratch names a table that is dropped after the test, as a real account needs.
+func (f *fixture) scratch() string {
+	name := "lf_" + stage.NewID(time.Now())
+	f.Cleanup(func() {
+		for _, suffix := range []string{"", "__ledger", "__tombstones", "__rejects"} {
+			f.exec("DROP TABLE IF EXISTS " + name + suffix)
+		}
+	})
+	return name
+}
+
+func extract(rows ...order) land.Extract[order] {
+	return func(context.Context, watermark.Mark) iter.Seq2[order, error] { return land.Rows(rows...) }
 }
