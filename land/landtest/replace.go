@@ -50,7 +50,7 @@ func slowReplaceConflicts(e env) {
 	x.expectRows("newer")
 }
 
-func (e env) dailyTable() target {
+func (e env) overwrittenTable() target {
 	return e.table("day:date,note:string", merge.Overwrite{}).partitioned(merge.Partition{Column: "day", RequireFilter: true})
 }
 
@@ -63,7 +63,7 @@ func overwriteIsExact(e env) {
 			batch = append(batch, day(n)+"|new")
 		}
 	}
-	x := e.dailyTable()
+	x := e.overwrittenTable()
 	x.seed(old...)
 	x.load(batch...).committed(counts{Inserted: 100, Removed: 100})
 	x.load().committed(counts{})
@@ -71,7 +71,7 @@ func overwriteIsExact(e env) {
 }
 
 func namedOverwrite(e env) {
-	x := e.dailyTable()
+	x := e.overwrittenTable()
 	x.seed("2024-01-01|old", "2024-01-02|old", "2024-01-03|old")
 	noon := func(day int) time.Time { return time.Date(2024, 1, day, 12, 0, 0, 0, time.UTC) }
 	named := x.only(merge.Once{Partitions: []time.Time{noon(1), noon(2)}})
