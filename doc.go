@@ -15,13 +15,13 @@
 //
 // Each imports only those below it, and each is useful alone.
 //
-//   - land/duckdb: a warehouse.
+//   - land/bigquery, land/snowflake, land/duckdb: the warehouses.
 //   - land/landtest: the suite that every warehouse passes.
-//   - land/source: CSV and JSON files as rows.
+//   - land/source: files and SQL tables as rows.
 //   - land: tables, loads and the commit protocol.
 //   - audit: the record of each load and statement.
 //   - watermark: how far a source has been read.
 //   - merge: the SQL, built without I/O.
-//   - stage: Parquet parts, manifests and stores.
+//   - stage: Parquet parts, manifests and stores; stage/gcs and stage/s3 are buckets.
 //   - typemap: types, schemas and values.
 package landfall
