@@ -101,7 +101,7 @@ func (r *fileRead) copyFile(ctx context.Context) error {
 		return err
 	}
 	r.table = r.quote(name)
-	if err := r.createTemporary(ctx, name, "N NUMBER AUTOINCREMENT ORDER, "+strings.Join(r.columns, columnType+", ")+columnType); err != nil {
+	if err := r.createTemporary(ctx, name, "N NUMBER AUTOINCREMENT START 1 INCREMENT 1 ORDER, "+strings.Join(r.columns, columnType+", ")+columnType); err != nil {
 		return err
 	}
 	onError := map[bool]string{false: "ABORT_STATEMENT", true: "CONTINUE"}[r.ContinueOnError]
