@@ -1,10 +1,15 @@
 // Package audit records what each load did and what it cost.
+//
+// A [Load] is the record of one attempt. [Tables] stores such records in a
+// warehouse, [Find] picks out those that need a look, and [Prices] turns their
+// figures into money. Package audit/report presents them.
 package audit
 
 import (
 	"time"
 
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -44,6 +49,14 @@ type Load struct {
 	merge.Counts
 	Watermark watermark.Mark `json:"watermark,omitzero"`
 
+	// Kind is [merge.KindLoad], or the kind of maintenance that was done.
+	Kind    merge.EntryKind `json:"kind"`
+	Dialect typemap.Dialect `json:"dialect"`
+	// Reach is that of the last commit.
+	merge.Reach
+	// Freshness is how long the table may go without a load. Zero is no limit.
+	Freshness time.Duration `json:"freshness_ns,omitzero"`
+
 	Outcome  Outcome       `json:"outcome"`
 	Error    string        `json:"error,omitzero"`
 	Started  time.Time     `json:"started"`
@@ -82,6 +95,8 @@ type Cost struct {
 	// EstimatedCredits is run time multiplied by a configured rate. Snowflake bills
 	// by a warehouse's uptime, not by statement, so it is only an estimate.
 	EstimatedCredits float64 `json:"estimated_credits,omitzero"`
+	// Credits is what Snowflake later attributed to the statement. It replaces the estimate.
+	Credits float64 `json:"credits,omitzero"`
 }
 
 // Cost sums the load's statements. It is known only if all of theirs are.
@@ -100,6 +115,6 @@ func (c Cost) Plus(other Cost) Cost {
 	return Cost{
 		Known:        c.Known && other.Known,
 		BytesScanned: c.BytesScanned + other.BytesScanned, BytesBilled: c.BytesBilled + other.BytesBilled,
-		SlotTime: c.SlotTime + other.SlotTime, EstimatedCredits: c.EstimatedCredits + other.EstimatedCredits,
+		SlotTime: c.SlotTime + other.SlotTime, EstimatedCredits: c.EstimatedCredits + other.EstimatedCredits, Credits: c.Credits + other.Credits,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 	"maps"
 	"reflect"
@@ -26,6 +27,12 @@ type attempt struct {
 	log     audit.Log
 	session Session
 	phase   Phase
+
+	kind   merge.EntryKind
+	dryRun bool
+	spent  int64 // of the budget
+	// surveyed is the last survey that ran to its end.
+	surveyed *merge.Survey
 
 	invalid error // what is wrong with the call's options
 
@@ -81,7 +88,7 @@ func (t *target) newAttempt(opts *LoadOptions) *attempt {
 		LoadID: cmp.Or(opts.LoadID, stage.NewID(now)), Attempt: stage.NewID(now), Labels: labels,
 	}
 	logger := t.opts.Logger.With("table", tag.Table, "load_id", tag.LoadID, "attempt", tag.Attempt)
-	a := &attempt{target: new(*t), tag: tag, started: now, logger: logger, phase: PhaseBegin}
+	a := &attempt{target: new(*t), tag: tag, started: now, logger: logger, phase: PhaseBegin, kind: merge.KindLoad}
 	if opts.Rejects != nil {
 		a.opts.Rejects = *opts.Rejects
 	}
@@ -138,14 +145,17 @@ func (a *attempt) begin(ctx context.Context) error {
 }
 
 func (a *attempt) query(ctx context.Context, q merge.Query) ([]typemap.Row, error) {
-	var rows []typemap.Row
-	for row, err := range a.session.Query(ctx, q) {
+	return collect(a.session.Query(ctx, q))
+}
+
+func collect(rows iter.Seq2[typemap.Row, error]) (all []typemap.Row, _ error) {
+	for row, err := range rows {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, row)
+		all = append(all, row)
 	}
-	return rows, nil
+	return all, nil
 }
 
 func (a *attempt) readLedger(ctx context.Context) error {

@@ -31,7 +31,7 @@ type Batch[T any] struct {
 // Begin starts a load. The context governs it to its end, as in
 // [database/sql.DB.BeginTx]. Defer [Batch.Abort], add rows, and call [Batch.Commit].
 func (t *Table[T]) Begin(ctx context.Context, opts *LoadOptions) (*Batch[T], error) {
-	b := t.begin(ctx, opts, true)
+	b := t.newBatch(ctx, opts).start(true)
 	if b.err != nil {
 		_, err := b.end(b.err)
 		return nil, err
@@ -39,11 +39,16 @@ func (t *Table[T]) Begin(ctx context.Context, opts *LoadOptions) (*Batch[T], err
 	return b, nil
 }
 
-func (t *Table[T]) begin(ctx context.Context, opts *LoadOptions, commits bool) *Batch[T] {
+func (t *Table[T]) newBatch(ctx context.Context, opts *LoadOptions) *Batch[T] {
 	b := &Batch[T]{ctx: ctx, attempt: t.target.newAttempt(opts), rows: rowEncoder[T]{encoder: t.encoder}}
-	if b.err = b.attempt.begin(ctx); b.err == nil && !b.Replayed() {
-		if b.err = b.attempt.startIntake(ctx); commits {
-			b.attempt.useCheckpoints(ctx)
+	b.err = b.attempt.begin(ctx)
+	return b
+}
+
+func (b *Batch[T]) start(commits bool) *Batch[T] {
+	if b.err == nil && !b.Replayed() {
+		if b.err = b.attempt.startIntake(b.ctx); commits {
+			b.attempt.useCheckpoints(b.ctx)
 		}
 	}
 	return b

@@ -64,6 +64,9 @@ func (a *attempt) tryCommit(ctx context.Context, prepare func(context.Context) (
 		return err
 	}
 	p, err := prepare(ctx)
+	if err == nil {
+		err = a.afford(ctx, p.changes...)
+	}
 	if err != nil {
 		return err
 	}

@@ -86,10 +86,11 @@ func (a *attempt) survey(ctx context.Context, batch merge.Batch) ([]merge.Statem
 	for err == nil {
 		query, asks := survey.Next()
 		if !asks {
+			a.surveyed = survey
 			return survey.Result()
 		}
 		var rows []typemap.Row
-		if rows, err = a.query(ctx, query); err == nil {
+		if rows, err = a.scan(ctx, query); err == nil {
 			err = survey.Answer(rows)
 		}
 	}
@@ -100,7 +101,7 @@ func (a *attempt) survey(ctx context.Context, batch merge.Batch) ([]merge.Statem
 func (a *attempt) runChecks(ctx context.Context, entry merge.Entry) error {
 	var answer typemap.Row
 	if query, asks := a.checks.Query(*a.rows.table); asks && a.rows.manifest.Rows > 0 {
-		rows, err := a.query(ctx, query)
+		rows, err := a.scan(ctx, query)
 		if err != nil {
 			return err
 		}

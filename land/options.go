@@ -1,6 +1,7 @@
 package land
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -38,6 +39,17 @@ type Options struct {
 	Pipeline, Env string
 	Labels        map[string]string
 
+	// Audit records each call, however it ends, in the tables landfall_runs and
+	// landfall_statements beside the ledger: see [ReadAudit].
+	Audit bool
+	// Freshness is how long the table may go without a load before it is reported.
+	Freshness time.Duration
+	// Budget stops a load before a statement that would scan too much. It does
+	// nothing on DuckDB, which counts no bytes.
+	Budget audit.Budget
+	// Observe is given the record of each call as it ends: see package land/telemetry.
+	Observe func(context.Context, audit.Load)
+
 	Staging stage.Limits
 	Retry   Retry
 	// Logger is told of each phase, retry and result, but never of SQL or rows,
@@ -60,6 +72,9 @@ type LoadOptions struct {
 	Labels map[string]string
 	// Rejects replaces the table's budget.
 	Rejects *RejectBudget
+	// Resume makes [Table.Load] and [Table.Sync] commit the files that an earlier
+	// attempt staged under this ID, if they are still good, and read no source.
+	Resume bool
 	merge.Once
 }
 
@@ -89,7 +104,7 @@ type Result struct {
 	audit.Load
 	// Rejects holds the first 100 bad rows that this call set aside.
 	Rejects []*typemap.RowError `json:"-"`
-	// Cleanup is any failure to remove staged data. It does not undo a commit.
+	// Cleanup is any failure to remove staged data or to write the audit record. It does not undo a commit.
 	Cleanup error `json:"-"`
 }
 

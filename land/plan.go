@@ -13,11 +13,28 @@ import (
 // Plan is the SQL of a load, in order.
 type Plan struct {
 	Statements []merge.Statement
+	// Counts and Estimate come only from [Table.DryRun], and are nil where it cannot tell.
+	Counts   *merge.Counts
+	Estimate *Estimate
+}
+
+// Estimate is the warehouse's forecast of the bytes that a commit would scan.
+type Estimate struct {
+	Bytes int64 `json:"bytes"`
+	// Unpruned is what it would scan with no filter.
+	Unpruned int64 `json:"unpruned_bytes"`
 }
 
 // String returns the statements as a script to read.
 func (p Plan) String() string {
 	var b strings.Builder
+	if c := p.Counts; c != nil {
+		fmt.Fprintf(&b, "-- Of %d rows: %d inserted, %d updated, %d deleted, %d duplicate, %d stale, %d rejected. %d stored rows removed.\n\n",
+			c.Read, c.Inserted, c.Updated, c.Deleted, c.Duplicate, c.Stale, c.Rejected, c.Removed)
+	}
+	if e := p.Estimate; e != nil {
+		fmt.Fprintf(&b, "-- Estimate: %d bytes scanned, or %d without pruning.\n\n", e.Bytes, e.Unpruned)
+	}
 	for _, s := range p.Statements {
 		fmt.Fprintf(&b, "-- %s\n%s;\n\n", s.Step, s.SQL)
 	}
@@ -55,7 +72,13 @@ func (a *attempt) plan(feed func(*intake) error) (_ Plan, err error) {
 	if a.notes, err = in.close(); err != nil {
 		return Plan{}, err
 	}
-	a.notes.Kind, a.notes.Rejected = merge.KindLoad, in.rejected
+	a.notes.Kind, a.notes.Rejected, a.intake, a.pending = merge.KindLoad, in.rejected, in, a.sql.Create()
+	return a.preview()
+}
+
+// preview is the plan of a batch that has not been surveyed.
+func (a *attempt) preview() (Plan, error) {
+	in := a.intake
 	p, err := a.proposeLoad()
 	if err != nil {
 		return Plan{}, err
@@ -74,8 +97,11 @@ func (a *attempt) plan(feed func(*intake) error) (_ Plan, err error) {
 	if query, asks := a.checks.Query(staging); asks {
 		checks = append(checks, query.Statement())
 	}
-	ledger := a.sql.Ledger()
+	ledger, ddl := a.sql.Ledger(), a.pending
+	if !a.hasLedger {
+		ddl = append(ddl, ledger.Create(a.started)...)
+	}
 	return Plan{Statements: slices.Concat(
-		[]merge.Statement{ledger.Read(a.tag.LoadID).Statement()}, a.sql.Create(), ledger.Create(a.started), a.missingBookkeeping(p.head),
+		[]merge.Statement{ledger.Read(a.tag.LoadID).Statement()}, ddl, a.missingBookkeeping(p.head),
 		preview[:queries], checks, a.statements(&p))}, nil
 }

@@ -30,9 +30,26 @@ func (a *attempt) end(ctx context.Context, cause error) (Result, error) {
 	if a.intake != nil && !a.replayed() {
 		r.Rejects = a.intake.firstRejects
 	}
-	a.logResult(ctx, r)
+	r.Kind, r.Dialect, r.Freshness = a.kind, a.warehouse.Dialect(), a.opts.Freshness
+	if a.surveyed != nil {
+		r.Reach = a.surveyed.Reach()
+	}
+	if !a.dryRun {
+		a.publish(ctx, &r)
+	}
 	a.report(PhaseDone)
 	return r, a.wrap(cause)
+}
+
+func (a *attempt) publish(ctx context.Context, r *Result) {
+	if a.opts.Audit {
+		r.Cleanup = errors.Join(r.Cleanup, a.writeAudit(ctx, r.Load))
+		r.Statements = a.log.Statements()
+	}
+	a.logResult(ctx, *r)
+	if a.opts.Observe != nil {
+		a.opts.Observe(ctx, r.Load)
+	}
 }
 
 func (a *attempt) outcome(cause error) audit.Outcome {
@@ -52,7 +69,7 @@ func (a *attempt) outcome(cause error) audit.Outcome {
 
 func (a *attempt) logResult(ctx context.Context, r Result) {
 	if r.Cleanup != nil {
-		a.logger.WarnContext(ctx, "staged data was left behind", "error", r.Cleanup)
+		a.logger.WarnContext(ctx, "cleanup failed", "error", r.Cleanup)
 	}
 	for _, v := range r.Violations {
 		a.logger.WarnContext(ctx, "check failed", "check", v.Check, "count", v.Count)

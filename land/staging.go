@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
@@ -88,40 +86,6 @@ func (a *attempt) finishStaging(kind merge.EntryKind) (err error) {
 	return err
 }
 
-// landStaged commits the load from files that another attempt staged.
-func (a *attempt) landStaged(ctx context.Context) error {
-	a.enter(ctx, PhaseLoad)
-	manifest, err := stage.Find(ctx, a.session.Store(), a.tag.Table, a.tag.LoadID)
-	if err == nil {
-		err = a.adopt(ctx, manifest)
-	}
-	switch {
-	case a.entry != nil: // any files are those of an attempt that died before its cleanup
-		a.rows.manifest = manifest
-		return nil
-	case err != nil:
-		return a.unlessCommitted(ctx, err)
-	}
-	return a.land(ctx)
-}
-
-func (a *attempt) adopt(ctx context.Context, m *stage.Manifest) error {
-	if !slices.Equal(m.Schema, a.stagingSchema) || m.Dialect.Base() != a.warehouse.Dialect().Base() {
-		return fmt.Errorf("%w: %s was staged with another schema, mode or warehouse: extract again", fs.ErrNotExist, m.Folder())
-	}
-	if err := json.Unmarshal(m.Notes, &a.notes); err != nil || a.notes.Summary == nil {
-		return fmt.Errorf("%w: the manifest in %s lacks a table's notes", stage.ErrCorrupt, m.Folder())
-	}
-	if a.notes.Kind != merge.KindLoad {
-		return fmt.Errorf("%w: %s holds only a checkpoint: extract again", fs.ErrNotExist, m.Folder())
-	}
-	if err := errors.Join(a.specialize(a.notes.Once), a.adoptRejects(ctx, m)); err != nil {
-		return err
-	}
-	a.rows.manifest = m
-	return nil
-}
-
 // fill loads a spool's staging table, unless that is done or there are no rows.
 func (a *attempt) fill(ctx context.Context, s *spool, name merge.Name) error {
 	if s.table != nil {
@@ -155,7 +119,8 @@ func loosened(schema typemap.Schema) typemap.Schema {
 // removeFiles keeps a finished manifest for as long as it could still be loaded.
 func (a *attempt) removeFiles(ctx context.Context, cause error) error {
 	var failedCheck *CheckError
-	useless := a.entry != nil || a.notes.Kind != merge.KindLoad || errors.Is(cause, ErrConflict) || errors.As(cause, &failedCheck)
+	useless := a.entry != nil || a.dryRun || a.notes.Kind != merge.KindLoad ||
+		errors.Is(cause, ErrConflict) || errors.Is(cause, stage.ErrCorrupt) || errors.As(cause, &failedCheck)
 	if a.rows.manifest != nil && !useless {
 		return nil
 	}

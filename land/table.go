@@ -60,6 +60,9 @@ func newTarget(warehouse Warehouse, text string, opts Options) (*target, error) 
 	if r := opts.Retry; r.Tries < 0 || r.FirstWait < 0 || r.MaxWait < 0 {
 		return nil, errors.New("retry: tries and waits cannot be negative")
 	}
+	if opts.Budget.StatementBytes < 0 || opts.Budget.LoadBytes < 0 || opts.Freshness < 0 {
+		return nil, errors.New("a budget or freshness cannot be negative")
+	}
 	name, err := merge.ParseName(text)
 	if err == nil {
 		name, err = warehouse.Resolve(name)
@@ -93,6 +96,20 @@ func (t *target) compile() error {
 // Schema returns the columns of incoming rows.
 func (t *Table[T]) Schema() typemap.Schema { return t.encoder.Schema() }
 
+// Definition describes a table to tools that write files from it.
+type Definition struct {
+	merge.Spec
+	Checks    []merge.Check
+	Freshness time.Duration
+}
+
+// Definition returns what the table was made with.
+func (t *Table[T]) Definition() Definition {
+	d := Definition{Spec: t.target.spec, Checks: slices.Clone(t.target.opts.Checks), Freshness: t.target.opts.Freshness}
+	d.Schema = slices.Clone(d.Schema)
+	return d
+}
+
 // Extract reads a source from a mark on, the mark included. The zero mark means
 // a first run.
 //
@@ -121,13 +138,19 @@ func (t *Table[T]) Load(ctx context.Context, rows iter.Seq2[T, error], opts *Loa
 // Sync lands what is new since the table's watermark, less the cursor's
 // lookback, and advances the watermark in the same commit.
 func (t *Table[T]) Sync(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
-	return t.begin(ctx, opts, true).run(extract, (*Batch[T]).Commit)
+	b := t.newBatch(ctx, opts)
+	if b.err == nil && opts != nil && opts.Resume {
+		if resumed, err := b.attempt.resume(ctx); resumed || err != nil {
+			return b.end(err)
+		}
+	}
+	return b.start(true).run(extract, (*Batch[T]).Commit)
 }
 
 // Stage is the first half of [Table.Sync]: it leaves the rows in the store, for
 // [Table.LoadStaged], and changes no table. It makes no checkpoints.
 func (t *Table[T]) Stage(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
-	return t.begin(ctx, opts, false).run(extract, (*Batch[T]).stage)
+	return t.newBatch(ctx, opts).start(false).run(extract, (*Batch[T]).stage)
 }
 
 // LoadStaged commits a load from the files that [Table.Stage], or a load that

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/merge"
@@ -51,6 +52,19 @@ type Session interface {
 	Commit(ctx context.Context, statements []merge.Statement) error
 	// Close drops the staging tables, completes the log and releases the session.
 	Close(ctx context.Context) error
+}
+
+// Estimator is a [Session] that can tell what a statement would scan without
+// running it. A wrapper whose inner session cannot returns [errors.ErrUnsupported].
+type Estimator interface {
+	Estimate(ctx context.Context, statement merge.Statement) (bytes int64, err error)
+}
+
+// CostHistory is a [Session] that can look costs up in the warehouse's own history.
+type CostHistory interface {
+	// Costs returns what is known of statements, none older than since, by their IDs.
+	// A script's cost includes those of its statements.
+	Costs(ctx context.Context, ids []string, since time.Time) (map[string]audit.Cost, error)
 }
 
 // TableInfo describes an existing table.

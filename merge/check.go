@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -20,6 +22,21 @@ type Check struct {
 	// One of these counts the violations: from the load's counts, or in the staging table.
 	fromCounts func(Counts) int64
 	query      func(b *Builder, batch string) (string, error)
+	custom     bool
+}
+
+// Select returns a query for the rows at fault in any table with the schema's
+// columns, which from names in SQL. It is empty for a check that needs a load: one
+// of counts, or a custom one.
+func (c Check) Select(dialect typemap.Dialect, schema typemap.Schema, from string) (string, error) {
+	if c.query == nil || c.custom {
+		return "", nil
+	}
+	schema = slices.Clone(schema)
+	for i := range schema {
+		schema[i].Partial = false
+	}
+	return c.query(&Builder{spec: Spec{Dialect: dialect, Schema: schema}, sql: sqltext.Syntax{Dialect: dialect}}, from)
 }
 
 // Warning returns the check with Warn set.
@@ -101,7 +118,7 @@ func Unique(columns ...string) Check {
 // CustomCheck fails for each row of a query. In it, {batch} stands for the staging
 // table, whose JSON columns are text, and {target} for the target before the load.
 func CustomCheck(name, query string) Check {
-	return Check{Name: name, query: func(b *Builder, batch string) (string, error) {
+	return Check{Name: name, custom: true, query: func(b *Builder, batch string) (string, error) {
 		text := strings.TrimRight(query, "; \t\r\n")
 		if text == "" {
 			return "", errors.New("the query is empty")

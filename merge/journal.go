@@ -3,6 +3,7 @@ package merge
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
@@ -27,7 +28,7 @@ func (j Journal) columns() string { return list(each(j.Schema.Names(), j.sql().I
 // Create returns the statements that create the table if it does not exist.
 func (j Journal) Create() []Statement {
 	sql := j.sql()
-	partition := sql.Pick("PARTITION BY TIMESTAMP_TRUNC("+sql.Ident(j.Schema[0].Name)+", DAY)", "", "")
+	partition := sql.Pick("PARTITION BY TIMESTAMP_TRUNC("+j.stamp()+", DAY)", "", "")
 	return createBookkeeping(sql, j.Name, lines(createTable(sql, j.Name, j.Schema), partition), "partition_expiration_days = NULL")
 }
 
@@ -37,6 +38,23 @@ func (j Journal) InsertStaged(step string, staging Name, rows int64) Statement {
 		"INSERT INTO "+j.table()+" ("+j.columns()+")",
 		"SELECT "+j.columns()+" FROM "+quoteName(j.sql(), staging))}
 }
+
+// Insert returns the statement that adds one or more rows.
+func (j Journal) Insert(step string, rows []typemap.Row) Statement {
+	tuples := each(rows, func(row typemap.Row) string { return "(" + list(each(row, j.sql().Literal)...) + ")" })
+	return Statement{Step: step, Asserted: true, Affects: int64(len(rows)), SQL: lines(
+		"INSERT INTO "+j.table()+" ("+j.columns()+")",
+		"VALUES "+joinPresent(tuples, ",\n"))}
+}
+
+// SelectSince reads the rows whose timestamp is not before a time.
+func (j Journal) SelectSince(since time.Time) Query {
+	q := j.Select()
+	q.SQL += " WHERE " + j.stamp() + " >= " + j.sql().Literal(typemap.TimestampValue(since))
+	return q
+}
+
+func (j Journal) stamp() string { return j.sql().Ident(j.Schema[0].Name) }
 
 // Select reads every row.
 func (j Journal) Select() Query {

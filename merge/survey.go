@@ -239,3 +239,28 @@ func (s *Survey) Result() ([]Statement, Counts, error) {
 	}
 	return s.b.strategy.apply(s.scope, s.tally), counts, nil
 }
+
+// Reach is how much of the target a batch's statements can read.
+type Reach struct {
+	// Partitions counts those that the filter admits.
+	Partitions int64 `json:"partitions,omitzero"`
+	// Unpruned is true if keys are looked for with no partition filter.
+	Unpruned bool `json:"unpruned,omitzero"`
+}
+
+// Reach describes the filter of [Survey.Result].
+func (s *Survey) Reach() Reach {
+	switch set := s.scope.partitions; {
+	case s.b.key == nil || s.scope.Summary.isEmpty():
+		return Reach{}
+	case set == nil:
+		return Reach{Unpruned: true}
+	default:
+		return Reach{Partitions: partitionSet{Spans: coarsened(set.Spans, maxFilterSpans), Null: set.Null}.count(s.b.spec.Partition.Unit)}
+	}
+}
+
+// Unpruned returns the statements of [Survey.Result] without their filters, to compare costs.
+func (s *Survey) Unpruned() []Statement {
+	return s.b.strategy.apply(scope{Batch: s.scope.Batch}, s.tally)
+}

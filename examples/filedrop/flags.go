@@ -68,7 +68,7 @@ func parseFlags(args []string, stderr io.Writer) (cfg config, err error) {
 	if cfg.loadID != "" && len(cfg.files) > 1 {
 		return cfg, errors.New("-load-id names one load, so give one file: the others would be skipped as its replays")
 	}
-	cfg.options.Pipeline = "filedrop"
+	cfg.options.Pipeline, cfg.options.Audit = "filedrop", true
 	if cfg.options.Schema, err = typemap.ParseSchema(*schema); err != nil {
 		return cfg, err
 	}

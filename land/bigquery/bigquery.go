@@ -50,7 +50,8 @@ type Options struct {
 	Reservation string
 	// JobTimeout asks BigQuery to stop a job that has run this long.
 	JobTimeout time.Duration
-	// MaxBytesBilled makes BigQuery refuse a query that could bill more.
+	// MaxBytesBilled makes BigQuery refuse a query that could bill more. The error is
+	// an [*audit.BudgetError].
 	MaxBytesBilled int64
 	// CallTimeout bounds one API call with the client library's retries of it,
 	// which have no bound of their own. The default is a minute.

@@ -33,13 +33,14 @@ func (s *session) table(name merge.Name) *bigquery.Table {
 }
 
 func (s *session) runSQL(ctx context.Context, statement merge.Statement) (*job, error) {
-	return s.run(ctx, statement, func(ctx context.Context, j *job) (*bigquery.Job, error) {
+	j, err := s.run(ctx, statement, func(ctx context.Context, j *job) (*bigquery.Job, error) {
 		q := s.client.Query(statement.SQL)
 		q.JobIDConfig, q.Labels = j.config, j.labels
 		q.Reservation, q.JobTimeout, q.MaxBytesBilled = s.opts.Reservation, s.opts.JobTimeout, s.opts.MaxBytesBilled
 		q.DisableQueryCache = true
 		return q.Run(ctx)
 	})
+	return j, s.overCap(statement.Step, err)
 }
 
 func (s *session) Exec(ctx context.Context, statement merge.Statement) error {

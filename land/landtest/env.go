@@ -6,15 +6,13 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/session"
 	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -48,11 +46,8 @@ func (e env) schema(text string) typemap.Schema {
 // directly uses the warehouse outside any load. It works during cleanup too.
 func (e env) directly(use func(context.Context, land.Session) error) error {
 	e.Helper()
-	ctx, id := context.WithoutCancel(e.Context()), stage.NewID(time.Now())
-	session, err := e.warehouse.Connect(ctx, audit.Tag{Table: "landtest", LoadID: id, Attempt: id}, new(audit.Log))
-	e.must(err)
-	defer func() { e.must(session.Close(ctx)) }()
-	return use(ctx, session)
+	ctx := context.WithoutCancel(e.Context())
+	return session.With(ctx, "landtest", e.warehouse.Connect, func(s land.Session) error { return use(ctx, s) })
 }
 
 func expect[T any](e env, what string, got, want T) {

@@ -76,6 +76,9 @@ func (s *Server) insertJob(r *http.Request) (*bq.Job, error) {
 	if err := checkJob(&j.Job); err != nil {
 		return nil, err
 	}
+	if j.Configuration.DryRun {
+		return s.dryRun(&j.Job)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byID[j.JobReference.JobId] != nil {

@@ -83,8 +83,12 @@ func (r *script) statement(text string) (outcome, error) {
 	if err != nil {
 		return outcome{}, fmt.Errorf("syntax error: %w", err)
 	}
+	jobs := r.jobsView(st)
 	r.data.Lock()
 	defer r.data.Unlock()
+	if err := jobs(); err != nil {
+		return outcome{}, err
+	}
 	analysis, err := r.analyze(text, st)
 	if err != nil {
 		return outcome{}, err
@@ -94,6 +98,9 @@ func (r *script) statement(text string) (outcome, error) {
 		return outcome{}, err
 	}
 	result := outcome{query: stats}
+	if r.config.DryRun {
+		return result, nil
+	}
 	r.rowCount = "NULL"
 	switch st.Kind {
 	case "select":

@@ -13,14 +13,15 @@ type step func() *result
 // block is the state of an anonymous block. Its variables hold SQL literals.
 type block struct {
 	*session
+	id         string
 	variables  map[string]string
 	resultSets map[string]result
 	handling   *Failure
 }
 
 // runBlock parses a whole block before it runs any of it.
-func (n *session) runBlock(p *parser) result {
-	b := &block{session: n, variables: map[string]string{"SQLROWCOUNT": "NULL", "SQLID": "NULL"}, resultSets: map[string]result{}}
+func (n *session) runBlock(q *query, p *parser) result {
+	b := &block{session: n, id: q.id, variables: map[string]string{"SQLROWCOUNT": "NULL", "SQLID": "NULL"}, resultSets: map[string]result{}}
 	for declaring := p.accept("DECLARE"); declaring && p.peek(0) != "BEGIN"; p.until(";") {
 		b.variables[p.identifier()] = "NULL"
 	}
@@ -121,6 +122,9 @@ func (b *block) parseAssignment(p *parser) step {
 
 func (b *block) child(text string) result {
 	q := b.newQuery()
+	b.data.Lock()
+	q.root = b.id
+	b.data.Unlock()
 	r := b.execute(q, text)
 	b.variables["SQLID"], b.variables["SQLROWCOUNT"] = engine.Literal(q.id), "NULL"
 	if r.affected != nil {

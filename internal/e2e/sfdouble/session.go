@@ -33,6 +33,8 @@ type session struct {
 // query is a statement in the history.
 type query struct {
 	id, session, tag string
+	root             string // the block that ran it
+	started          time.Time
 	bytes            int64
 	elapsed          time.Duration
 	refusedRows      [][]string // for VALIDATE
@@ -91,7 +93,7 @@ func (n *session) serve(ctx context.Context, request Request, fault Fault) reply
 func (n *session) newQuery() *query {
 	n.data.Lock()
 	defer n.data.Unlock()
-	q := &query{id: fmt.Sprintf("01b00000-0000-0000-0000-%012d", len(n.history)), session: n.token, tag: n.tag}
+	q := &query{id: fmt.Sprintf("01b00000-0000-0000-0000-%012d", len(n.history)), session: n.token, tag: n.tag, started: n.now()}
 	n.history = append(n.history, q)
 	return q
 }
@@ -106,7 +108,7 @@ func (n *session) execute(q *query, text string) result {
 	n.checkCancelled()
 	p := parse(text)
 	if p.peek(0) == "DECLARE" || p.peek(0) == "BEGIN" && !strings.Contains(" ; TRANSACTION WORK  ", " "+p.peek(1)+" ") {
-		return n.runBlock(p)
+		return n.runBlock(q, p)
 	}
 	if statements := engine.Split(text); len(statements) != 1 {
 		fail(8, "0A000", "Actual statement count %d did not match the desired statement count 1.", len(statements))
@@ -137,6 +139,8 @@ func (n *session) dispatch(q *query, p *parser) result {
 		return n.copyInto(q, p)
 	case p.accept("DESCRIBE TABLE"):
 		return n.find(p.name(n.schema)).describe()
+	case p.accept("EXPLAIN USING JSON"):
+		return n.explain(n.translate(p.text[p.tokens[p.at].Start:]))
 	case p.accept("ALTER SESSION SET"):
 		for name, value := range p.options("") {
 			n.set(name, strings.Trim(value, "'"))

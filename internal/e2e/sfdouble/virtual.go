@@ -39,6 +39,8 @@ func (n *session) withVirtualTables(p *parser) string {
 			replacement = "'" + s.name + "/'"
 		case p.accept("FROM TABLE"):
 			replacement = n.materialize(n.tableFunction(parse(p.group())))
+		case p.accept("FROM SNOWFLAKE . ACCOUNT_USAGE . QUERY_ATTRIBUTION_HISTORY"):
+			replacement = n.materialize(n.attribution())
 		case p.accept("FROM") && p.peek(0) != "(":
 			if name := p.name(n.schema); p.peek(0) == "CHANGES" || p.peek(0) == "AT" {
 				replacement = n.materialize(n.travel(n.find(name), p))

@@ -23,6 +23,7 @@ const (
 	Query    Op = "query"
 	Exec     Op = "exec"
 	Commit   Op = "commit"
+	Estimate Op = "estimate"
 	Close    Op = "close"
 	Put      Op = "put"
 	Get      Op = "get"

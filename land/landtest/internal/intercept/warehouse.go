@@ -120,6 +120,14 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 	return s.hook(ctx, call, func(ctx context.Context) error { return s.inner.Commit(ctx, call.Statements) })
 }
 
+func (s *session) Estimate(ctx context.Context, statement merge.Statement) (int64, error) {
+	estimator, ok := s.inner.(land.Estimator)
+	if !ok {
+		return 0, errors.ErrUnsupported
+	}
+	return reply(ctx, s.hook, &Call{Op: Estimate}, func(ctx context.Context) (int64, error) { return estimator.Estimate(ctx, statement) })
+}
+
 func (s *session) Close(ctx context.Context) error {
 	return s.hook(ctx, &Call{Op: Close}, s.closeInner)
 }

@@ -1,0 +1,53 @@
+package bqdouble
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	bq "google.golang.org/api/bigquery/v2"
+
+	"github.com/landfall/landfall/internal/e2e/engine"
+)
+
+// dryRun answers at once, and keeps no job.
+func (s *Server) dryRun(request *bq.Job) (*bq.Job, error) {
+	if q := request.Configuration.Query; q == nil || len(engine.Split(q.Query)) != 1 {
+		return nil, invalid("The double dry-runs one statement at a time")
+	}
+	result, err := s.runScript(context.Background(), &job{Job: *request})
+	if err != nil {
+		return nil, err
+	}
+	request.JobReference.JobId, result.query.TotalBytesBilled = "", 0
+	request.Status = &bq.JobStatus{State: "DONE"}
+	request.Statistics = &bq.JobStatistics{TotalBytesProcessed: result.query.TotalBytesProcessed, Query: result.query}
+	return request, nil
+}
+
+// jobsView returns what refreshes INFORMATION_SCHEMA.JOBS, if a statement reads it.
+// Call that with s.data held.
+func (s *Server) jobsView(st *engine.Statement) func() error {
+	name := engine.Name{Catalog: Project, Schema: "region-" + Location, Table: "INFORMATION_SCHEMA.JOBS"}
+	if !slices.ContainsFunc(st.Sources, func(r engine.Reference) bool { return r.Name == name }) {
+		return func() error { return nil }
+	}
+	var rows []string
+	for _, j := range s.Jobs() {
+		stats, billed := j.Statistics, "NULL"
+		if stats.Query != nil {
+			billed = fmt.Sprint(stats.Query.TotalBytesBilled)
+		}
+		rows = append(rows, fmt.Sprintf("('%s', to_timestamp(%d / 1000), '%s', %d::BIGINT, %s::BIGINT, %d::BIGINT)",
+			j.JobReference.JobId, stats.CreationTime, j.Status.State, stats.TotalBytesProcessed, billed, stats.TotalSlotMs))
+	}
+	view, names := &table{name: name}, []string{"job_id", "creation_time", "state", "total_bytes_processed", "total_bytes_billed", "total_slot_ms"}
+	for i, sqlType := range []string{"STRING", "TIMESTAMP", "STRING", "INT64", "INT64", "INT64"} {
+		view.columns = append(view.columns, engine.Column{Name: names[i], Type: sqlType})
+	}
+	return func() error {
+		s.tables[name] = view
+		return s.exec(fmt.Sprintf("CREATE OR REPLACE TABLE %s AS FROM (VALUES %s) AS v(%s)", name.Physical(), strings.Join(rows, ", "), strings.Join(names, ", ")))
+	}
+}

@@ -1,0 +1,163 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/session"
+	"github.com/landfall/landfall/merge"
+)
+
+func (t *target) auditTables() audit.Tables {
+	home := t.sql.Ledger().Name()
+	return audit.TablesIn(t.warehouse.Dialect(), home.Catalog, home.Schema)
+}
+
+// writeAudit takes a new session, as a load's costs are whole only when its own has closed.
+func (a *attempt) writeAudit(ctx context.Context, load audit.Load) error {
+	if a.invalid != nil {
+		return nil // it was never an attempt
+	}
+	ctx, cancel := detached(ctx)
+	defer cancel()
+	if err := a.connect(ctx); err != nil {
+		return fmt.Errorf("audit: %w", err)
+	}
+	tables := a.auditTables()
+	transactions := tables.Insert(0, load)
+	err := a.retry(ctx, mayPass, func() error {
+		err := commitAll(ctx, a.session, &transactions)
+		if errors.Is(err, ErrRolledBack) && !errors.Is(err, ErrTransient) { // most likely for want of the tables
+			if err = a.exec(ctx, tables.Create()...); err == nil {
+				err = commitAll(ctx, a.session, &transactions)
+			}
+		}
+		return err
+	})
+	if err = errors.Join(err, a.disconnect(ctx)); err != nil {
+		return fmt.Errorf("audit: %w", err)
+	}
+	return nil
+}
+
+// commitAll leaves the transactions that remain.
+func commitAll(ctx context.Context, s Session, transactions *[][]merge.Statement) error {
+	for ; len(*transactions) > 0; *transactions = (*transactions)[1:] {
+		if err := s.Commit(ctx, (*transactions)[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AuditOptions picks audit records. Nil gives the defaults.
+type AuditOptions struct {
+	// Schema is where the audit tables are: "schema" or "catalog.schema". The default
+	// is the warehouse's own.
+	Schema string
+	// Since leaves out the loads that started earlier.
+	Since time.Time
+}
+
+// ReadAudit returns the records that [Options.Audit] has kept, oldest first, without
+// their SQL. If there are no audit tables the error matches [ErrNotFound].
+func ReadAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (loads []audit.Load, err error) {
+	err = withAudit(ctx, warehouse, opts, func(_ Session, _ audit.Tables, stored []audit.Load) error {
+		loads = stored
+		return nil
+	})
+	return loads, err
+}
+
+// RefineAudit looks up the costs that were unknown or estimated in the warehouse's own
+// history, adds the corrected records, and returns how many. It needs the right to read
+// INFORMATION_SCHEMA.JOBS on BigQuery, and QUERY_ATTRIBUTION_HISTORY on Snowflake, which
+// can lag by eight hours.
+func RefineAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (refined int, err error) {
+	err = withAudit(ctx, warehouse, opts, func(s Session, tables audit.Tables, loads []audit.Load) error {
+		costs, err := lookUpCosts(ctx, s, loads)
+		if err != nil {
+			return err
+		}
+		loads = slices.DeleteFunc(loads, func(l audit.Load) bool { return !refine(l.Statements, costs) })
+		refined = len(loads)
+		return commitAll(ctx, s, new(tables.Insert(time.Now().UnixMicro(), loads...)))
+	})
+	return refined, err
+}
+
+func lookUpCosts(ctx context.Context, s Session, loads []audit.Load) (map[string]audit.Cost, error) {
+	history, ok := s.(CostHistory)
+	if !ok {
+		return nil, nil
+	}
+	var ids []string
+	var since time.Time
+	for _, l := range loads {
+		for _, statement := range l.Statements {
+			if statement.ID != "" && (!statement.Cost.Known || statement.Cost.EstimatedCredits > 0) {
+				ids, since = append(ids, statement.ID), cmp.Or(since, l.Started.Add(-time.Hour)) // clocks differ
+			}
+		}
+	}
+	costs := map[string]audit.Cost{}
+	for some := range slices.Chunk(ids, 5000) {
+		found, err := history.Costs(ctx, some, since)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(costs, found)
+	}
+	return costs, nil
+}
+
+func refine(statements []audit.Statement, costs map[string]audit.Cost) (changed bool) {
+	for i, s := range statements {
+		if cost, found := costs[s.ID]; found {
+			cost.BytesScanned = cmp.Or(cost.BytesScanned, s.Cost.BytesScanned)
+			statements[i].Cost, changed = cost, changed || cost != s.Cost
+		}
+	}
+	return changed
+}
+
+func withAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions, use func(Session, audit.Tables, []audit.Load) error) error {
+	opts = cmp.Or(opts, &AuditOptions{})
+	name, err := merge.ParseName(strings.TrimPrefix(opts.Schema+"."+audit.RunsTable, "."))
+	if err == nil {
+		name, err = warehouse.Resolve(name)
+	}
+	if err == nil {
+		tables := audit.TablesIn(warehouse.Dialect(), name.Catalog, name.Schema)
+		err = session.With(ctx, name.String(), warehouse.Connect, func(s Session) error {
+			loads, err := readAudit(ctx, s, tables, opts.Since)
+			if err != nil {
+				return err
+			}
+			return use(s, tables, loads)
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("audit %s: %w", name, err)
+	}
+	return nil
+}
+
+func readAudit(ctx context.Context, s Session, tables audit.Tables, since time.Time) ([]audit.Load, error) {
+	runs, err := collect(s.Query(ctx, tables.Runs.SelectSince(since)))
+	if err != nil {
+		return nil, err
+	}
+	statements, err := collect(s.Query(ctx, tables.Statements.SelectSince(since)))
+	if err != nil {
+		return nil, err
+	}
+	return tables.Decode(runs, statements)
+}
