@@ -18,7 +18,8 @@ import (
 type ConformanceOptions struct {
 	// Open returns a warehouse, new or shared, and arranges for it to be closed.
 	// Parallel tests call it. The suite creates and drops tables in the default
-	// schema, which should be a scratch one: all have unique names but "Select".
+	// schema, which should be a scratch one: all have unique names but "Select" and the
+	// audit tables, which stay.
 	Open func(*testing.T) land.Warehouse
 	// OtherSchema names a second scratch schema. It adds a test that tables of one
 	// name in two schemas stay apart.
@@ -43,6 +44,9 @@ func Conformance(t *testing.T, opts ConformanceOptions) {
 	}
 	for name, tests := range sorted(map[string]topic{
 		"Append":      appendTests(),
+		"Audit":       auditTests(),
+		"Reconcile":   reconcileTests(),
+		"Resume":      resumeTests(),
 		"BadInput":    badInputTests(),
 		"Batch":       batchTests(),
 		"Checkpoints": checkpointTests(),

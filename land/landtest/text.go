@@ -6,8 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/landfall/landfall/internal/jsonform"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -58,14 +57,12 @@ func formatCell(v typemap.Value) string {
 	return v.String()
 }
 
-// byMeaning respells a line's JSON cells, so that documents that mean the same
-// are the same text. Integers keep all their digits.
+// byMeaning respells a line's JSON cells.
 func byMeaning(columns typemap.Schema, text string) string {
 	cells := strings.Split(text, separator)
 	for i, c := range columns[:min(len(columns), len(cells))] {
-		document := jsontext.Value(cells[i])
-		if c.Type.Kind == typemap.JSON && document.Format(jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) == nil {
-			cells[i] = string(document)
+		if c.Type.Kind == typemap.JSON {
+			cells[i] = jsonform.Canonical(cells[i])
 		}
 	}
 	return line(cells...)

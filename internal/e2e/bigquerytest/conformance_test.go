@@ -16,13 +16,17 @@ func conformance(t *testing.T, opts bigquery.Options, otherDataset string) {
 }
 
 func TestConformanceWithLoadJobs(t *testing.T) {
+	t.Parallel()
 	f := start(t)
+	f.double.Unmetered = true
 	conformance(t, f.opts, "other")
 	f.wantNoStagingTable()
 }
 
 func TestConformanceWithStorageWrite(t *testing.T) {
+	t.Parallel()
 	f := start(t)
+	f.double.Unmetered = true
 	f.opts.StorageWrite, f.opts.StagingURL = true, ""
 	conformance(t, f.opts, "other")
 	f.wantNoStagingTable()

@@ -32,6 +32,10 @@ func (r *script) bill(st *engine.Statement, analysis bqanalyzer.Result) (*bq.Job
 		if t.requireFilter && filters == nil {
 			return nil, fmt.Errorf("cannot query over table '%s' without a filter over column(s) '%s' that can be used for partition elimination", t.name, t.partition)
 		}
+		tables[ref.Name] = true
+		if r.Unmetered {
+			continue
+		}
 		columns := slices.DeleteFunc(slices.Clone(t.columns), func(c engine.Column) bool {
 			return !slices.Contains(analysis.Read[ref.Written], c.Name)
 		})
@@ -43,7 +47,6 @@ func (r *script) bill(st *engine.Statement, analysis bqanalyzer.Result) (*bq.Job
 			return nil, err
 		}
 		stats.TotalBytesProcessed += bytes
-		tables[ref.Name] = true
 	}
 	stats.TotalBytesBilled = max(stats.TotalBytesProcessed, int64(len(tables))*minimumPerTable)
 	if limit := r.config.Query.MaximumBytesBilled; limit > 0 && stats.TotalBytesBilled > limit {

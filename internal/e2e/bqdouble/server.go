@@ -42,6 +42,8 @@ type Dataset struct{ TableExpiry, PartitionExpiry time.Duration }
 type Server struct {
 	Storage *gcsdouble.Server
 	Write   *bqwrite.Server
+	// Unmetered, if set before the first job, counts no bytes, which saves a third of the time.
+	Unmetered bool
 
 	url      string
 	engine   *engine.Engine

@@ -20,6 +20,7 @@ func conformance(t *testing.T, opts snowflake.Options, otherSchema string) {
 }
 
 func TestConformanceOnAnInternalStage(t *testing.T) {
+	t.Parallel()
 	f := start(t)
 	conformance(t, f.opts, sfdouble.OtherSchema)
 	f.wantNoStagingTable()
@@ -27,6 +28,7 @@ func TestConformanceOnAnInternalStage(t *testing.T) {
 
 // This run also covers the second of the three timestamp types.
 func TestConformanceOnAnExternalStage(t *testing.T) {
+	t.Parallel()
 	f, bucket := start(t), s3double.Start(t)
 	f.double.AddExternalStage("EXT", "s3://"+s3double.Bucket+"/snow", bucket.Read)
 	f.opts.Stage, f.opts.Store = "ext/landfall", must(s3.New(bucket.Client(), "s3://"+s3double.Bucket+"/snow/landfall"))

@@ -1,0 +1,163 @@
+// Package dbt writes the files that bring a landed table into a dbt project: its
+// source with freshness, a staging model, and tests. They are for dbt 1.10 or later.
+package dbt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Options adds to a table's definition. Nil gives the defaults.
+type Options struct {
+	// Source names the dbt source. The default is the table's schema.
+	Source string
+	// Model names the staging model. The default is "stg_" and the table's name.
+	Model string
+	// Latest types the payloads of a raw table, which needs it. Its Dialect and Text
+	// are filled in from the table.
+	Latest *merge.Latest
+	// Checks become tests of the model, as the table's own do unless it is raw. Checks
+	// of counts and custom ones are left out.
+	Checks []merge.Check
+}
+
+// File is a file of a dbt project. Its path is relative, with slashes.
+type File struct{ Path, Content string }
+
+// These stand for dbt's references until the SQL is known to hold no Jinja of a user's.
+const (
+	sourceHole  = "\x00source"
+	modelHole   = "\x00model"
+	warningHole = "\x00warning"
+)
+
+// model is the staging model of a table.
+type model struct {
+	land.Definition
+	opts    Options
+	sql     sqltext.Syntax
+	builder *merge.Builder
+
+	query   string
+	columns typemap.Schema
+	key     []string
+}
+
+// Files returns the files for a table. The model has one row for each live key: the
+// latest payload of a raw table, and the current row of a history.
+func Files(table land.Definition, opts *Options) ([]File, error) {
+	m := &model{Definition: table, opts: *cmp.Or(opts, &Options{}), sql: sqltext.Syntax{Dialect: table.Dialect}}
+	m.opts.Source, m.opts.Model = cmp.Or(m.opts.Source, table.Target.Schema), cmp.Or(m.opts.Model, "stg_"+table.Target.Table)
+	files, err := m.files()
+	if err != nil {
+		return nil, fmt.Errorf("dbt %s: %w", table.Target, err)
+	}
+	return files, nil
+}
+
+func (m *model) files() (_ []File, err error) {
+	if m.builder, err = merge.New(m.Spec); err != nil {
+		return nil, err
+	}
+	if err := m.design(); err != nil {
+		return nil, err
+	}
+	tests, err := m.singularTests()
+	if err != nil {
+		return nil, err
+	}
+	folder := "models/staging/" + m.opts.Source + "/"
+	files := append([]File{{folder + m.opts.Model + ".yml", m.properties()}, {folder + m.opts.Model + ".sql", m.query + "\n"}}, tests...)
+	return files, m.fillIn(files)
+}
+
+func (m *model) design() (err error) {
+	var where, hardDelete string
+	switch mode := m.Mode.(type) {
+	case merge.Raw:
+		if m.opts.Latest == nil {
+			return errors.New("a raw table needs Options.Latest")
+		}
+		latest := *m.opts.Latest
+		latest.Dialect, latest.Text = m.Dialect, mode.Text
+		m.columns, m.key, m.Checks = except(latest.Schema, latest.Deleted), latest.Key, nil
+		m.query, err = latest.Select(sourceHole)
+		return err
+	case merge.Upsert:
+		if m.key, hardDelete = mode.Key, mode.HardDelete; mode.SoftDelete != "" {
+			where = "\nWHERE NOT COALESCE(" + m.sql.Ident(mode.SoftDelete) + ", FALSE)"
+		}
+	case merge.History:
+		m.key, hardDelete, where = mode.Key, mode.Delete, "\nWHERE "+m.sql.Ident(cmp.Or(mode.IsCurrent, "_is_current"))
+	case merge.Append:
+		if m.key = mode.Key; len(m.key) > 0 && m.Cursor != "" && !slices.Contains(m.key, m.Cursor) {
+			m.key = append(slices.Clone(m.key), m.Cursor)
+		}
+	}
+	if m.opts.Latest != nil {
+		return errors.New("only a raw table takes Options.Latest")
+	}
+	m.columns = except(m.Schema, hardDelete)
+	var names []string
+	for _, c := range m.columns {
+		names = append(names, m.sql.Ident(c.Name))
+	}
+	m.query = "SELECT\n  " + strings.Join(names, ",\n  ") + "\nFROM " + sourceHole + where
+	return nil
+}
+
+func except(schema typemap.Schema, name string) typemap.Schema {
+	return slices.DeleteFunc(slices.Clone(schema), func(c typemap.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// singularTests are those that dbt has no generic test for without a package.
+func (m *model) singularTests() (files []File, _ error) {
+	checks := slices.Concat(m.Checks, m.opts.Checks)
+	if len(m.key) > 1 {
+		checks = append(checks, merge.Unique(m.key...))
+	}
+	for _, c := range checks {
+		query, err := c.Select(m.Dialect, m.columns, modelHole)
+		if err != nil {
+			return nil, fmt.Errorf("check %q: %w", c.Name, err)
+		}
+		if query == "" {
+			continue
+		}
+		if c.Warn {
+			query = warningHole + "\n" + query
+		}
+		words := strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(strings.ToLower(c.Name), "_"), "_")
+		files = append(files, File{fmt.Sprintf("tests/%s_%d_%.60s.sql", m.opts.Model, len(files)+1, words), query + "\n"})
+	}
+	return files, nil
+}
+
+// fillIn refuses the names and text that dbt would take for a path or a template.
+func (m *model) fillIn(files []File) error {
+	for _, name := range []string{m.opts.Source, m.opts.Model, m.Target.Table} {
+		if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(name) {
+			return fmt.Errorf("the name %q must be letters, digits and underscores", name)
+		}
+	}
+	references := strings.NewReplacer(
+		sourceHole, fmt.Sprintf("{{ source('%s', '%s') }}", m.opts.Source, m.Target.Table),
+		modelHole, fmt.Sprintf("{{ ref('%s') }}", m.opts.Model),
+		warningHole, "{{ config(severity='warn') }}")
+	for i, file := range files {
+		if mark := regexp.MustCompile(`\{[{%#]`).FindString(file.Content); mark != "" {
+			return fmt.Errorf("%s would hold %q, which dbt reads as Jinja", file.Path, mark)
+		}
+		files[i].Content = references.Replace(file.Content)
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package dbt
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// stored quotes a name for YAML, in the case that the warehouse has it in.
+func (m *model) stored(name string) string {
+	if m.Dialect.Base() == typemap.Snowflake {
+		name = strings.ToUpper(name)
+	}
+	return strconv.Quote(name)
+}
+
+func (m *model) properties() string {
+	var y strings.Builder
+	fmt.Fprintf(&y, `version: 2
+
+sources:
+  - name: %q
+    database: %s
+    schema: %s
+    quoting: {database: true, schema: true, identifier: true}
+    tables:
+      - name: %q
+        identifier: %s
+%s
+models:
+  - name: %q
+    columns:
+`, m.opts.Source, m.stored(m.Target.Catalog), m.stored(m.Target.Schema), m.Target.Table, m.stored(m.Target.Table), m.freshness(), m.opts.Model)
+	for _, c := range m.columns {
+		fmt.Fprintf(&y, "      - name: %s\n        quote: true\n", m.stored(c.Name))
+		switch inKey := slices.ContainsFunc(m.key, func(name string) bool { return strings.EqualFold(name, c.Name) }); {
+		case inKey && len(m.key) == 1:
+			y.WriteString("        data_tests: [unique, not_null]\n")
+		case inKey || c.Required:
+			y.WriteString("        data_tests: [not_null]\n")
+		}
+	}
+	return y.String()
+}
+
+// freshness asks the ledger, which is small, and also knows of loads that changed no row.
+func (m *model) freshness() string {
+	if m.Freshness == 0 {
+		return ""
+	}
+	ledger, q := m.builder.Ledger().Name(), m.sql.Ident
+	query := fmt.Sprintf("SELECT MAX(%s) FROM %s WHERE %s = '%s'", q("committed_at"), m.sql.Path(ledger.Catalog, ledger.Schema, ledger.Table), q("kind"), merge.KindLoad)
+	return fmt.Sprintf(`        config:
+          loaded_at_query: %q
+          freshness:
+            error_after: {count: %.0f, period: minute}
+`, query, math.Ceil(m.Freshness.Minutes()))
+}
