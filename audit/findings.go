@@ -106,7 +106,7 @@ func (o FindOptions) overdue(attempts []Load) (Load, string) {
 	if limit == 0 || age <= limit {
 		return last, ""
 	}
-	return last, fmt.Sprintf("no load for %.1f hours, and the limit is %.4g", age.Hours(), limit.Hours())
+	return last, fmt.Sprintf("no load for %.1f hours, and the limit is %.4g hours", age.Hours(), limit.Hours())
 }
 
 // compared judges each recent load against those before it, the newest first.

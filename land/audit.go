@@ -27,6 +27,7 @@ func (a *attempt) writeAudit(ctx context.Context, load audit.Load) error {
 	}
 	ctx, cancel := detached(ctx)
 	defer cancel()
+	a.tag.Attempt += "_audit"
 	if err := a.connect(ctx); err != nil {
 		return fmt.Errorf("audit: %w", err)
 	}

@@ -21,7 +21,8 @@ type Warehouse interface {
 	// Resolve fills in the catalog and schema that a name leaves out, without I/O.
 	Resolve(name merge.Name) (merge.Name, error)
 	// Connect starts the session of one attempt. The session marks each statement
-	// with the tag and its step, and records it in the log however it ends.
+	// with the tag and its step, and records it in the log however it ends. No two
+	// sessions have the same tag.Attempt.
 	Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (Session, error)
 	Close() error
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/merge"
@@ -124,8 +125,8 @@ func (r Report) histories() (grids []grid) {
 }
 
 func (r Report) headline() string {
-	return fmt.Sprintf("%s loads and %s failed attempts on %d tables, as of %s UTC.",
-		humanize.Comma(int64(r.Total.Committed)), humanize.Comma(int64(r.Total.Failed)), len(r.Tables), r.Generated.Format(minute))
+	return fmt.Sprintf("%s and %s on %s, as of %s UTC.", english.Plural(r.Total.Committed, "load", ""),
+		english.Plural(r.Total.Failed, "failed attempt", ""), english.Plural(len(r.Tables), "table", ""), r.Generated.Format(minute))
 }
 
 // notes say how to read the figures.

@@ -38,11 +38,11 @@ func TestPruningSavesAndItsLossIsReported(t *testing.T) {
 	for version := range int64(3) {
 		pruned = scanned(f.load(table, orders(2, 2+version)...))
 	}
-	newKeys := scanned(f.load(table, append(orders(2, 5), order{ID: 1, Version: 1, Day: daysAgo(0)})...))
 	plan := must(table.DryRun(t.Context(), func(context.Context, watermark.Mark) iter.Seq2[order, error] { return land.Rows(orders(2, 6)...) }, nil))
 	if findings := report.New(must(land.ReadAudit(t.Context(), open(t, f.opts), nil)), nil).Findings; len(findings) > 0 {
 		t.Errorf("steady loads gave findings: %v", findings)
 	}
+	newKeys := scanned(f.load(table, append(orders(2, 5), order{ID: 1, Version: 1, Day: daysAgo(0)})...))
 
 	opts.Partition.Pruning = merge.NoPruning
 	unpruned := scanned(f.load(f.table("orders", opts), orders(2, 6)...))

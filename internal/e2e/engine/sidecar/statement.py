@@ -153,6 +153,9 @@ def duckdb(tree: exp.Expression, context: Context) -> str:
             text = exp.Anonymous(this="json_extract_string", expressions=arguments)
             node_text = exp.cast(exp.Anonymous(this="json_extract", expressions=[a.copy() for a in arguments]), "text")
             path.replace(text if isinstance(path.parent, exp.Cast) else exp.Anonymous(this="json_in", expressions=[node_text]))
+    for cast in tree.find_all(exp.Cast):
+        if context.dialect == "bigquery" and cast.is_type("decimal") and not cast.to.expressions:
+            cast.set("to", exp.DataType.build("DECIMAL(38, 9)"))  # DuckDB's default is narrower
     for node in reversed(list(tree.find_all(exp.ParseJSON, exp.JSONFormat))):
         node.replace(exp.Anonymous(this="json_in" if isinstance(node, exp.ParseJSON) else "json_out", expressions=[node.this]))
     return str(tree.this.sql("duckdb", copy=False, comments=False, identify=context.dialect == "snowflake"))
