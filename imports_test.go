@@ -10,10 +10,10 @@ import (
 // The core imports only downwards, and no cloud SDK or database driver.
 func TestCoreImports(t *testing.T) {
 	const module = "github.com/landfall/landfall/"
-	upwards := []string{"typemap", "internal/sqltext", "internal/parquetread", "stage", "merge", "watermark", "audit", "internal/loadctx", "internal/sqlscan", "land", "land/source"}
+	upwards := []string{"typemap", "internal/sqltext", "internal/parquetread", "stage", "merge", "watermark", "audit", "internal/loadctx", "internal/sqlscan", "internal/session", "land", "land/source"}
 	libraries := []string{
 		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",
-		"github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",
+		"github.com/dustin/go-humanize", "github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",
 	}
 	for level, dir := range upwards {
 		pkg, err := build.ImportDir(dir, 0)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -41,14 +42,17 @@ type attempt struct {
 	head      merge.Head
 	mark      watermark.Mark
 	entries   []merge.Entry
+	undoneAt  int64 // the Seq of this load's last undo
 	// proposed is the head that the last commit sent would leave.
 	proposed merge.Head
 
 	// The target as last described, and the DDL that it still needs.
-	exists  bool
-	expiry  merge.Expiry
-	pending []merge.Statement
+	exists   bool
+	identity string
+	expiry   merge.Expiry
+	pending  []merge.Statement
 
+	seeding   *seeding
 	intake    *intake
 	origin    origin         // of the current part
 	firstMark watermark.Mark // before any part
@@ -102,6 +106,12 @@ func (a *attempt) specialize(once merge.Once) error {
 		return nil
 	}
 	a.spec.Once = once
+	if once.Backfill || once.Snapshot != nil {
+		a.opts.Checkpoint = Checkpoint{}
+	}
+	if once.Snapshot != nil { // the key of a rejected row would be deleted
+		a.opts.Rejects = RejectBudget{}
+	}
 	return a.compile()
 }
 
@@ -179,11 +189,20 @@ func (a *attempt) observe(head merge.Head, entries []merge.Entry) error {
 	if err != nil {
 		return err
 	}
-	a.hasLedger, a.head, a.mark, a.entries, a.entry = true, head, mark, entries, nil
+	a.hasLedger, a.head, a.mark, a.entries, a.entry = true, head, mark, nil, nil
 	for _, e := range entries {
-		if e.Kind == merge.KindLoad || e.Attempt == a.partID() {
-			a.entry = &e
+		switch own := e.Attempt == a.partID(); {
+		case own:
+			a.entries, a.entry = append(a.entries, e), &e
+		case e.Seq < head.Floor:
+		case e.Kind == merge.KindUndo:
+			a.entries, a.undoneAt = nil, e.Seq
+		default:
+			a.entries = append(a.entries, e)
 		}
+	}
+	if i := slices.IndexFunc(a.entries, func(e merge.Entry) bool { return e.Kind == merge.KindLoad }); i >= 0 && a.entry == nil && a.kind == merge.KindLoad {
+		a.entry = &a.entries[i]
 	}
 	return nil
 }

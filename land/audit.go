@@ -152,11 +152,11 @@ func withAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions, use
 }
 
 func readAudit(ctx context.Context, s Session, tables audit.Tables, since time.Time) ([]audit.Load, error) {
-	runs, err := collect(s.Query(ctx, tables.Runs.SelectSince(since)))
+	runs, err := collect(s.Query(ctx, tables.Runs.SelectSince(since, merge.Match{})))
 	if err != nil {
 		return nil, err
 	}
-	statements, err := collect(s.Query(ctx, tables.Statements.SelectSince(since)))
+	statements, err := collect(s.Query(ctx, tables.Statements.SelectSince(since, merge.Match{})))
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (t *Table[T]) newBatch(ctx context.Context, opts *LoadOptions) *Batch[T] {
 
 func (b *Batch[T]) start(commits bool) *Batch[T] {
 	if b.err == nil && !b.Replayed() {
-		if b.err = b.attempt.startIntake(b.ctx); commits {
+		if b.err = b.attempt.startIntake(b.ctx); b.err == nil && commits {
 			b.attempt.useCheckpoints(b.ctx)
 		}
 	}
@@ -62,7 +62,16 @@ func (b *Batch[T]) LoadID() string { return b.attempt.tag.LoadID }
 func (b *Batch[T]) Replayed() bool { return b.attempt.replayed() }
 
 // Since returns where an incremental read starts: see [Extract].
-func (b *Batch[T]) Since() watermark.Mark { return b.attempt.opts.Cursor.Since(b.attempt.firstMark) }
+func (b *Batch[T]) Since() watermark.Mark {
+	switch a := b.attempt; {
+	case a.seeding != nil:
+		return a.seeding.position
+	case a.spec.Once.Snapshot != nil:
+		return watermark.Mark{}
+	default:
+		return a.opts.Cursor.Since(a.firstMark)
+	}
+}
 
 func (b *Batch[T]) open() bool {
 	return b.attempt.intake != nil && !b.Replayed() && b.err == nil && !b.ended

@@ -42,6 +42,8 @@ type checkpoints struct {
 	limits Checkpoint
 	now    func() time.Time
 	land   func() error
+	// byPartitions also ends a part before it is too wide for one job.
+	byPartitions bool
 
 	// The rows read, and the time, at the last one.
 	read int64
@@ -63,7 +65,10 @@ func (c *checkpoints) commit(read int64) error {
 
 func (a *attempt) useCheckpoints(ctx context.Context) {
 	if a.opts.Checkpoint != (Checkpoint{}) {
-		a.intake.checkpoints = &checkpoints{limits: a.opts.Checkpoint, now: a.opts.Now, time: a.opts.Now(), land: func() error { return a.checkpoint(ctx) }}
+		a.intake.checkpoints = &checkpoints{
+			limits: a.opts.Checkpoint, now: a.opts.Now, time: a.opts.Now(), byPartitions: a.seeding != nil,
+			land: func() error { return a.checkpoint(ctx) },
+		}
 	}
 }
 
@@ -82,8 +87,7 @@ func (a *attempt) checkpoint(ctx context.Context) error {
 	if a.replayed() {
 		return errFinishedByTwin
 	}
-	a.origin.Loads = a.proposed.Loads
-	a.origin.Mark, _ = watermark.Parse(a.proposed.Watermark) // written by Mark.String
+	a.origin = originOf(a.proposed)
 	a.nextPart(ctx, nil)
 	return a.startWriting(ctx)
 }
@@ -97,7 +101,7 @@ func (a *attempt) nextPart(ctx context.Context, cause error) {
 // rewind takes back the watermarks of this attempt's checkpoints, which the source
 // has shown to be false: rows before them may not have been read.
 func (a *attempt) rewind(ctx context.Context, cause error) error {
-	if a.number == 0 || !errors.Is(cause, ErrUnordered) {
+	if a.number == 0 || a.seeding != nil || !errors.Is(cause, ErrUnordered) {
 		return cause
 	}
 	if !a.sql.Idempotent() {

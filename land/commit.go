@@ -17,7 +17,7 @@ type proposal struct {
 
 // propose starts a transaction that changes nothing.
 func (a *attempt) propose(kind merge.EntryKind) proposal {
-	p := proposal{head: a.head, entry: merge.Entry{Kind: kind, LoadID: a.tag.LoadID, Attempt: a.partID()}}
+	p := proposal{head: a.head, entry: merge.Entry{Kind: kind, LoadID: a.tag.LoadID, Attempt: a.partID(), Since: a.head.Watermark}}
 	p.head.Seq++
 	return p
 }

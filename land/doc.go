@@ -6,7 +6,9 @@
 //   - [Table.Sync] asks your source for what is new since the stored watermark.
 //   - [Table.Begin] returns a [Batch] to push rows into.
 //   - [Table.Stage] and [Table.LoadStaged] split a load between two processes.
-//   - [Table.Plan] shows the SQL without running it.
+//   - [Table.Plan] shows the SQL without running it, and [Table.DryRun] adds its counts and cost.
+//   - [Table.Seed] makes the first load of a large source, in ranges.
+//   - [Table.Admin] adopts, inspects and repairs the table.
 //
 // A load's rows, its watermark and its ledger entry commit together or not at
 // all. After any error, call again with the same load ID: the load is finished,

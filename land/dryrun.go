@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/merge"
@@ -31,7 +32,7 @@ func (a *attempt) rehearse(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if a.pending != nil || a.missingBookkeeping(p.head) != nil {
+	if slices.ContainsFunc(a.pending, func(s merge.Statement) bool { return s.Step == merge.StepCreate }) || a.missingBookkeeping(p.head) != nil {
 		return a.preview()
 	}
 	if p, err = a.prepareLoad(ctx); err != nil {

@@ -15,8 +15,9 @@ var (
 	// ErrOutcomeUnknown means that the commit was sent and may yet take effect.
 	// Call again with the load ID of the [*Error] to settle it.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
-	// ErrTargetMissing means that the ledger records loads into a table that is gone.
-	ErrTargetMissing = errors.New("the target was dropped")
+	// ErrTargetLost means that the table that the ledger describes was dropped or
+	// replaced. [Admin.Adopt] accepts a restored one, and [Admin.Reset] starts again.
+	ErrTargetLost = errors.New("the ledger no longer describes the target")
 	// ErrTooManyRejects means that the bad rows are over the [RejectBudget].
 	ErrTooManyRejects = errors.New("too many bad rows")
 	// ErrUnordered means that a load with checkpoints met a source out of cursor

@@ -86,14 +86,21 @@ func (in *intake) reach(mark watermark.Mark) error {
 		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
 	}
 	in.reported = in.reported.Advance(mark)
-	if in.cursor < 0 && in.checkpoints.due(in.read) {
+	if in.cursor < 0 && (in.checkpoints.due(in.read) || in.splits() && in.stager.Crowded()) {
 		return in.checkpoints.commit(in.read)
 	}
 	return nil
 }
 
+func (in *intake) splits() bool { return in.checkpoints != nil && in.checkpoints.byPartitions }
+
 // add takes the next row, or the error that stands for it.
 func (in *intake) add(row typemap.Row, err error) error {
+	if in.splits() && in.stager.MustEnd() {
+		if err := in.checkpoints.commit(in.read); err != nil {
+			return err
+		}
+	}
 	in.read++
 	if err == nil {
 		err = in.accept(row)

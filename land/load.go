@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,7 +46,13 @@ func (a *attempt) proposeLoad() (proposal, error) {
 	p, from, reached := a.propose(a.notes.Kind), a.notes.From, a.notes.Watermark
 	switch {
 	case a.head.Loads < from.Loads || a.mark.Before(from.Mark):
-		return p, fmt.Errorf("%w: the ledger was reset since the extraction began, so rows before it could be missing: extract again", ErrConflict)
+		return p, fmt.Errorf("%w: the watermark was set back since the extraction began, so rows before it could be missing: extract again", ErrConflict)
+	case from.Seq < max(a.head.Barrier, a.undoneAt):
+		return p, fmt.Errorf("%w: these rows were read before a reset, undo, erasure or snapshot, and could reverse it: extract again", ErrConflict)
+	case a.notes.Seed != nil && a.head.Seed != from.Seed:
+		return p, fmt.Errorf("%w: another seed has moved on: call again", ErrConflict)
+	case a.head.Seed.Open && !a.notes.Once.Backfill:
+		return p, errSeeding
 	case a.head.Loads != from.Loads && !a.sql.Commutes():
 		return p, fmt.Errorf("%w, and these rows could overwrite newer ones: extract again", ErrConflict)
 	case a.mark != from.Mark && !reached.IsZero() && !a.sql.Idempotent():
@@ -54,6 +61,16 @@ func (a *attempt) proposeLoad() (proposal, error) {
 		return p, fmt.Errorf("the stored watermark is %s, but this load's cursor gives %s marks", a.mark, reached.Kind())
 	}
 	p.head.Loads++
+	p.head.Identity = cmp.Or(p.head.Identity, a.identity)
+	if a.notes.Once.Snapshot != nil {
+		p.head.Barrier = p.head.Seq
+	}
+	if a.notes.Seed != nil {
+		p.head.Seed = *a.notes.Seed
+	}
+	if a.sql.Idempotent() { // an undo may then go back to where the read began
+		p.entry.Since = from.Mark.String()
+	}
 	p.head.Tombstones = p.head.Tombstones || a.sql.Buries(a.notes.Summary)
 	p.head.Rejects = p.head.Rejects || a.notes.Rejected > 0
 	// Two tokens cannot be compared, but a rival's is as true as ours.

@@ -12,10 +12,10 @@ import (
 
 // Plan is the SQL of a load, in order.
 type Plan struct {
-	Statements []merge.Statement
+	Statements []merge.Statement `json:"statements"`
 	// Counts and Estimate come only from [Table.DryRun], and are nil where it cannot tell.
-	Counts   *merge.Counts
-	Estimate *Estimate
+	Counts   *merge.Counts `json:"counts"`
+	Estimate *Estimate     `json:"estimate"`
 }
 
 // Estimate is the warehouse's forecast of the bytes that a commit would scan.

@@ -57,7 +57,7 @@ func (a *attempt) resume(ctx context.Context) (bool, error) {
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, stage.ErrCorrupt) && !errors.Is(err, ErrConflict) {
 		return true, err
 	}
-	a.cleanup = a.removeFiles(ctx, err)
+	a.cleanup = errors.Join(a.remove(ctx, a.rows), a.remove(ctx, a.rejects))
 	*a.target, a.part, a.firstMark = own, part{}, a.mark
 	return false, nil
 }

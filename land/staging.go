@@ -23,12 +23,21 @@ type notes struct {
 	// Rejected counts the bad rows, which have a manifest of their own.
 	Rejected int64      `json:"rejected,omitzero"`
 	Once     merge.Once `json:"once,omitzero"`
+	// Seed is set for a part of a first load in ranges, and is the head's after it.
+	Seed *merge.Seed `json:"seed,omitzero"`
 }
 
-// origin is the head's load count and watermark when an extraction began.
+// origin is the head when an extraction began.
 type origin struct {
+	Seq   int64          `json:"seq"`
+	Seed  merge.Seed     `json:"seed,omitzero"`
 	Loads int64          `json:"loads"`
 	Mark  watermark.Mark `json:"watermark,omitzero"`
+}
+
+func originOf(head merge.Head) origin {
+	mark, _ := watermark.Parse(head.Watermark) // it was parsed when the head was read
+	return origin{Seq: head.Seq, Loads: head.Loads, Mark: mark, Seed: head.Seed}
 }
 
 // spool is rows on their way to a staging table. Each field is set in its turn.
@@ -49,8 +58,13 @@ func (s storeSink) write(row typemap.Row) error { return s.rows.writer.Write(row
 func (s storeSink) progress() { s.report(PhaseStage) }
 
 func (a *attempt) startIntake(ctx context.Context) error {
-	a.origin = origin{Loads: a.head.Loads, Mark: a.mark}
-	a.intake = a.newIntake(storeSink{a, ctx})
+	if a.head.Seed.Open && !a.spec.Once.Backfill {
+		return errSeeding
+	}
+	a.origin, a.intake = originOf(a.head), a.newIntake(storeSink{a, ctx})
+	if a.seeding != nil {
+		a.intake.cursor, a.intake.reported = -1, a.seeding.position
+	}
 	return a.startWriting(ctx)
 }
 
@@ -73,6 +87,11 @@ func (a *attempt) finishStaging(kind merge.EntryKind) (err error) {
 		return err
 	}
 	a.notes.Kind, a.notes.From = kind, a.origin
+	if a.seeding != nil {
+		a.seeding.annotate(&a.notes)
+	} else if a.spec.Once.Backfill {
+		a.notes.Watermark = watermark.Mark{}
+	}
 	if a.rejects.writer != nil {
 		if a.rejects.manifest, err = a.rejects.writer.Finish(nil); err != nil {
 			return err
@@ -120,7 +139,7 @@ func loosened(schema typemap.Schema) typemap.Schema {
 func (a *attempt) removeFiles(ctx context.Context, cause error) error {
 	var failedCheck *CheckError
 	useless := a.entry != nil || a.dryRun || a.notes.Kind != merge.KindLoad ||
-		errors.Is(cause, ErrConflict) || errors.Is(cause, stage.ErrCorrupt) || errors.As(cause, &failedCheck)
+		errors.Is(cause, ErrConflict) || errors.Is(cause, merge.ErrTooManyDeletes) || errors.As(cause, &failedCheck)
 	if a.rows.manifest != nil && !useless {
 		return nil
 	}

@@ -170,10 +170,10 @@ func (t *Table[T]) LoadStaged(ctx context.Context, loadID string) (Result, error
 
 // Watermark returns the stored watermark, which is zero before the first load.
 func (t *Table[T]) Watermark(ctx context.Context) (watermark.Mark, error) {
-	a := t.target.newAttempt(nil)
-	err := a.connect(ctx)
-	if err == nil {
-		err = a.retry(ctx, mayPass, func() error { return a.readLedger(ctx) })
-	}
-	return a.mark, a.wrap(errors.Join(err, a.disconnect(ctx)))
+	var mark watermark.Mark
+	err := t.Admin().look(ctx, func(a *attempt) error {
+		mark = a.mark
+		return nil
+	})
+	return mark, err
 }

@@ -1,32 +1,65 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 )
+
+// describeTarget returns nil if there is no target.
+func (a *attempt) describeTarget(ctx context.Context) (*TableInfo, error) {
+	info, err := a.session.Describe(ctx, a.name)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	info.Identity = cmp.Or(info.Identity, "none")
+	return &info, err
+}
+
+// checkBound makes sure that the ledger speaks of this table, and not of an earlier one.
+func (a *attempt) checkBound(info *TableInfo) error {
+	switch {
+	case a.head.Identity == "":
+	case info == nil:
+		return fmt.Errorf("%w, which was dropped: restore and adopt it, or reset", ErrTargetLost)
+	case info.Identity != a.head.Identity:
+		return fmt.Errorf("%w, which was created anew: adopt it if it holds the loaded rows, or reset", ErrTargetLost)
+	}
+	return nil
+}
 
 // inspectTarget works out the DDL that the target needs, or why it cannot take the load.
 func (a *attempt) inspectTarget(ctx context.Context) error {
-	info, err := a.session.Describe(ctx, a.name)
+	info, err := a.describeTarget(ctx)
+	if err == nil && a.kind != merge.KindAdopt {
+		err = a.checkBound(info)
+	}
 	switch {
-	case errors.Is(err, ErrNotFound) && a.head.Loads > 0:
-		return fmt.Errorf("%w, but its ledger records %d loads: restore it, or drop %s and any tombstone table to start again",
-			ErrTargetMissing, a.head.Loads, a.sql.Ledger().Name())
-	case errors.Is(err, ErrNotFound):
-		a.pending = a.sql.Create()
 	case err != nil:
 		return err
+	case info == nil:
+		a.pending = a.sql.Create()
 	case a.entry == nil:
-		pending, err := a.sql.Reconcile(info.Columns)
+		pending, err := a.sql.Reconcile(a.managed(info.Columns))
 		if err != nil {
 			return err
 		}
-		a.exists, a.expiry, a.pending = true, info.Expiry, pending
+		a.exists, a.expiry, a.identity, a.pending = true, info.Expiry, info.Identity, append(pending, info.Identify...)
 	}
 	return nil
+}
+
+// managed leaves out the columns that were there at adoption, unless the schema now has them.
+func (a *attempt) managed(columns []typemap.StoredColumn) []typemap.StoredColumn {
+	others := a.sql.Unmanaged(columns)
+	return slices.DeleteFunc(slices.Clone(columns), func(c typemap.StoredColumn) bool {
+		return slices.Contains(others, c) && (a.kind == merge.KindAdopt || slices.Contains(a.head.Unmanaged, c.Name))
+	})
 }
 
 // createTables runs the DDL for the target and its ledger. It all comes before
@@ -40,7 +73,7 @@ func (a *attempt) createTables(ctx context.Context) error {
 				return err
 			}
 		}
-		if round == 3 && a.pending != nil {
+		if round == 4 && a.pending != nil {
 			return errors.New("the target still differs from the schema after it was altered")
 		}
 		if err := a.exec(ctx, a.pending...); err != nil {

@@ -72,6 +72,12 @@ type CostHistory interface {
 type TableInfo struct {
 	Columns []typemap.StoredColumn
 	Expiry  merge.Expiry
+	// Partition is the table's own, where the warehouse has declared partitions.
+	Partition merge.Partition
+	// Identity changes when the table is dropped and created again, as a time of creation does.
+	Identity string
+	// Identify gives an Identity to a table that has none.
+	Identify []merge.Statement
 }
 
 // Staging asks for a staging table.

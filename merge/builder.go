@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
@@ -46,13 +45,6 @@ type Spec struct {
 	StampLoadID bool
 }
 
-// Once is what sets one load apart from the table's others.
-type Once struct {
-	// Partitions gives an [Overwrite] the partitions to replace, each by any instant
-	// in it. One for which the batch has no rows is emptied.
-	Partitions []time.Time `json:"partitions,omitzero"`
-}
-
 // Mode says how a batch changes its target: [Append], [Raw], [Upsert], [History],
 // [Replace] or [Overwrite].
 type Mode interface {
@@ -71,8 +63,9 @@ type strategy interface {
 
 // clearer is a strategy that may also remove stored rows that no staged row stands for.
 type clearer interface {
-	// census selects how many rows that is, or is empty if it is none.
-	census(s scope) string
+	// census gives the FROM clause of those rows, if there can be any. A snapshot adds
+	// that of all the rows that it could have removed.
+	census(s scope) []string
 }
 
 // addition is a column of the target that is not in the batch.
@@ -128,17 +121,10 @@ func New(spec Spec) (*Builder, error) {
 	if b.stamped {
 		b.added = append(b.added, addition{column(loadIDColumn, typemap.String), func(s scope) string { return b.sql.String(s.LoadID) }})
 	}
-	if err := errors.Join(b.configurePartition(), b.configureCluster(), b.checkOnce(), spec.Dialect.Check(b.TargetSchema())); err != nil {
+	if err := errors.Join(b.configurePartition(), b.configureCluster(), b.configureOnce(), spec.Dialect.Check(b.TargetSchema())); err != nil {
 		return nil, err
 	}
 	return b, nil
-}
-
-func (b *Builder) checkOnce() error {
-	if r, ok := b.strategy.(replacer); b.spec.Once.Partitions != nil && (!ok || r.whole) {
-		return errors.New("only an overwrite takes a list of partitions")
-	}
-	return nil
 }
 
 // refusePartial is for the modes that store whole rows.

@@ -118,7 +118,7 @@ func (h historian) timeline(s scope) string {
 	key, version := h.idents(h.key), h.ident(h.version[0])
 	alike := "PARTITION BY " + list(key, version, "_lf_delete")
 	distinct := lines(
-		"SELECT *, COUNT(_lf_position) OVER ("+alike+") AS _lf_rows",
+		"SELECT *, COUNT(_lf_position) OVER ("+alike+") AS _lf_rows"+when(h.spec.Once.Repair, ", MAX(_lf_position) OVER ("+alike+") AS _lf_last"),
 		"FROM "+subquery(h.events(s), "_lf_events"),
 		"QUALIFY ROW_NUMBER() OVER ("+alike+" ORDER BY _lf_position IS NULL DESC, _lf_position DESC) = 1")
 	inOrder := func(partition string) string {
@@ -143,9 +143,14 @@ const (
 	endsElsewhere   = isStoredVersion + " AND _s._lf_to IS DISTINCT FROM _s._lf_was"
 )
 
+// isRepaired is true for a stored version that a repair's batch has too.
+func (h historian) isRepaired() string {
+	return when(h.spec.Once.Repair, isStoredVersion+" AND _s._lf_last IS NOT NULL")
+}
+
 func (h historian) classify(s scope) string {
 	return h.verdicts(s, verdictColumns{
-		action: caseOf([]branch{{isNewVersion, inserted}, {isNewDelete, tombstoned}, {endsElsewhere, closed}}, duplicate),
+		action: caseOf([]branch{{isNewVersion, inserted}, {isNewDelete, tombstoned}, {h.isRepaired(), updated}, {endsElsewhere, closed}}, duplicate),
 		rows:   "_s._lf_rows", buries: isNewDelete, found: isStoredVersion, home: "_s._lf_home",
 	}, "FROM "+subquery(h.timeline(s), staged))
 }
@@ -153,11 +158,18 @@ func (h historian) classify(s scope) string {
 func (h historian) apply(s scope, t *tally) []Statement {
 	identity := union(h.key, h.version)
 	content := each(without(h.stored, identity), func(c typemap.Column) string { return h.typed(c, h.ref("_lf_batch", c)) + " AS " + h.ident(c) })
+	position, wanted, repairs := "_s._lf_position", "("+isNewVersion+") OR ("+endsElsewhere+")", []string(nil)
+	if h.spec.Once.Repair {
+		position, wanted, content = "_s._lf_last", wanted+" OR ("+h.isRepaired()+")", append(content, "_s._lf_last")
+		repairs = each(without(h.stored, identity), func(c typemap.Column) string {
+			return fmt.Sprintf("%s = CASE WHEN _s._lf_last IS NULL THEN %s ELSE %s END", h.ident(c), h.ref(stored, c), h.ref(staged, c))
+		})
+	}
 	source := lines(
 		"SELECT "+list(h.refs(staged, identity), "_s._lf_to", list(content...)),
 		"FROM "+subquery(h.timeline(s), staged),
-		"LEFT JOIN "+h.table(s.Staging)+" AS _lf_batch ON _lf_batch."+h.sql.Ident(positionColumn)+" = _s._lf_position",
-		"WHERE ("+isNewVersion+") OR ("+endsElsewhere+")")
+		"LEFT JOIN "+h.table(s.Staging)+" AS _lf_batch ON _lf_batch."+h.sql.Ident(positionColumn)+" = "+position,
+		"WHERE "+wanted)
 	columns, values := h.insertion(s, func(c typemap.Column) string { return h.ref(staged, c) })
 	sql := lines(
 		"MERGE INTO "+h.target()+" AS "+stored,
@@ -165,7 +177,7 @@ func (h historian) apply(s scope, t *tally) []Statement {
 		"ON "+h.equal(stored, identity),
 		clause("  AND", h.targetFilter(s)),
 		"WHEN MATCHED THEN",
-		"  UPDATE SET "+list(h.ident(h.validTo)+" = _s._lf_to", h.ident(h.isCurrent)+" = (_s._lf_to IS NULL)", h.restamp(s)),
+		"  UPDATE SET "+list(h.ident(h.validTo)+" = _s._lf_to", h.ident(h.isCurrent)+" = (_s._lf_to IS NULL)", list(repairs...), h.restamp(s)),
 		"WHEN NOT MATCHED THEN",
 		"  INSERT ("+columns+")",
 		"  VALUES ("+values+")")
@@ -178,9 +190,10 @@ func (h historian) bury(s scope, t *tally) []Statement {
 		return nil
 	}
 	identity, tombstones := union(h.key, h.version), h.table(h.tombstoneTable())
+	at, now := h.buriedAt(s)
 	sql := lines(
-		"INSERT INTO "+tombstones+" ("+h.idents(identity)+")",
-		"SELECT DISTINCT "+h.refs(staged, identity),
+		"INSERT INTO "+tombstones+" ("+list(h.idents(identity), at)+")",
+		"SELECT DISTINCT "+list(h.refs(staged, identity), now),
 		h.fromStaging(s),
 		"LEFT JOIN "+tombstones+" AS "+buried+" ON "+h.equal(buried, identity),
 		"WHERE "+and(h.isSet(staged, h.hardDelete), h.ref(buried, h.version[0])+" IS NULL"))

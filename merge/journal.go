@@ -47,10 +47,17 @@ func (j Journal) Insert(step string, rows []typemap.Row) Statement {
 		"VALUES "+joinPresent(tuples, ",\n"))}
 }
 
-// SelectSince reads the rows whose timestamp is not before a time.
-func (j Journal) SelectSince(since time.Time) Query {
+// Match picks the rows that have some text in a column. The zero Match picks all.
+type Match struct{ Column, Text string }
+
+func (j Journal) matching(m Match) string {
+	return when(m.Column != "", j.sql().Ident(m.Column)+" = "+j.sql().String(m.Text))
+}
+
+// SelectSince reads the matching rows whose timestamp is not before a time.
+func (j Journal) SelectSince(since time.Time, match Match) Query {
 	q := j.Select()
-	q.SQL += " WHERE " + j.stamp() + " >= " + j.sql().Literal(typemap.TimestampValue(since))
+	q.SQL += " WHERE " + and(j.stamp()+" >= "+j.sql().Literal(typemap.TimestampValue(since)), j.matching(match))
 	return q
 }
 
@@ -72,6 +79,13 @@ func (b *Builder) Rejects() Journal {
 	schema, _ := typemap.ParseSchema("rejected_at:timestamp,format:int64,pipeline:string,load_id:string,position:int64," +
 		"file:string,line:int64,column_name:string,code:string,message:string,source_row:string,row_key:string")
 	return Journal{Dialect: b.spec.Dialect, Name: b.sibling(rejectRole), Schema: schema}
+}
+
+// SelectRejects reads the bad rows of a load, or with no ID of all, in order.
+func (b *Builder) SelectRejects(loadID string) Query {
+	q := b.Rejects().SelectSince(time.Time{}, Match{Column: when(loadID != "", "load_id"), Text: loadID})
+	q.SQL += "\nORDER BY " + list(each([]string{"rejected_at", "load_id", "position"}, b.sql.Ident)...)
+	return q
 }
 
 // KeyText spells the key of a row of the spec's schema, or gives NULL if the mode

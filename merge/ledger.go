@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -44,6 +45,25 @@ type Head struct {
 	Tombstones bool `json:"tombstones,omitzero"`
 	// Rejects is true once the reject table exists.
 	Rejects bool `json:"rejects,omitzero"`
+	// Identity tells the target from a later table of its name. It is empty until a
+	// load or an adoption binds one.
+	Identity string `json:"identity,omitzero"`
+	// Unmanaged lists the columns that an adopted target has beside the schema's.
+	Unmanaged []string `json:"unmanaged,omitzero"`
+	// Floor is the Seq of the last reset. Entries before it no longer count.
+	Floor int64 `json:"floor,omitzero"`
+	// Barrier is the Seq of the last change that an older extraction would undo.
+	Barrier int64 `json:"barrier,omitzero"`
+	// Seed is set while a first load in ranges is unfinished.
+	Seed Seed `json:"seed,omitzero"`
+}
+
+// Seed is how far a first load has come. Its marks are in their stored form.
+type Seed struct {
+	Open bool `json:"open"`
+	// Position is where the next range starts, and HandOver the watermark after the last.
+	Position string `json:"position,omitzero"`
+	HandOver string `json:"hand_over,omitzero"`
 }
 
 // EntryKind says what an [Entry] records.
@@ -57,17 +77,25 @@ const (
 	KindCheckpoint EntryKind = "checkpoint"
 	// KindWatermark is a change of the watermark alone.
 	KindWatermark EntryKind = "watermark"
+	// KindUndo takes back the earlier entries with its load ID.
+	KindUndo  EntryKind = "undo"
+	KindAdopt EntryKind = "adopt"
+	KindReset EntryKind = "reset"
+	KindErase EntryKind = "erase"
+	KindGC    EntryKind = "gc"
 )
 
 // Entry is the record of a committed transaction.
 type Entry struct {
-	Seq             int64
-	Kind            EntryKind
-	LoadID, Attempt string
-	Committed       time.Time
-	// Watermark is the head's after this load.
-	Watermark string
-	Counts    Counts
+	Seq       int64     `json:"seq"`
+	Kind      EntryKind `json:"kind"`
+	LoadID    string    `json:"load_id"`
+	Attempt   string    `json:"attempt"`
+	Committed time.Time `json:"committed"`
+	// Since is the watermark that it started from, and Watermark the head's after it.
+	Since     string `json:"since"`
+	Watermark string `json:"watermark"`
+	Counts    Counts `json:"counts"`
 }
 
 // ledgerRow is a row of the table. Columns that do not apply to it are zero.
@@ -89,7 +117,7 @@ func (r *ledgerRow) cells() []cell {
 	return []cell{
 		{name: "slot", n: &r.slot}, {name: "format", n: &r.format}, {name: "seq", n: &r.Seq},
 		{name: "kind", text: (*string)(&r.Kind)}, {name: "load_id", text: &r.LoadID}, {name: "attempt", text: &r.Attempt},
-		{name: "committed_at", time: &r.Committed}, {name: "watermark", text: &r.Watermark},
+		{name: "committed_at", time: &r.Committed}, {name: "since", text: &r.Since}, {name: "watermark", text: &r.Watermark},
 		{name: "rows_read", n: &r.Counts.Read}, {name: "rows_inserted", n: &r.Counts.Inserted},
 		{name: "rows_updated", n: &r.Counts.Updated}, {name: "rows_deleted", n: &r.Counts.Deleted},
 		{name: "rows_duplicate", n: &r.Counts.Duplicate}, {name: "rows_stale", n: &r.Counts.Stale},
@@ -149,11 +177,23 @@ func (l Ledger) Create(now time.Time) []Statement {
 // Read returns the query for the head and a load's entries. One statement reads
 // both, so they agree. [Ledger.Decode] takes its rows.
 func (l Ledger) Read(loadID string) Query {
+	return l.read(l.sql.Ident("load_id")+" = "+l.sql.String(loadID), "")
+}
+
+// Recent is [Ledger.Read] for the last entries of one kind, or with no kind of any.
+func (l Ledger) Recent(kind EntryKind, entries int) Query {
+	q := l.sql.Ident
+	return l.read(cmp.Or(when(kind != "", q("kind")+" = "+l.sql.String(string(kind))), "TRUE"),
+		fmt.Sprintf("ORDER BY %s, %s DESC LIMIT %d", q("slot"), q("seq"), int64(max(0, min(entries, math.MaxInt32)))+1))
+}
+
+func (l Ledger) read(entries, order string) Query {
 	cells := new(ledgerRow).cells()
 	q := Query{Step: StepLedger, SQL: lines(
 		"SELECT "+l.columnList(cells),
 		"FROM "+l.table(),
-		fmt.Sprintf("WHERE %s = %d OR %s = %s", l.sql.Ident("slot"), headSlot, l.sql.Ident("load_id"), l.sql.String(loadID)))}
+		fmt.Sprintf("WHERE %s = %d OR %s", l.sql.Ident("slot"), headSlot, entries),
+		order)}
 	for _, c := range cells {
 		q.Columns = append(q.Columns, c.columnType())
 	}
@@ -194,7 +234,7 @@ func (l Ledger) Decode(rows []typemap.Row) (head Head, entries []Entry, err erro
 }
 
 func (h Head) state() string {
-	text, _ := json.Marshal(h) // numbers and bools cannot fail
+	text, _ := json.Marshal(h) // these fields cannot fail
 	return string(text)
 }
 

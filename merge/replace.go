@@ -106,7 +106,12 @@ func (r replacer) exactFilter(set partitionSet) string {
 
 func (replacer) classify(scope) string { return "" }
 
-func (r replacer) census(s scope) string { return clause("SELECT COUNT(*)", r.doomed(s)) }
+func (r replacer) census(s scope) []string {
+	if from := r.doomed(s); from != "" {
+		return []string{from}
+	}
+	return nil
+}
 
 func (r replacer) apply(s scope, t *tally) (statements []Statement) {
 	if from := r.doomed(s); from != "" {

@@ -56,8 +56,9 @@ type Stager struct {
 	inspected             []int // read or checked here, and so fitted here
 	partial, bounded      []int
 
-	summary summary
-	bounds  []bound
+	summary    summary
+	partitions int
+	bounds     []bound
 }
 
 // NewStager starts a batch.
@@ -164,9 +165,20 @@ func (s *Stager) Count(row typemap.Row) error {
 	case deleted:
 		s.summary.Hints.add(unit, row[s.partition])
 	case s.summary.Partitions.add(unit, row[s.partition]):
+		s.partitions++
 		return s.b.checkPartitionCount(s.summary.Partitions)
 	}
 	return nil
+}
+
+// Crowded reports that the batch has half the partitions that BigQuery lets a job
+// change, and should end at the next chance.
+func (s *Stager) Crowded() bool { return s.partitions >= bigQueryPartitionsPerJob/2 }
+
+// MustEnd reports that the batch is near that limit, and that the mode lets it end at
+// any row: reading the rows again would change nothing.
+func (s *Stager) MustEnd() bool {
+	return s.partitions >= bigQueryPartitionsPerJob*7/8 && s.b.idempotent && !s.b.hashed
 }
 
 // Summary returns what the counted rows have shown, or why the mode refuses them

@@ -26,12 +26,12 @@ const (
 
 // Statement is one SQL statement, without a closing semicolon.
 type Statement struct {
-	Step string
-	SQL  string
+	Step string `json:"step"`
+	SQL  string `json:"sql"`
 	// If Asserted, the statement must insert, update and delete Affects rows in
 	// all, or its transaction must roll back.
-	Asserted bool
-	Affects  int64
+	Asserted bool  `json:"asserted"`
+	Affects  int64 `json:"affects"`
 }
 
 // Query is a SELECT, with the types of its columns.

@@ -3,6 +3,7 @@ package merge
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/landfall/landfall/typemap"
@@ -30,6 +31,9 @@ func (b *Builder) Apply(batch Batch) ([]Statement, error) {
 	s, err := b.firstScope(batch)
 	if err != nil {
 		return nil, err
+	}
+	if b.spec.Once.Snapshot != nil {
+		return nil, errors.New("only a survey can limit what a snapshot deletes")
 	}
 	if b.searches(batch.Summary) {
 		if b.spec.Partition.Window > 0 {
@@ -100,10 +104,19 @@ func (b *Builder) searches(s *Summary) bool {
 func (b *Builder) locates(s *Summary) bool { return b.searches(s) && !b.scattered }
 
 func (b *Builder) censusQuery(s scope) *Query {
-	if c, ok := b.strategy.(clearer); ok && c.census(s) != "" {
-		return &Query{Step: StepCensus, SQL: c.census(s), Columns: []typemap.Type{{Kind: typemap.Int64}}}
+	if c, ok := b.strategy.(clearer); ok && c.census(s) != nil {
+		return new(countQuery(StepCensus, c.census(s)...))
 	}
 	return nil
+}
+
+// countQuery selects one row, with a count for each FROM clause.
+func countQuery(step string, froms ...string) Query {
+	q := Query{Step: step, SQL: "SELECT COUNT(*) " + froms[0], Columns: slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(froms))}
+	if len(froms) > 1 {
+		q.SQL = "SELECT\n" + joinPresent(each(froms, func(from string) string { return "(SELECT COUNT(*) " + from + ")" }), ",\n")
+	}
+	return q
 }
 
 // locateQuery finds the partitions of keys within the bounds. It reads only the
@@ -205,6 +218,9 @@ func (s *Survey) answerCensus(rows []typemap.Row) error {
 		return fmt.Errorf("a count gave %d rows", len(rows))
 	}
 	s.tally.removed, s.next = rows[0][0].Int64(), nil
+	if snapshot := s.b.spec.Once.Snapshot; snapshot != nil {
+		return snapshot.admit(s.tally.removed, rows[0][1].Int64())
+	}
 	return nil
 }
 

@@ -9,6 +9,16 @@ import (
 // is the ledger's.
 const tombstoneRole = "tombstones"
 
+const buriedAtColumn = reservedPrefix + "buried_at"
+
+// buriedAt is NULL, and so never expires, for a batch without a time.
+func (b *Builder) buriedAt(s scope) (name, value string) {
+	if s.Now.IsZero() {
+		return b.sql.Ident(buriedAtColumn), b.sql.Cast("NULL", typemap.Type{Kind: typemap.Timestamp})
+	}
+	return b.sql.Ident(buriedAtColumn), b.sql.Literal(typemap.TimestampValue(s.Now))
+}
+
 func (b *Builder) tombstoneTable() Name { return b.sibling(tombstoneRole) }
 
 // Buries reports whether a batch can write tombstones, and so needs
@@ -21,7 +31,8 @@ func (b *Builder) Buries(s *Summary) bool {
 // does not exist.
 func (b *Builder) CreateTombstones() []Statement {
 	cluster := clause("CLUSTER BY", b.idents(clusterable(b.key)))
-	sql := lines(createTable(b.sql, b.tombstoneTable(), b.withRequiredKey(union(b.key, b.version))), b.sql.Pick(cluster, "", ""))
+	columns := append(b.withRequiredKey(union(b.key, b.version)), column(buriedAtColumn, typemap.Timestamp))
+	sql := lines(createTable(b.sql, b.tombstoneTable(), columns), b.sql.Pick(cluster, "", ""))
 	return createBookkeeping(b.sql, b.tombstoneTable(), sql, "")
 }
 
@@ -39,7 +50,7 @@ func (u upserter) joinTombstones(s scope) string {
 
 // outlivesTombstone is true where the staged row has no tombstone, or an older one.
 func (u upserter) outlivesTombstone(s scope) string {
-	return when(u.consultsTombstones(s), u.versionIs(">", buried))
+	return when(u.consultsTombstones(s), u.versionIs(">"+when(u.spec.Once.Repair, "="), buried))
 }
 
 // bury records each winning delete, even one that lost to a newer stored row:
@@ -54,11 +65,12 @@ func (u upserter) bury(s scope, t *tally) []Statement {
 		"FROM "+subquery(u.winners(s, union(columns, u.flag), ""), staged),
 		"WHERE "+u.isHardDelete())
 	assignments := each(u.version, func(c typemap.Column) string { return u.ident(c) + " = " + u.ref(staged, c) })
+	at, now := u.buriedAt(s)
 	sql := lines(
 		"MERGE INTO "+u.table(u.tombstoneTable())+" AS "+buried,
 		"USING "+subquery(deletes, staged),
 		"ON "+u.equal(buried, u.key),
-		"WHEN MATCHED AND "+u.outlivesTombstone(s)+" THEN UPDATE SET "+list(assignments...),
-		"WHEN NOT MATCHED THEN INSERT ("+u.idents(columns)+") VALUES ("+u.refs(staged, columns)+")")
+		"WHEN MATCHED AND "+u.outlivesTombstone(s)+" THEN UPDATE SET "+list(list(assignments...), at+" = "+now),
+		"WHEN NOT MATCHED THEN INSERT ("+list(u.idents(columns), at)+") VALUES ("+list(u.refs(staged, columns), now)+")")
 	return t.assert(StepTombstones, sql, func(t *tally) int64 { return t.tombstones })
 }

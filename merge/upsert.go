@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/landfall/landfall/typemap"
 )
@@ -47,7 +48,7 @@ func (m Upsert) configure(b *Builder) (strategy, error) {
 	if len(m.Key) == 0 || m.HardDelete != "" && m.SoftDelete != "" {
 		return nil, errors.New("upsert: name a key, and at most one of HardDelete and SoftDelete")
 	}
-	u := upserter{Builder: b, incomingWins: m.IncomingWinsTies}
+	u := upserter{Builder: b, incomingWins: m.IncomingWinsTies || b.spec.Once.Repair}
 	var keyErr, versionErr, flagErr error
 	b.key, keyErr = b.columns("key", m.Key, comparableKinds()...)
 	b.version, versionErr = b.columns("version", m.Version, comparableKinds()...)
@@ -78,6 +79,8 @@ func (m Upsert) configure(b *Builder) (strategy, error) {
 	b.commutes = b.version != nil && !u.incomingWins && len(u.partial) == 0
 	return u, nil
 }
+
+func (u upserter) soft() bool { return u.flag != nil && u.hardDelete == nil }
 
 // isDelete is true where the aliased row is a delete.
 func (u upserter) isDelete(alias string) string { return u.isSet(alias, u.flag) }
@@ -134,7 +137,11 @@ func (u upserter) replaces() string {
 		return and(live, u.differs())
 	}
 	var winsTie string
-	switch soft := u.flag != nil && u.hardDelete == nil; {
+	switch soft := u.soft(); {
+	case u.spec.Once.Repair:
+		winsTie = u.differs()
+	case soft && u.spec.Once.Snapshot != nil: // an earlier snapshot may have marked the key at this version
+		winsTie = "(" + joinPresent([]string{u.isDelete(staged) + " <> " + u.isDelete(stored), when(u.incomingWins, u.differs())}, " OR ") + ")"
 	case soft && u.incomingWins:
 		winsTie = and(u.differs(), "("+u.isDelete(staged)+" OR NOT "+u.isDelete(stored)+")")
 	case soft:
@@ -179,7 +186,7 @@ func (u upserter) action(s scope) string {
 	const absent = "_t._lf_found IS NULL"
 	isBuried := clause("NOT", u.outlivesTombstone(s))
 	isDelete := u.isDelete(staged)
-	hard, soft := u.hardDelete != nil, u.flag != nil && u.hardDelete == nil
+	hard, soft := u.hardDelete != nil, u.soft()
 	absentDelete, otherwise := tombstoned, stale
 	if u.version == nil {
 		absentDelete, otherwise = duplicate, duplicate
@@ -220,5 +227,5 @@ func (u upserter) apply(s scope, t *tally) []Statement {
 		"WHEN "+and("NOT MATCHED", clause("NOT", u.isHardDelete()))+" THEN",
 		"  INSERT ("+columns+")",
 		"  VALUES ("+values+")")
-	return append(t.assert(StepApply, sql, (*tally).changed), u.bury(s, t)...)
+	return slices.Concat(u.removeLacking(s, t), t.assert(StepApply, sql, (*tally).changed), u.bury(s, t))
 }

@@ -55,7 +55,9 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info land.Tabl
 	for _, field := range table.Schema {
 		info.Columns = append(info.Columns, storedColumn(field))
 	}
+	info.Identity = table.CreationTime.UTC().Format(time.RFC3339Nano)
 	if p := table.TimePartitioning; p != nil {
+		info.Partition = merge.Partition{Column: p.Field, Unit: merge.Unit(strings.ToLower(string(p.Type))), RequireFilter: table.RequirePartitionFilter}
 		info.Expiry = merge.Expiry{Column: p.Field, After: p.Expiration}
 	}
 	return info, nil

@@ -74,7 +74,7 @@ func droppedTarget(e env) {
 	x := e.plainTable()
 	x.as("first").seed("1")
 	e.drop(x.name)
-	x.as("first").sync(e.unread()).failed(land.ErrTargetMissing)
-	x.sync(e.unread()).failed(land.ErrTargetMissing)
+	x.as("first").sync(e.unread()).failed(land.ErrTargetLost)
+	x.sync(e.unread()).failed(land.ErrTargetLost)
 	x.expectNoTable(x.name)
 }

@@ -19,7 +19,7 @@ const (
 
 func (s *session) Describe(ctx context.Context, name merge.Name) (info land.TableInfo, err error) {
 	var columns []fields
-	err = s.run(ctx, request{step: "describe", sql: "DESCRIBE TABLE " + s.quote(name), read: readFields(&columns)})
+	err = s.run(ctx, request{step: "describe", sql: s.describeSQL(name), read: readFields(&columns)})
 	for _, c := range columns {
 		stored := typemap.StoredColumn{Name: c["name"], SQLType: c["type"], Required: c["null?"] == "N"}
 		// SQL names every column in upper case, and would not find this one.
@@ -28,9 +28,17 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info land.Tabl
 		} else {
 			stored.SQLType += " under a case-sensitive name"
 		}
-		info.Columns = append(info.Columns, stored)
+		info.Columns, info.Identity = append(info.Columns, stored), c["created"]
 	}
 	return info, err
+}
+
+// describeSQL chains its commands, so that the time of creation takes no second request.
+func (s *session) describeSQL(name merge.Name) string {
+	return fmt.Sprintf(`DESCRIBE TABLE %s
+->> SHOW TERSE TABLES IN SCHEMA %s STARTS WITH %[3]s
+->> SELECT c."name", c."type", c."null?", DATE_PART(EPOCH_MILLISECOND, t."created_on")::BIGINT::VARCHAR AS created
+FROM $2 AS c LEFT JOIN $1 AS t ON t."name" = %[3]s`, s.quote(name), s.sql.Path(name.Catalog, name.Schema), s.sql.String(strings.ToUpper(name.Table)))
 }
 
 // logicalType is zero for a type that would alter a value or, being collated,

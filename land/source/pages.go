@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -68,6 +69,9 @@ type pager struct {
 	ctx   context.Context
 	conn  *sql.Conn
 	yield func(typemap.Row, error) bool
+
+	start   []any // the position that a scan follows
+	reports bool  // yield the position after each page
 }
 
 func (t *Table) read(ctx context.Context, scans func(*pager) error) iter.Seq2[typemap.Row, error] {
@@ -125,7 +129,7 @@ func (a *arguments) after(order []field, position []any) string {
 
 // scan yields the rows that a filter admits, in order.
 func (p *pager) scan(order []field, filter func(*arguments) string) error {
-	var position []any
+	position := p.start
 	for {
 		rows, last, err := p.page(order, filter, position)
 		if err != nil {
@@ -139,6 +143,12 @@ func (p *pager) scan(order []field, filter func(*arguments) string) error {
 		}
 		if position = last; position == nil {
 			return nil
+		}
+		if p.reports {
+			mark, err := encodePosition(position)
+			if err != nil || !p.yield(nil, watermark.Reached{Mark: mark}) {
+				return cmp.Or(err, errStopped)
+			}
 		}
 	}
 }

@@ -20,14 +20,14 @@ var columnNamePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,299}$`)
 
 // table is guarded by Server.data.
 type table struct {
-	name            engine.Name
-	columns         []engine.Column
-	partition, unit string
-	cluster         []string
-	requireFilter   bool
-	view            bool
-	expires         time.Time
-	partitionExpiry time.Duration
+	name             engine.Name
+	columns          []engine.Column
+	partition, unit  string
+	cluster          []string
+	requireFilter    bool
+	view             bool
+	created, expires time.Time
+	partitionExpiry  time.Duration
 
 	holder  *transaction
 	mutated int // Server.commits at its last update or delete
@@ -102,7 +102,7 @@ func (s *Server) create(t *table, query string) error {
 	if err := s.exec(sql); err != nil {
 		return err
 	}
-	s.tables[t.name] = t
+	s.tables[t.name], t.created = t, time.Now()
 	return nil
 }
 
@@ -150,7 +150,7 @@ func (s *Server) getTable(r *http.Request) (*bq.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &bq.Table{Type: "TABLE", Location: Location, Schema: new(bq.TableSchema), RequirePartitionFilter: t.requireFilter}
+	out := &bq.Table{Type: "TABLE", Location: Location, CreationTime: t.created.UnixMilli(), Schema: new(bq.TableSchema), RequirePartitionFilter: t.requireFilter}
 	for _, c := range t.columns {
 		out.Schema.Fields = append(out.Schema.Fields, toField(c))
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var tokenPattern = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"|` + "`[^`]*`" + `|[\w$]+|=>|:=|<>|!=|\S`)
+var tokenPattern = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"|` + "`[^`]*`" + `|[\w$]+|->>|=>|:=|<>|!=|\S`)
 
 // Token is a word, a quoted name or string, or a mark.
 type Token struct {

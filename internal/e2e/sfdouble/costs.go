@@ -16,7 +16,7 @@ func (n *session) explain(st *engine.Statement) result {
 	for _, source := range st.Sources {
 		bytes += n.find(source.Name).size(n.conn)
 	}
-	if st.Target != nil && st.Kind != "insert" {
+	if st.Target != nil && st.Kind != "insert" && st.Kind != "create table" {
 		bytes += n.find(st.Target.Name).size(n.conn)
 	}
 	must(n.conn.Query("EXPLAIN " + st.SQL))

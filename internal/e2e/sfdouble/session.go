@@ -118,7 +118,7 @@ func (n *session) execute(q *query, text string) result {
 	defer n.data.Unlock()
 	defer func() { q.elapsed = time.Since(started) }()
 	var r result
-	if failure := catch(func() { r = n.dispatch(q, p) }); failure != nil {
+	if failure := catch(func() { r = n.chain(q, p) }); failure != nil {
 		n.survive()
 		panic(failure)
 	}
@@ -139,6 +139,8 @@ func (n *session) dispatch(q *query, p *parser) result {
 		return n.copyInto(q, p)
 	case p.accept("DESCRIBE TABLE"):
 		return n.find(p.name(n.schema)).describe()
+	case p.accept("SHOW TERSE TABLES IN SCHEMA"):
+		return n.showTables(p)
 	case p.accept("EXPLAIN USING JSON"):
 		return n.explain(n.translate(p.text[p.tokens[p.at].Start:]))
 	case p.accept("ALTER SESSION SET"):

@@ -15,6 +15,7 @@ type table struct {
 	name     engine.Name
 	columns  []engine.Column
 	identity string // the AUTOINCREMENT column
+	created  time.Time
 	holder   *session
 	// loaded is COPY's load metadata: the checksum of each file by its path.
 	loaded map[string]string
@@ -55,6 +56,9 @@ func (n *session) find(name engine.Name) *table {
 
 // size stands in for the bytes scanned.
 func (t *table) size(conn *engine.Conn) int64 {
+	if t.columns == nil { // a virtual one
+		return 0
+	}
 	return 8 * int64(len(t.columns)) * must(conn.Int("SELECT count(*) FROM "+t.name.Physical()))
 }
 
@@ -84,7 +88,7 @@ func (n *session) define(st *engine.Statement) {
 }
 
 func (n *session) create(st *engine.Statement) {
-	t := &table{name: st.Target.Name, columns: slices.Clone(st.Columns), identity: st.Options["identity"], loaded: map[string]string{}}
+	t := &table{name: st.Target.Name, columns: slices.Clone(st.Columns), identity: st.Options["identity"], loaded: map[string]string{}, created: n.now()}
 	if t.name.Catalog != Database || t.name.Schema != Schema && t.name.Schema != OtherSchema {
 		notFound("Schema", t.name)
 	}

@@ -57,10 +57,14 @@ func (n *session) withVirtualTables(p *parser) string {
 }
 
 func (n *session) materialize(query string) string {
-	name := engine.Name{Catalog: Database, Schema: virtualSchema, Table: "T"}
+	return "FROM " + n.materializeAs("T", query).String()
+}
+
+func (n *session) materializeAs(label, query string) engine.Name {
+	name := engine.Name{Catalog: Database, Schema: virtualSchema, Table: label}
 	check(n.conn.Exec("CREATE OR REPLACE TEMP TABLE " + name.Physical() + " AS " + query))
 	n.temporary[name] = &table{name: name}
-	return "FROM " + name.String()
+	return name
 }
 
 // values selects rows of text under the given column names.

@@ -131,6 +131,7 @@ func (s *server) checkReads(instantType, noon string) {
 		}
 	})
 	s.run("syncs lose no tie, late row or NULL cursor", func(s *server) { s.checkSyncs(instantType, noon) })
+	s.run("ranges resume at any page", func(s *server) { s.checkRanges(instantType, noon) })
 }
 
 func (s *server) checkSyncs(instantType, noon string) {

@@ -17,7 +17,8 @@ CLUSTER BY `id`, `Group`;
 CREATE TABLE IF NOT EXISTS `core`.`order__tombstones` (
   `id` INT64 NOT NULL,
   `Group` STRING(8) NOT NULL,
-  `at` TIMESTAMP
+  `at` TIMESTAMP,
+  `_lf_buried_at` TIMESTAMP
 )
 CLUSTER BY `id`, `Group`;
 -- create
@@ -110,8 +111,8 @@ WHEN NOT MATCHED THEN
   INSERT (`id`, `Group`, `amount`, `doc`, `day`, `at`, `seq`, `_valid_from`, `_valid_to`, `_is_current`)
   VALUES (_s.`id`, _s.`Group`, _s.`amount`, _s.`doc`, _s.`day`, _s.`at`, _s.`seq`, _s.`at`, _s._lf_to, _s._lf_to IS NULL);
 -- tombstones
-INSERT INTO `core`.`order__tombstones` (`id`, `Group`, `at`)
-SELECT DISTINCT _s.`id`, _s.`Group`, _s.`at`
+INSERT INTO `core`.`order__tombstones` (`id`, `Group`, `at`, `_lf_buried_at`)
+SELECT DISTINCT _s.`id`, _s.`Group`, _s.`at`, TIMESTAMP '2026-03-10 09:30:00+00:00'
 FROM `core`.`order__stage_a1` AS _s
 LEFT JOIN `core`.`order__tombstones` AS _d ON _d.`id` = _s.`id` AND _d.`Group` = _s.`Group` AND _d.`at` = _s.`at`
 WHERE COALESCE(_s.`gone`, FALSE) AND _d.`at` IS NULL;

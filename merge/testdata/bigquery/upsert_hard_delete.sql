@@ -16,7 +16,8 @@ CREATE TABLE IF NOT EXISTS `core`.`order__tombstones` (
   `id` INT64 NOT NULL,
   `Group` STRING(8) NOT NULL,
   `at` TIMESTAMP,
-  `seq` INT64
+  `seq` INT64,
+  `_lf_buried_at` TIMESTAMP
 )
 CLUSTER BY `id`, `Group`;
 -- create
@@ -99,5 +100,5 @@ USING (
   WHERE COALESCE(_s.`gone`, FALSE)
 ) AS _s
 ON _d.`id` = _s.`id` AND _d.`Group` = _s.`Group`
-WHEN MATCHED AND (_d.`at` IS NULL OR _s.`at` > _d.`at` OR (_s.`at` = _d.`at` AND (_d.`seq` IS NULL OR _s.`seq` > _d.`seq`))) THEN UPDATE SET `at` = _s.`at`, `seq` = _s.`seq`
-WHEN NOT MATCHED THEN INSERT (`id`, `Group`, `at`, `seq`) VALUES (_s.`id`, _s.`Group`, _s.`at`, _s.`seq`);
+WHEN MATCHED AND (_d.`at` IS NULL OR _s.`at` > _d.`at` OR (_s.`at` = _d.`at` AND (_d.`seq` IS NULL OR _s.`seq` > _d.`seq`))) THEN UPDATE SET `at` = _s.`at`, `seq` = _s.`seq`, `_lf_buried_at` = TIMESTAMP '2026-03-10 09:30:00+00:00'
+WHEN NOT MATCHED THEN INSERT (`id`, `Group`, `at`, `seq`, `_lf_buried_at`) VALUES (_s.`id`, _s.`Group`, _s.`at`, _s.`seq`, TIMESTAMP '2026-03-10 09:30:00+00:00');

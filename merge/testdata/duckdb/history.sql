@@ -19,7 +19,8 @@ CREATE SCHEMA IF NOT EXISTS "core";
 CREATE TABLE IF NOT EXISTS "core"."order__tombstones" (
   "id" BIGINT NOT NULL,
   "Group" VARCHAR NOT NULL,
-  "at" TIMESTAMPTZ
+  "at" TIMESTAMPTZ,
+  "_lf_buried_at" TIMESTAMPTZ
 );
 -- classify
 SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows), _lf_found, MIN(_lf_home), MAX(_lf_home)
@@ -106,8 +107,8 @@ WHEN NOT MATCHED THEN
   INSERT ("id", "Group", "amount", "doc", "day", "at", "seq", "_valid_from", "_valid_to", "_is_current")
   VALUES (_s."id", _s."Group", _s."amount", _s."doc", _s."day", _s."at", _s."seq", _s."at", _s._lf_to, _s._lf_to IS NULL);
 -- tombstones
-INSERT INTO "core"."order__tombstones" ("id", "Group", "at")
-SELECT DISTINCT _s."id", _s."Group", _s."at"
+INSERT INTO "core"."order__tombstones" ("id", "Group", "at", "_lf_buried_at")
+SELECT DISTINCT _s."id", _s."Group", _s."at", TIMESTAMPTZ '2026-03-10 09:30:00+00:00'
 FROM "core"."order__stage_a1" AS _s
 LEFT JOIN "core"."order__tombstones" AS _d ON _d."id" = _s."id" AND _d."Group" = _s."Group" AND _d."at" = _s."at"
 WHERE COALESCE(_s."gone", FALSE) AND _d."at" IS NULL;

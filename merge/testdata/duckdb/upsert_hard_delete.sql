@@ -17,7 +17,8 @@ CREATE TABLE IF NOT EXISTS "core"."order__tombstones" (
   "id" BIGINT NOT NULL,
   "Group" VARCHAR NOT NULL,
   "at" TIMESTAMPTZ,
-  "seq" BIGINT
+  "seq" BIGINT,
+  "_lf_buried_at" TIMESTAMPTZ
 );
 -- classify
 SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows), _lf_found, MIN(_lf_home), MAX(_lf_home), _lf_missing, MIN(CASE WHEN _lf_missing THEN _lf_key_0 END), MAX(CASE WHEN _lf_missing THEN _lf_key_0 END)
@@ -96,5 +97,5 @@ USING (
   WHERE COALESCE(_s."gone", FALSE)
 ) AS _s
 ON _d."id" = _s."id" AND _d."Group" = _s."Group"
-WHEN MATCHED AND (_d."at" IS NULL OR _s."at" > _d."at" OR (_s."at" = _d."at" AND (_d."seq" IS NULL OR _s."seq" > _d."seq"))) THEN UPDATE SET "at" = _s."at", "seq" = _s."seq"
-WHEN NOT MATCHED THEN INSERT ("id", "Group", "at", "seq") VALUES (_s."id", _s."Group", _s."at", _s."seq");
+WHEN MATCHED AND (_d."at" IS NULL OR _s."at" > _d."at" OR (_s."at" = _d."at" AND (_d."seq" IS NULL OR _s."seq" > _d."seq"))) THEN UPDATE SET "at" = _s."at", "seq" = _s."seq", "_lf_buried_at" = TIMESTAMPTZ '2026-03-10 09:30:00+00:00'
+WHEN NOT MATCHED THEN INSERT ("id", "Group", "at", "seq", "_lf_buried_at") VALUES (_s."id", _s."Group", _s."at", _s."seq", TIMESTAMPTZ '2026-03-10 09:30:00+00:00');

@@ -14,7 +14,8 @@ CREATE TABLE IF NOT EXISTS "CORE"."ORDER__TOMBSTONES" (
   "ID" NUMBER(38, 0) NOT NULL,
   "GROUP" VARCHAR(8) NOT NULL,
   "AT" TIMESTAMP_NTZ,
-  "SEQ" NUMBER(38, 0)
+  "SEQ" NUMBER(38, 0),
+  "_LF_BURIED_AT" TIMESTAMP_NTZ
 );
 -- classify
 SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows), _lf_found, MIN(_lf_home), MAX(_lf_home), _lf_missing, MIN(CASE WHEN _lf_missing THEN _lf_key_0 END), MAX(CASE WHEN _lf_missing THEN _lf_key_0 END)
@@ -93,5 +94,5 @@ USING (
   WHERE COALESCE(_s."GONE", FALSE)
 ) AS _s
 ON _d."ID" = _s."ID" AND _d."GROUP" = _s."GROUP"
-WHEN MATCHED AND (_d."AT" IS NULL OR _s."AT" > _d."AT" OR (_s."AT" = _d."AT" AND (_d."SEQ" IS NULL OR _s."SEQ" > _d."SEQ"))) THEN UPDATE SET "AT" = _s."AT", "SEQ" = _s."SEQ"
-WHEN NOT MATCHED THEN INSERT ("ID", "GROUP", "AT", "SEQ") VALUES (_s."ID", _s."GROUP", _s."AT", _s."SEQ");
+WHEN MATCHED AND (_d."AT" IS NULL OR _s."AT" > _d."AT" OR (_s."AT" = _d."AT" AND (_d."SEQ" IS NULL OR _s."SEQ" > _d."SEQ"))) THEN UPDATE SET "AT" = _s."AT", "SEQ" = _s."SEQ", "_LF_BURIED_AT" = '2026-03-10 09:30:00'::TIMESTAMP_NTZ
+WHEN NOT MATCHED THEN INSERT ("ID", "GROUP", "AT", "SEQ", "_LF_BURIED_AT") VALUES (_s."ID", _s."GROUP", _s."AT", _s."SEQ", '2026-03-10 09:30:00'::TIMESTAMP_NTZ);

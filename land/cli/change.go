@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+func (c *call) yesFlag() *bool { return c.flags.Bool("yes", false, "do it, and not only show it") }
+
+func errUnconfirmed() error {
+	return exit{ExitUnconfirmed, errors.New("nothing was changed: add -yes to go ahead")}
+}
+
+// change runs an operation on one table, with between least and most arguments.
+func (c *call) change(least, most int, do func(admin land.Admin, args []string) (land.Change, error)) error {
+	yes := c.yesFlag()
+	t, err := c.one(least, most)
+	if err != nil {
+		return err
+	}
+	change, err := do(t.confirmed(*yes), c.args[1:])
+	if err != nil {
+		return err
+	}
+	if err := show(c, change, describe(change)); err != nil || *yes {
+		return err
+	}
+	return errUnconfirmed()
+}
+
+func (t table) confirmed(yes bool) land.Admin {
+	if yes {
+		return t.admin
+	}
+	return t.admin.DryRun()
+}
+
+func describe(change land.Change) string {
+	removal, move := "would remove", "would move"
+	if change.Applied {
+		removal, move = "removed", "moved"
+	}
+	var lines []string
+	for _, table := range slices.Sorted(maps.Keys(change.Removed)) {
+		lines = append(lines, fmt.Sprintf("%s %s from %s", removal, english.Plural(int(change.Removed[table]), "row", ""), table))
+	}
+	if change.Files > 0 {
+		lines = append(lines, removal+" "+english.Plural(change.Files, "staged file", ""))
+	}
+	if change.Before != change.After {
+		lines = append(lines, fmt.Sprintf("%s the watermark from %s to %s", move, cmp.Or(change.Before.String(), "none"), cmp.Or(change.After.String(), "none")))
+	}
+	if lines == nil {
+		lines = []string{"no row to remove, and the watermark stays"}
+	}
+	text := fmt.Sprintf("%s %s:\n", change.Kind, change.Table)
+	for _, line := range append(lines, change.Notes...) {
+		text += "  " + termtext.Clean(line) + "\n"
+	}
+	return text
+}
+
+func (c *call) adopt() error {
+	return c.change(0, 0, func(admin land.Admin, _ []string) (land.Change, error) { return admin.Adopt(c.ctx) })
+}
+
+func (c *call) reset() error {
+	return c.change(0, 0, func(admin land.Admin, _ []string) (land.Change, error) { return admin.Reset(c.ctx) })
+}
+
+func (c *call) undo() error {
+	return c.change(1, 1, func(admin land.Admin, args []string) (land.Change, error) { return admin.Undo(c.ctx, args[0]) })
+}
+
+func (c *call) erase() error {
+	return c.change(1, many, func(admin land.Admin, args []string) (land.Change, error) {
+		var key typemap.Row
+		for _, text := range args {
+			key = append(key, typemap.StringValue(text))
+		}
+		return admin.Erase(c.ctx, key)
+	})
+}
+
+func (c *call) setWatermark() error {
+	return c.change(1, 1, func(admin land.Admin, args []string) (land.Change, error) {
+		mark, err := parseMark(args[0])
+		if err != nil {
+			return land.Change{}, exit{ExitUsage, err}
+		}
+		return admin.SetWatermark(c.ctx, mark)
+	})
+}
+
+// parseMark reads the stored form, and what people type.
+func parseMark(text string) (watermark.Mark, error) {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return watermark.Int(n), nil
+	}
+	for _, layout := range []string{time.RFC3339Nano, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return watermark.Time(t), nil
+		}
+	}
+	if mark, err := watermark.Parse(text); text == "none" || err == nil && !mark.IsZero() {
+		return mark, nil
+	}
+	if token, ok := strings.CutPrefix(text, "token:"); ok {
+		return watermark.Token(token), nil
+	}
+	return watermark.Mark{}, fmt.Errorf("%q is no mark: write 2026-03-01, 2026-03-01T12:00:00Z, an integer, token:TEXT or none", text)
+}
+
+func (c *call) gc() error {
+	keep := land.Retention{Staging: 14 * day}
+	for name, into := range map[string]*time.Duration{
+		"ledger": &keep.Ledger, "tombstones": &keep.Tombstones, "rejects": &keep.Rejects, "audit": &keep.Audit, "staging": &keep.Staging,
+	} {
+		c.flags.Func(name, fmt.Sprintf("how many `days` to keep, or 0 for ever (default %d)", *into/day), func(text string) error {
+			days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16)
+			*into = time.Duration(days) * day
+			return err
+		})
+	}
+	yes := c.yesFlag()
+	tables, err := c.some()
+	if err != nil {
+		return err
+	}
+	changes, text := []land.Change{}, ""
+	for _, t := range tables {
+		change, gcErr := t.confirmed(*yes).GC(c.ctx, keep)
+		if err = errors.Join(err, gcErr); gcErr == nil {
+			changes, text = append(changes, change), text+describe(change)
+		}
+	}
+	if err := cmp.Or(show(c, changes, text), err); err != nil || *yes {
+		return err
+	}
+	return errUnconfirmed()
+}
+
+const day = 24 * time.Hour

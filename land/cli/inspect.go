@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+)
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func attention(needed bool, message string) error {
+	if needed {
+		return exit{ExitAttention, errors.New(message)}
+	}
+	return nil
+}
+
+func (c *call) status() error {
+	tables, err := c.some()
+	if err != nil {
+		return err
+	}
+	statuses, rows, troubled := []land.Status{}, [][]string{{"TABLE", "STATE", "LAST LOAD", "ROWS", "WATERMARK"}}, false
+	for _, t := range tables {
+		s, statusErr := t.admin.Status(c.ctx)
+		if statusErr != nil {
+			err = errors.Join(err, statusErr)
+			continue
+		}
+		row := []string{t.name, "ok", "never", "", cmp.Or(s.Watermark.String(), "none")}
+		if s.Last != nil {
+			row[2], row[3] = stamp(s.Last.Committed), fmt.Sprint(s.Last.Counts.Read)
+		}
+		if i := slices.Index([]bool{s.Lost, s.Seeding, s.Overdue}, true); i >= 0 {
+			row[1], troubled = []string{"lost", "seeding", "overdue"}[i], true
+		}
+		statuses, rows = append(statuses, s), append(rows, row)
+	}
+	return cmp.Or(show(c, statuses, termtext.Table(rows...)), err, attention(troubled, "a table needs attention"))
+}
+
+func (c *call) preflight() error {
+	tables, err := c.some()
+	if err != nil {
+		return err
+	}
+	found, rows, blocked := map[string][]land.Problem{}, [][]string{{"TABLE", "LEVEL", "TOPIC", "DETAIL"}}, false
+	for _, t := range tables {
+		problems, preflightErr := t.admin.Preflight(c.ctx)
+		if preflightErr != nil {
+			err = errors.Join(err, preflightErr)
+			continue
+		}
+		if found[t.name] = append([]land.Problem{}, problems...); problems == nil {
+			rows = append(rows, []string{t.name, "ok", "", ""})
+		}
+		for _, p := range problems {
+			rows, blocked = append(rows, []string{t.name, map[bool]string{false: "error", true: "warning"}[p.Warning], p.Topic, p.Detail}), blocked || !p.Warning
+		}
+	}
+	return cmp.Or(show(c, found, termtext.Table(rows...)), err, attention(blocked, "the preflight found errors"))
+}
+
+func (c *call) history() error {
+	limit := c.flags.Int("n", 20, "how many entries")
+	t, err := c.one(0, 0)
+	if err != nil {
+		return err
+	}
+	entries, err := t.admin.History(c.ctx, *limit)
+	if err != nil {
+		return err
+	}
+	rows := [][]string{slices.Concat([]string{"COMMITTED", "KIND", "LOAD"}, countColumns(), []string{"WATERMARK"})}
+	for _, e := range entries {
+		rows = append(rows, slices.Concat([]string{stamp(e.Committed), string(e.Kind), e.LoadID}, countCells(e.Counts), []string{e.Watermark}))
+	}
+	return show(c, append([]merge.Entry{}, entries...), termtext.Table(rows...))
+}
+
+func (c *call) getWatermark() error {
+	t, err := c.one(0, 0)
+	if err != nil {
+		return err
+	}
+	status, err := t.admin.Status(c.ctx)
+	if err != nil {
+		return err
+	}
+	return show(c, status.Watermark, cmp.Or(status.Watermark.String(), "none")+"\n")
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"unicode"
+
+	"github.com/landfall/landfall/land"
+)
+
+func (c *call) exportRejects() error {
+	loadID := c.flags.String("load", "", "only those of this load `ID`")
+	t, err := c.one(0, 0)
+	if err != nil {
+		return err
+	}
+	out, write := bufio.NewWriter(c.Stdout), rejectsAsCSV
+	if c.json {
+		write = rejectsAsJSON
+	}
+	if err := write(out, t.admin.Rejects(c.ctx, *loadID)); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func rejectsAsJSON(w io.Writer, rejects iter.Seq2[land.Reject, error]) error {
+	fmt.Fprint(w, "[")
+	separator := ""
+	for r, err := range rejects {
+		fmt.Fprint(w, separator)
+		if separator = ","; err == nil {
+			err = json.NewEncoder(w).Encode(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(w, "]")
+	return err
+}
+
+func rejectsAsCSV(w io.Writer, rejects iter.Seq2[land.Reject, error]) error {
+	out := csv.NewWriter(w)
+	err := out.Write(strings.Fields("rejected_at load_id position file line column code message source_row"))
+	for r, readErr := range rejects {
+		if err = cmp.Or(err, readErr); err != nil {
+			return err
+		}
+		err = out.Write([]string{
+			stamp(r.At), asText(r.LoadID), fmt.Sprint(r.Position), asText(r.File), fmt.Sprint(r.Line),
+			asText(r.Column), asText(r.Code), asText(r.Message), asText(r.Source),
+		})
+	}
+	out.Flush()
+	return cmp.Or(err, out.Error())
+}
+
+// asText puts an apostrophe before what a spreadsheet would run as a formula. One
+// that is there already gets another, so that taking one off always gives the text back.
+func asText(cell string) string {
+	if strings.IndexAny(cell, "\t\r\n'") == 0 || strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
+		return "'" + cell
+	}
+	return cell
+}
