@@ -16,10 +16,12 @@
 // Each imports only those below it, and each is useful alone.
 //
 //   - land/bigquery, land/snowflake, land/duckdb: the warehouses.
+//   - land/cli, land/runner: an operator's commands, and many loads at once.
+//   - land/reconcile, land/dbt, land/telemetry: comparing tables, dbt files, OpenTelemetry.
 //   - land/landtest: the suite that every warehouse passes.
 //   - land/source: files and SQL tables as rows.
 //   - land: tables, loads and the commit protocol.
-//   - audit: the record of each load and statement.
+//   - audit: the record of each load and statement; audit/report presents it.
 //   - watermark: how far a source has been read.
 //   - merge: the SQL, built without I/O.
 //   - stage: Parquet parts, manifests and stores; stage/gcs and stage/s3 are buckets.

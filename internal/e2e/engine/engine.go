@@ -168,6 +168,14 @@ func CaseSensitive(name string) string {
 	return Ident(name)
 }
 
+// Respelled returns the Snowflake name of a result's column: the reverse of CaseSensitive.
+func Respelled(name string) string {
+	if original, err := hex.DecodeString(strings.TrimPrefix(name, "#")); err == nil && strings.HasPrefix(name, "#") {
+		return string(original)
+	}
+	return name
+}
+
 // Literal quotes text for DuckDB.
 func Literal(text string) string {
 	if strings.Contains(text, "\x00") {

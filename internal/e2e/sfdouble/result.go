@@ -78,7 +78,7 @@ func selected(found engine.Result) result {
 		if wire == "" {
 			wire = strings.ToLower(base)
 		}
-		types, r.columns = append(types, wire), append(r.columns, object{"name": c.Name, "type": wire, "nullable": true})
+		types, r.columns = append(types, wire), append(r.columns, object{"name": engine.Respelled(c.Name), "type": wire, "nullable": true})
 	}
 	for _, values := range found.Rows {
 		row := make([]*string, len(values))
