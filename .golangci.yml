@@ -23,6 +23,10 @@ linters:
       # Examples show use, and would be obscured by cleanup that cannot matter to them.
       - path: example.*_test\.go
         text: exitAfterDefer|Close` is not checked
+      # A bare io.EOF is the end of a file, and a wrapped one a dropped connection.
+      - path: land/source/
+        linters: [errorlint]
+        text: will fail on wrapped errors
 formatters:
   enable: [gofmt]
 issues:

@@ -121,19 +121,25 @@ func (in *intake) accept(row typemap.Row) (err error) {
 	if in.shaped, err = in.stager.Shape(append(in.shaped[:0], row...), in.read); err != nil {
 		return err
 	}
-	var mark watermark.Mark
-	if in.cursor >= 0 {
-		mark = watermark.Of(in.shaped[in.cursor])
+	if in.cursor < 0 {
+		return in.write()
 	}
+	mark := watermark.Of(in.shaped[in.cursor])
 	if in.checkpoints != nil && !mark.IsZero() {
 		if err := in.pass(mark); err != nil {
 			return err
 		}
 	}
+	if err = in.write(); err == nil {
+		in.highest = in.highest.Advance(mark)
+	}
+	return err
+}
+
+func (in *intake) write() error {
 	if err := in.sink.write(in.shaped); err != nil {
 		return err
 	}
-	in.highest = in.highest.Advance(mark)
 	return in.stager.Count(in.shaped)
 }
 

@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/watermark"
@@ -17,7 +18,7 @@ func (a *attempt) end(ctx context.Context, cause error) (Result, error) {
 		a.entries = nil // they are not this call's to report
 	}
 	r.Statements, r.Outcome, r.Counts = a.log.Statements(), a.outcome(cause), a.committed()
-	r.Violations = append(a.warnings, a.violations...)
+	r.Violations = slices.Concat(a.warnings, a.violations)
 	if len(a.entries) > 0 {
 		r.Watermark, _ = watermark.Parse(a.entries[len(a.entries)-1].Watermark) // written by Mark.String
 	}

@@ -49,7 +49,7 @@ func (a *attempt) inspectTarget(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.exists, a.expiry, a.identity, a.pending = true, info.Expiry, info.Identity, append(pending, info.Identify...)
+		a.exists, a.expiry, a.identity, a.pending = true, info.Expiry, info.Identity, slices.Concat(pending, info.Identify)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Dir is a [Store] in a local directory, which it creates when first needed.
@@ -29,7 +28,7 @@ func (d Dir) Put(ctx context.Context, name string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // List hides a leftover.
+	defer os.Remove(file.Name()) //nolint:errcheck // A leftover expires like any orphan.
 	_, err = file.Write(data)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
@@ -72,7 +71,7 @@ func (d Dir) Get(ctx context.Context, name string) ([]byte, error) {
 func (d Dir) List(ctx context.Context, prefix string) ([]Object, error) {
 	var objects []Object
 	err := fs.WalkDir(os.DirFS(string(d)), path.Clean(prefix), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), partialPrefix) {
+		if err == nil && !entry.IsDir() {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
 				objects = append(objects, Object{Name: name, Size: info.Size(), Modified: info.ModTime()})

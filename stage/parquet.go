@@ -2,7 +2,6 @@ package stage
 
 import (
 	"math/big"
-	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -48,36 +47,6 @@ func decimalStorage(t typemap.Type) parquet.Type {
 	}
 }
 
-// storage is how a column's values are laid out in a file.
-type storage struct {
-	kind  parquet.Kind
-	width int // of a fixed-length array
-}
-
-func storageOf(t typemap.Type) storage {
-	physical := parquetNode(t).Type()
-	return storage{kind: physical.Kind(), width: physical.Length()}
-}
-
-// value converts a fitted value that is not NULL.
-func (s storage) value(v typemap.Value) parquet.Value {
-	switch s.kind {
-	case parquet.Boolean:
-		return parquet.BooleanValue(v.Bool())
-	case parquet.Int32:
-		return parquet.Int32Value(int32(v.Int64()))
-	case parquet.Double:
-		return parquet.DoubleValue(v.Float64())
-	case parquet.ByteArray:
-		// The writer only reads these bytes, so the string need not be copied.
-		return parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(v.Text()), len(v.Text())))
-	case parquet.FixedLenByteArray:
-		return parquet.FixedLenByteArrayValue(twosComplement(v, s.width))
-	default:
-		return parquet.Int64Value(v.Int64())
-	}
-}
-
 // twosComplement returns a decimal's unscaled digits, big-endian.
 func twosComplement(v typemap.Value, width int) []byte {
 	out := make([]byte, width)
@@ -118,7 +87,7 @@ func writerOptions(schema typemap.Schema, dictionary func(column int) bool) []pa
 	}
 	for i, c := range schema {
 		node := parquetNode(c.Type)
-		if node.Type().Kind() == parquet.ByteArray && dictionary(i) {
+		if dictionary(i) {
 			node = parquet.Encoded(node, &parquet.RLEDictionary)
 		}
 		root.Group[c.Name] = parquet.Optional(node)

@@ -3,6 +3,7 @@ package stage
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -18,6 +19,7 @@ type partEncoder struct {
 	manifest *Manifest
 	partSize int64
 
+	spare    chan []byte // from a part that has been put
 	uploads  *errgroup.Group
 	uploaded atomic.Int64
 
@@ -45,28 +47,38 @@ func (e *partEncoder) encode(ctx context.Context, c *chunk) error {
 	return nil
 }
 
-// writeColumns shares the columns out among the processors.
+// writeColumns shares the columns out among the processors that the caller leaves free.
 func writeColumns(writers []*parquet.ColumnWriter, c *chunk) error {
-	var group errgroup.Group
 	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(writers)) {
-		group.Go(func() error {
-			for i := int(taken.Add(1)) - 1; i < len(writers); i = int(taken.Add(1)) - 1 {
-				if _, err := writers[i].WriteRowValues(c.column(i)); err != nil {
-					return err
-				}
+	work := func() error {
+		for i := int(taken.Add(1)) - 1; i < len(writers); i = int(taken.Add(1)) - 1 {
+			if _, err := writers[i].WriteRowValues(c.column(i)); err != nil {
+				return err
 			}
-			return nil
-		})
+		}
+		return nil
 	}
-	return group.Wait()
+	var helpers errgroup.Group
+	for range min(runtime.GOMAXPROCS(0)-2, len(writers)-1) {
+		helpers.Go(work)
+	}
+	return errors.Join(work(), helpers.Wait())
 }
 
 func (e *partEncoder) finishPart(ctx context.Context) error {
 	if e.file == nil {
 		return nil
 	}
-	e.buffer.Grow(int(e.file.Size()))
+	// Pages wait in the writer until now, so only now is room needed for them.
+	var room []byte
+	select {
+	case room = <-e.spare:
+	default:
+	}
+	if size := int(e.file.Size()) + 64<<10; cap(room) < size {
+		room = make([]byte, 0, size+size/16)
+	}
+	*e.buffer = *bytes.NewBuffer(append(room[:0], e.buffer.Bytes()...))
 	if err := e.file.Close(); err != nil {
 		return fmt.Errorf("encode Parquet: %w", err)
 	}
@@ -82,6 +94,10 @@ func (e *partEncoder) finishPart(ctx context.Context) error {
 			return fmt.Errorf("put %s: %w", part.Name, err)
 		}
 		e.uploaded.Add(part.Size)
+		select {
+		case e.spare <- data:
+		default:
+		}
 		return nil
 	})
 	return nil

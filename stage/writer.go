@@ -45,11 +45,14 @@ type Writer struct {
 	cancel  context.CancelCauseFunc
 	encoder partEncoder
 
-	// The caller fills one chunk while the other is encoded.
-	filling, spare *chunk
-	encoding       errgroup.Group
-	chunkBytes     int
-	finished       bool
+	// The caller fills one chunk while earlier ones wait their turn to be encoded.
+	filling *chunk
+	free    chan *chunk
+	made    int
+	// encoded is closed when the last chunk handed over is done.
+	encoded    chan struct{}
+	chunkBytes int
+	finished   bool
 }
 
 // NewWriter starts an attempt. The context governs all its uploads.
@@ -63,11 +66,12 @@ func NewWriter(ctx context.Context, store Store, opts Options) (*Writer, error) 
 	if m.Table == "" || opts.Limits.PartSize < 0 || opts.Limits.Uploads < 0 {
 		return nil, errors.New("stage: a writer needs a table name, and limits that are not negative")
 	}
-	if err := errors.Join(CheckLoadID(m.LoadID), m.Schema.Validate()); err != nil {
+	if err := errors.Join(CheckLoadID(m.LoadID), m.Schema.Validate(), checkCellLayout()); err != nil {
 		return nil, err
 	}
-	w := &Writer{parent: ctx, filling: newChunk(m.Schema, m.Dialect), spare: newChunk(m.Schema, m.Dialect)}
-	w.encoder = partEncoder{store: store, manifest: m, partSize: cmp.Or(opts.Limits.PartSize, 16<<20)}
+	w := &Writer{parent: ctx, filling: newChunk(m.Schema, m.Dialect), free: make(chan *chunk, chunksInFlight), made: 1, encoded: make(chan struct{})}
+	close(w.encoded)
+	w.encoder = partEncoder{store: store, manifest: m, spare: make(chan []byte, 1), partSize: cmp.Or(opts.Limits.PartSize, 16<<20)}
 	w.chunkBytes = int(min(w.encoder.partSize/8, 1<<20))
 	ctx, w.cancel = context.WithCancelCause(ctx)
 	w.encoder.uploads, w.ctx = errgroup.WithContext(ctx)
@@ -92,17 +96,32 @@ func (w *Writer) Write(row typemap.Row) error {
 	return w.handOver()
 }
 
+// chunksInFlight lets the caller go on while a page is compressed or a part is closed.
+const chunksInFlight = 8
+
 func (w *Writer) handOver() error {
-	if err := cmp.Or(w.encoding.Wait(), context.Cause(w.ctx)); err != nil {
-		return err
+	full, turn, done := w.filling, w.encoded, make(chan struct{})
+	w.encoded = done
+	wide := full.bytes > 2*w.chunkBytes // a queue of such rows would multiply the memory
+	go func() {
+		defer close(done)
+		if <-turn; w.ctx.Err() == nil {
+			if err := w.encoder.encode(w.ctx, full); err != nil {
+				w.cancel(err)
+			}
+		}
+		full.reset()
+		w.free <- full
+	}()
+	if len(w.free) == 0 && w.made < chunksInFlight && !wide {
+		w.filling, w.made = newChunk(w.encoder.manifest.Schema, w.encoder.manifest.Dialect), w.made+1
+	} else {
+		w.filling = <-w.free
 	}
-	full := w.filling
-	w.filling, w.spare = w.spare, full
-	w.encoding.Go(func() error {
-		defer full.reset()
-		return w.encoder.encode(w.ctx, full)
-	})
-	return nil
+	if wide {
+		<-done
+	}
+	return context.Cause(w.ctx)
 }
 
 // Uploaded returns the bytes that have reached the store so far.
@@ -116,7 +135,9 @@ func (w *Writer) Finish(notes json.RawMessage) (*Manifest, error) {
 	}
 	w.finished = true
 	defer w.cancel(errFinished)
-	if err := cmp.Or(w.handOver(), w.encoding.Wait()); err != nil {
+	_ = w.handOver() // its error is read below, once all chunks are done
+	<-w.encoded
+	if err := context.Cause(w.ctx); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(w.encoder.finishPart(w.ctx), w.encoder.uploads.Wait()); err != nil {
@@ -140,7 +161,8 @@ func (w *Writer) Abort(ctx context.Context) error {
 	wroteManifest := w.finished
 	w.finished = true
 	w.cancel(errFinished)
-	_, _ = w.encoding.Wait(), w.encoder.uploads.Wait() // their errors no longer matter
+	<-w.encoded
+	_ = w.encoder.uploads.Wait() // its error no longer matters
 	if len(w.encoder.manifest.Parts) == 0 && !wroteManifest {
 		return nil
 	}

@@ -3,6 +3,7 @@ package typemap
 import (
 	"fmt"
 	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -88,6 +89,12 @@ func wholeNumber(v Value) (Value, error) {
 }
 
 func parseDecimal(text string) (Value, bool) {
+	if whole, fraction, _ := strings.Cut(text, "."); len(text) <= int64Digits && whole != "" && whole != "-" && whole != "+" && !strings.ContainsAny(fraction, "+-") {
+		// Digits that fit an int64 need no big number.
+		if n, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil {
+			return Value{kind: Decimal, n: n, extra: int32(-len(fraction))}, true
+		}
+	}
 	// The library would read ".-5" as -0.05.
 	if len(text) > maxExponent || strings.Contains(text, ".-") || strings.Contains(text, ".+") {
 		return Value{}, false

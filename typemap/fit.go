@@ -1,6 +1,7 @@
 package typemap
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -74,6 +75,9 @@ func checkSize(s string, limit int) error {
 // NULL where one is required, and no JSON number that the warehouse would
 // round. The dialect may be empty. The error is a [*RowError].
 func (c *Column) Fit(v Value, d Dialect) (Value, error) {
+	if v.kind == String && c.Type.Kind == String && len(v.s) <= cmp.Or(min(c.Type.Length, maxTextBytes), maxTextBytes) && utf8.ValidString(v.s) {
+		return v, nil // most of what is staged
+	}
 	if v.kind == 0 && c.Required {
 		return v, &RowError{Column: c.Name, Code: CodeNull, Err: errors.New("NULL is not allowed here")}
 	}

@@ -44,6 +44,11 @@ func parseKind(kind Kind, text string) (Value, bool) {
 		b, err := base64.StdEncoding.DecodeString(text)
 		return BytesValue(b), err == nil
 	case Date:
+		if d, ok := splitDate(text); ok {
+			if v := DateValue(d); v.kind == Date {
+				return v, true
+			}
+		}
 		t, ok := parseWallClock(text)
 		return DateValue(civil.DateOf(t)), ok && civil.TimeOf(t).IsZero()
 	case Time:
@@ -94,6 +99,15 @@ func parseFloat(text string) (Value, bool) {
 		return invalidValue("float64 cannot hold %s: declare a decimal", excerpt(text)), true
 	}
 	return Float64Value(f), true
+}
+
+// splitDate reads the commonest spelling, for which package time has no quick way.
+func splitDate(text string) (civil.Date, bool) {
+	if len(text) != len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+		return civil.Date{}, false
+	}
+	n, err := strconv.ParseUint(text[:4]+text[5:7]+text[8:], 10, 32)
+	return civil.Date{Year: int(n / 10000), Month: time.Month(n / 100 % 100), Day: int(n % 100)}, err == nil
 }
 
 func parseInstant(text string) (time.Time, bool) {

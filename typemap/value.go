@@ -68,7 +68,8 @@ func JSONValue(text string) Value { return Value{kind: JSON, s: text} }
 // DateValue returns a [Date] value.
 func DateValue(d civil.Date) Value {
 	t := d.In(time.UTC)
-	if d.Year < 1 || d.Year > 9999 || civil.DateOf(t) != d {
+	// Every month has 28 days, which spares most dates the way back.
+	if plain := 1 <= d.Month && d.Month <= 12 && 1 <= d.Day && d.Day <= 28; d.Year < 1 || d.Year > 9999 || !plain && civil.DateOf(t) != d {
 		return invalidValue("%s is not a date in the years 1 to 9999", d)
 	}
 	return Value{kind: Date, n: t.Unix() / secondsPerDay}

@@ -21,7 +21,7 @@ import (
 type File struct {
 	Names []string
 
-	reader   *parquet.Reader
+	reader   *parquet.GenericReader[any]
 	decoders []func(parquet.Value) typemap.Value
 	buffer   []parquet.Row
 	unread   []parquet.Row
@@ -42,7 +42,7 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 		}
 		f.Names, f.decoders = append(f.Names, field.Name()), append(f.decoders, decoder(field.Type()))
 	}
-	f.reader = parquet.NewReader(file)
+	f.reader = parquet.NewGenericReader[any](file)
 	return f, nil
 }
 

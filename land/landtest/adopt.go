@@ -69,7 +69,7 @@ func adoptionKeepsAll(e env) {
 	old := e.table("id:int64,v:int64,note:string,theirs:string", byVersion())
 	old.createDirectly("1|5|a|mine", "2|7|b|also")
 	x := old.reshaped("id:int64,v:int64,note:string", byVersion()).following("v").stamped()
-	causeOf[*typemap.SchemaError](x.load("1|8|c"))
+	expect(e, "differences", differingColumns(x.load("1|8|c")), []string{"theirs"})
 	x.expectProblems("warning: schema", "warning: pruning")
 	preview, err := x.admin().DryRun().Adopt(x.ctx)
 	e.must(err)

@@ -56,7 +56,7 @@ func snapshotDeletes(e env) {
 	rows := []string{"1|2|2024-01-01|false", "4|1|2024-01-01|false", "5|1|2024-01-01|false"}
 	x.snapshot(0).load(rows...).failed(merge.ErrTooManyDeletes)
 	x.snapshot(0.5).load().failed(merge.ErrTooManyDeletes)
-	causeOf[*typemap.RowError](x.snapshot(0.5).load(append(rows, "2|bad|NULL|false")...))
+	expect(e, "bad column", causeOf[*typemap.RowError](x.snapshot(0.5).load(append(rows, "2|bad|NULL|false")...)).Column, "v")
 	x.snapshot(0.5).sync(e.readFrom(watermark.Mark{}, sourceOf(rows...))).committed(counts{Inserted: 1, Updated: 1, Duplicate: 1, Removed: 2})
 	x.expectRows("1|2|2024-01-01", "4|1|2024-01-01", "5|1|2024-01-01")
 	x.expectNoFiles()

@@ -18,16 +18,16 @@ type recordDecoder func(record string) (typemap.Row, *typemap.RowError)
 
 // newJSONReader tells JSON Lines from other layouts by the text, since files of
 // either kind go by either extension.
-func newJSONReader(lines *lineReader, decode recordDecoder) (rowReader, error) {
+func newJSONReader(lines *lineReader, newDecoder func() recordDecoder) (rowReader, error) {
 	if err := lines.skipSpace(); err != nil {
 		return nil, err
 	}
 	// A read error comes again when reading gets that far.
 	head, _ := lines.text.Peek(bufferBytes)
 	if head[0] == '[' || startsMultilineObject(head) {
-		return newJSONStream(lines, decode), nil
+		return newJSONStream(lines, newDecoder()), nil
 	}
-	return &jsonLines{lines: lines, decode: decode}, nil
+	return &jsonLines{lines: lines, newDecoder: newDecoder}, nil
 }
 
 // startsMultilineObject reports whether the first line leaves an object open and

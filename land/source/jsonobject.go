@@ -21,7 +21,8 @@ type objectDecoder struct {
 	input   bytes.Buffer
 	parser  jsontext.Decoder
 	// keys holds the key that has set each column of the current row.
-	keys []string
+	keys     []string
+	expected int
 }
 
 func newObjectDecoder(columns *columns) *objectDecoder {
@@ -33,6 +34,7 @@ func (d *objectDecoder) decode(record string) (typemap.Row, *typemap.RowError) {
 	d.input.WriteString(record)
 	d.parser.Reset(&d.input, d.options)
 	clear(d.keys)
+	d.expected = 0
 
 	if token, err := d.parser.ReadToken(); err != nil {
 		return nil, invalidJSON(err)
@@ -71,8 +73,12 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 	if err != nil {
 		return invalidJSON(err)
 	}
-	position, ok := d.columns.find(key)
+	// Keys mostly come in the schema's order.
+	position, ok := d.expected, d.expected < len(row) && d.columns.schema[d.expected].Name == key
 	if !ok {
+		position, ok = d.columns.find(key)
+	}
+	if d.expected = position + 1; !ok {
 		return malformed(shorten(key), errors.New("this field is not in the schema: declare it, or remove it from the file"))
 	}
 	column := &d.columns.schema[position]

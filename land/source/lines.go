@@ -48,6 +48,20 @@ func (l *lineReader) next() (string, error) {
 	}
 }
 
+// block returns the next line, and all the whole ones that were read with it.
+func (l *lineReader) block() (string, error) {
+	first, err := l.next()
+	if err != nil {
+		return "", err
+	}
+	buffered, _ := l.text.Peek(l.text.Buffered()) // neither this nor Discard reads
+	rest := buffered[:bytes.LastIndexByte(buffered, '\n')+1]
+	text := first + "\n" + string(rest)
+	l.count += countLines(rest)
+	_, _ = l.text.Discard(len(rest))
+	return text, nil
+}
+
 // skipSpace moves to the next byte that is not white space, or returns io.EOF.
 func (l *lineReader) skipSpace() error {
 	for {

@@ -100,9 +100,9 @@ func newRowReader(r io.Reader, schema typemap.Schema, opts *Options) (rowReader,
 	case opts.whole && opts.format() == CSV:
 		return newCSVPayloads(lines, opts)
 	case opts.whole:
-		return newJSONReader(lines, wholeRecord)
+		return newJSONReader(lines, func() recordDecoder { return wholeRecord })
 	case opts.format() == CSV:
 		return newCSVReader(lines, newColumns(schema, opts), opts)
 	}
-	return newJSONReader(lines, newObjectDecoder(newColumns(schema, opts)).decode)
+	return newJSONReader(lines, func() recordDecoder { return newObjectDecoder(newColumns(schema, opts)).decode })
 }

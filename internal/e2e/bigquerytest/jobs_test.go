@@ -100,7 +100,7 @@ func TestTablesAreLaidOutForPruning(t *testing.T) {
 	opts := upsert()
 	opts.Partition.RequireFilter = true
 	var stagingExpires time.Time
-	opts.Progress = func(p land.Progress) {
+	opts.Progress = func(_ land.Progress) {
 		for _, name := range f.double.Tables() {
 			if strings.Contains(name.Table, "__stage_") {
 				stagingExpires = must(f.opts.Clients.BigQuery.Dataset("core").Table(name.Table).Metadata(t.Context())).ExpirationTime

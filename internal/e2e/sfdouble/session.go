@@ -3,6 +3,7 @@ package sfdouble
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -107,7 +108,7 @@ func (n *session) checkCancelled() {
 func (n *session) execute(q *query, text string) result {
 	n.checkCancelled()
 	p := parse(text)
-	if p.peek(0) == "DECLARE" || p.peek(0) == "BEGIN" && !strings.Contains(" ; TRANSACTION WORK  ", " "+p.peek(1)+" ") {
+	if p.peek(0) == "DECLARE" || p.peek(0) == "BEGIN" && !slices.Contains([]string{"", ";", "TRANSACTION", "WORK"}, p.peek(1)) {
 		return n.runBlock(q, p)
 	}
 	if statements := engine.Split(text); len(statements) != 1 {
