@@ -98,7 +98,8 @@ func (m Admin) amend(ctx context.Context, kind merge.EntryKind, loadID string, d
 func (d *amendment) remove(ctx context.Context, removals ...merge.Removal) error {
 	for _, r := range removals {
 		answer, err := d.query(ctx, r.Count())
-		if errors.Is(err, ErrNotFound) {
+		// Snowflake says "not found" of a table that it may not show, which must not pass for erased.
+		if errors.Is(err, ErrNotFound) && (d.kind != merge.KindErase || !d.shouldExist(r.Table)) {
 			continue
 		}
 		if err != nil {
@@ -112,6 +113,10 @@ func (d *amendment) remove(ctx context.Context, removals ...merge.Removal) error
 		}
 	}
 	return nil
+}
+
+func (d *amendment) shouldExist(table merge.Name) bool {
+	return table == d.name || d.head.Rejects && table == d.sql.Rejects().Name || d.head.Tombstones && table == d.sql.AllTombstones().Table
 }
 
 // bar stops the loads whose extraction has begun.

@@ -90,6 +90,7 @@ func (m Admin) Reset(ctx context.Context) (Change, error) {
 	return m.amend(ctx, merge.KindReset, "", func(d *amendment) error {
 		head := &d.next.head
 		head.Floor, head.Identity, head.Seed, d.After = head.Seq, "", merge.Seed{}, watermark.Mark{}
+		head.Tombstones = false // their table may have gone with the target
 		d.bar()
 		d.Notes = []string{"Every load ID can commit again. The target's own rows stay."}
 		if !d.sql.Idempotent() {

@@ -17,6 +17,7 @@ require (
 	github.com/parquet-go/parquet-go v0.33.0
 	github.com/shopspring/decimal v1.6.0
 	github.com/snowflakedb/gosnowflake/v2 v2.3.0
+	go.uber.org/goleak v1.3.0
 )
 
 require (

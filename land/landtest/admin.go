@@ -75,6 +75,8 @@ func eraseRemovesAll(e env) {
 	expect(e, "tables with removals", len(change.Removed), 3)
 	x.expectRows("b|1")
 	x.expectRejects("position", "6")
+	e.drop(x.name)
+	e.refusal(land.ErrNotFound)(x.admin().Erase(x.ctx, parseRow("b")))
 }
 
 func (x target) at(now time.Time) target {

@@ -1,0 +1,31 @@
+// Package stress sizes and reports the runs of landtest.Stress.
+package stress
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/landtest"
+)
+
+// Size returns full if LANDFALL_FAULTS is "full", and otherwise quick.
+func Size(quick, full int) int {
+	if os.Getenv("LANDFALL_FAULTS") == "full" {
+		return full
+	}
+	return quick
+}
+
+// Run starts at the seed in LANDFALL_SEED, and prints its counts under a name.
+func Run(t *testing.T, name string, sweeps, schedules int, open func(*testing.T) land.Warehouse) {
+	seed, err := strconv.Atoi(cmp.Or(os.Getenv("LANDFALL_SEED"), "0"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	counts := landtest.Stress(t, landtest.StressOptions{Open: open, Sweeps: sweeps, Schedules: schedules, Seed: seed})
+	fmt.Printf("%s %+v\n", name, counts)
+}
