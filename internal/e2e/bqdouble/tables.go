@@ -1,6 +1,7 @@
 package bqdouble
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func (s *Server) create(t *table, query string) error {
 	if err := s.exec(sql); err != nil {
 		return err
 	}
-	s.tables[t.name], t.created = t, time.Now()
+	s.tables[t.name], t.created = t, cmp.Or(t.created, time.Now()) // an ALTER comes here too
 	return nil
 }
 
