@@ -19,8 +19,8 @@ import (
 func TestSteadyUpsertTakesAtMost12Requests(t *testing.T) {
 	f := start(t)
 	orders := f.table("orders", upsert())
-	f.load(orders, order{1, 1, march(1), "a"})
-	for name, row := range map[string]order{"an update": {1, 2, march(1), "b"}, "a new key": {2, 1, march(2), "c"}, "a row that moves": {1, 3, march(9), "d"}} {
+	f.load(orders, order{1, 1, march(1), "a"}, order{3, 1, march(1), "a"})
+	for name, row := range map[string]order{"an update": {1, 2, march(1), "b"}, "a new key": {2, 1, march(2), "c"}, "a row that moves": {3, 3, march(9), "d"}} {
 		before := len(f.double.Requests())
 		verbs := f.verbs(f.load(orders, row))
 		sent := len(f.double.Requests()) - before

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/landfall/landfall/internal/e2e/sfdouble"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -38,7 +39,7 @@ func TestColumnTypes(t *testing.T) {
 			f.want("SELECT DISTINCT amount::VARCHAR FROM events", amount)
 			directly(t, f.opts, func(s land.Session) {
 				var types []string
-				for _, c := range must(s.Describe(t.Context(), merge.Name{Table: "events"})).Columns[:4] {
+				for _, c := range must(s.Describe(t.Context(), merge.Name{Catalog: sfdouble.Database, Schema: sfdouble.Schema, Table: "events"})).Columns[:4] {
 					types = append(types, c.SQLType)
 				}
 				if got, want := strings.Join(types, " "), instant+" VARIANT VARCHAR(2) NUMBER(38,2)"; got != want {
