@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -52,6 +53,7 @@ type Writer struct {
 	// encoded is closed when the last chunk handed over is done.
 	encoded    chan struct{}
 	chunkBytes int
+	aborted    atomic.Bool
 	finished   bool
 }
 
@@ -105,7 +107,7 @@ func (w *Writer) handOver() error {
 	wide := full.bytes > 2*w.chunkBytes // a queue of such rows would multiply the memory
 	go func() {
 		defer close(done)
-		if <-turn; w.ctx.Err() == nil {
+		if <-turn; w.ctx.Err() == nil && !w.aborted.Load() {
 			if err := w.encoder.encode(w.ctx, full); err != nil {
 				w.cancel(err)
 			}
@@ -155,12 +157,18 @@ func (w *Writer) Finish(notes json.RawMessage) (*Manifest, error) {
 	return m, nil
 }
 
+const abortGrace = 10 * time.Second
+
 // Abort stops the uploads and deletes all that the writer has put. It takes a
 // context of its own, because the writer's has often ended.
 func (w *Writer) Abort(ctx context.Context) error {
 	wroteManifest := w.finished
 	w.finished = true
-	w.cancel(errFinished)
+	w.aborted.Store(true)
+	// An upload that is cut off can still land, after the delete. So those under way get time to end.
+	grace, endGrace := context.WithTimeout(ctx, abortGrace)
+	defer endGrace()
+	context.AfterFunc(grace, func() { w.cancel(errFinished) })
 	<-w.encoded
 	_ = w.encoder.uploads.Wait() // its error no longer matters
 	if len(w.encoder.manifest.Parts) == 0 && !wroteManifest {

@@ -10,6 +10,8 @@ import (
 
 func conformance(t *testing.T, opts bigquery.Options, otherDataset string) {
 	landtest.Conformance(t, landtest.ConformanceOptions{
+		// Each write path takes every mode once, from seeds of its own.
+		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.StorageWrite],
 		Open:        func(t *testing.T) land.Warehouse { return open(t, opts) },
 		OtherSchema: otherDataset,
 	})

@@ -16,7 +16,11 @@ import (
 
 func conformance(t *testing.T, opts snowflake.Options, otherSchema string) {
 	shared := open(t, opts)
-	landtest.Conformance(t, landtest.ConformanceOptions{Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema})
+	landtest.Conformance(t, landtest.ConformanceOptions{
+		Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema,
+		// Each kind of stage takes every mode once, from seeds of its own.
+		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.Store != nil],
+	})
 }
 
 func TestConformanceOnAnInternalStage(t *testing.T) {
