@@ -10,7 +10,11 @@ import (
 // The core imports only downwards, and no cloud SDK or database driver.
 func TestCoreImports(t *testing.T) {
 	const module = "github.com/landfall/landfall/"
-	upwards := []string{"typemap", "internal/sqltext", "internal/parquetread", "stage", "merge", "watermark", "audit", "internal/loadctx", "internal/sqlscan", "internal/session", "land", "land/source"}
+	upwards := []string{
+		"typemap", "internal/rowset", "internal/sqltext", "internal/parquetread", "stage",
+		"merge", "internal/upkeep", "watermark", "audit", "internal/audittable", "land/driver", "internal/clock",
+		"internal/loadctx", "internal/sqlscan", "internal/session", "land", "land/source",
+	}
 	libraries := []string{
 		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",
 		"github.com/dustin/go-humanize", "github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",

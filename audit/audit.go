@@ -1,6 +1,6 @@
 // Package audit records what each load did and what it cost.
 //
-// A [Load] is the record of one attempt. [Tables] stores such records in a
+// A [Load] is the record of one attempt. Package land keeps such records in the
 // warehouse, [Find] picks out those that need a look, and [Prices] turns their
 // figures into money. Package audit/report presents them.
 package audit
@@ -29,6 +29,15 @@ const (
 	// Unknown means that the commit was sent and its fate could not be learned.
 	Unknown Outcome = "unknown"
 )
+
+// The names of the audit tables.
+const (
+	RunsTable       = "landfall_runs"
+	StatementsTable = "landfall_statements"
+)
+
+// Step tags the statements that write and read the audit tables.
+const Step = "audit"
 
 // Tag identifies an attempt in the warehouse's own query history.
 type Tag struct {

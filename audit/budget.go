@@ -10,18 +10,6 @@ type Budget struct {
 	LoadBytes int64
 }
 
-// Check returns a [*BudgetError] if a statement does not fit, after the bytes
-// that the load has spent.
-func (b Budget) Check(step string, bytes, spent int64) error {
-	switch {
-	case b.StatementBytes > 0 && bytes > b.StatementBytes:
-		return &BudgetError{Step: step, Bytes: bytes, Limit: b.StatementBytes}
-	case b.LoadBytes > 0 && spent+bytes > b.LoadBytes:
-		return &BudgetError{Step: step, Bytes: spent + bytes, Limit: b.LoadBytes, WholeLoad: true}
-	}
-	return nil
-}
-
 // BudgetError reports a statement that was not run for its cost. Its load has not committed.
 type BudgetError struct {
 	Step string

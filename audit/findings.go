@@ -181,3 +181,7 @@ func (o FindOptions) volumeDrop(l Load, before []Load) string {
 	}
 	return fmt.Sprintf("%s rows, and the median is %s", humanize.Comma(l.Read), humanize.Comma(int64(usual)))
 }
+
+func byStart(a, b Load) int {
+	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Attempt, b.Attempt))
+}

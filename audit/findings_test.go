@@ -2,7 +2,6 @@ package audit_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/typemap"
 )
 
 var now = time.Date(2026, 3, 10, 9, 0, 0, 0, time.UTC)
@@ -59,27 +57,5 @@ func TestPrices(t *testing.T) {
 	cost := audit.Cost{BytesBilled: 1 << 39, SlotTime: 4 * time.Hour, Credits: 1, EstimatedCredits: 1}
 	if got := [3]float64{prices.OnDemand(cost), prices.Slots(cost), prices.Of(cost)}; got != [3]float64{3, 2, 9} {
 		t.Errorf("got %v", got)
-	}
-}
-
-func TestALongLoadIsWrittenInPartsWithItsRunLast(t *testing.T) {
-	tables := audit.TablesIn(typemap.BigQuery, "p", "d")
-	var rows []int64
-	for _, transaction := range tables.Insert(0, audit.Load{Statements: make([]audit.Statement, 150)}) {
-		for _, statement := range transaction {
-			rows = append(rows, statement.Affects)
-		}
-	}
-	if diff := cmp.Diff([]int64{100, 50, 1}, rows); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestANewerFormatIsRefused(t *testing.T) {
-	tables := audit.TablesIn(typemap.DuckDB, "", "")
-	row := make(typemap.Row, len(tables.Runs.Schema))
-	row[tables.Runs.Schema.Index("format")] = typemap.Int64Value(2)
-	if _, err := tables.Decode([]typemap.Row{row}, nil); err == nil || !strings.Contains(err.Error(), "upgrade") {
-		t.Errorf("got %v", err)
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/upkeep"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -59,9 +61,14 @@ func (m Admin) open(ctx context.Context, a *attempt) error {
 	return a.retry(ctx, mayPass, func() error { return a.readLedger(ctx) })
 }
 
+// newLook is an attempt that changes nothing, and so takes no load ID from the clock.
+func (t *target) newLook() *attempt {
+	return t.newAttempt(&LoadOptions{LoadID: stage.NewID(t.clock.Now())})
+}
+
 // look reads a table's state, and records nothing.
 func (m Admin) look(ctx context.Context, read func(*attempt) error) error {
-	a := m.target.newAttempt(nil)
+	a := m.target.newLook()
 	err := m.open(ctx, a)
 	if err == nil {
 		err = a.retry(ctx, mayPass, func() error { return read(a) })
@@ -95,7 +102,7 @@ func (m Admin) amend(ctx context.Context, kind merge.EntryKind, loadID string, d
 }
 
 // remove adds the deletion of the rows that there are, in the tables that exist.
-func (d *amendment) remove(ctx context.Context, removals ...merge.Removal) error {
+func (d *amendment) remove(ctx context.Context, removals ...upkeep.Removal) error {
 	for _, r := range removals {
 		answer, err := d.query(ctx, r.Count())
 		// Snowflake says "not found" of a table that it may not show, which must not pass for erased.
@@ -116,7 +123,7 @@ func (d *amendment) remove(ctx context.Context, removals ...merge.Removal) error
 }
 
 func (d *amendment) shouldExist(table merge.Name) bool {
-	return table == d.name || d.head.Rejects && table == d.sql.Rejects().Name || d.head.Tombstones && table == d.sql.AllTombstones().Table
+	return table == d.name || d.head.Rejects && table == d.layout.Rejects || d.head.Tombstones && table == d.layout.Tombstones
 }
 
 // bar stops the loads whose extraction has begun.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -31,7 +32,7 @@ type Problem struct {
 // reads the whole of the key columns. Rights are tried by dry runs, and the store by
 // listing it, so a missing right to write files is not seen.
 func (m Admin) Preflight(ctx context.Context) (problems []Problem, err error) {
-	a := m.target.newAttempt(nil)
+	a := m.target.newLook()
 	if err = a.connect(ctx); err == nil {
 		err = a.retry(ctx, mayPass, func() (err error) {
 			problems, _, err = a.preflight(ctx, true)
@@ -63,7 +64,7 @@ func (e *examination) may(ctx context.Context, what string, err error) bool {
 	return err == nil
 }
 
-func (a *attempt) preflight(ctx context.Context, readLedger bool) ([]Problem, *TableInfo, error) {
+func (a *attempt) preflight(ctx context.Context, readLedger bool) ([]Problem, *driver.TableInfo, error) {
 	e := examination{attempt: a}
 	if readLedger {
 		e.may(ctx, "read the ledger", a.readLedger(ctx))
@@ -76,7 +77,7 @@ func (a *attempt) preflight(ctx context.Context, readLedger bool) ([]Problem, *T
 	}
 	lost := a.checkBound(info)
 	e.note(lost != nil && a.kind != merge.KindAdopt, "ledger", false, "%v", lost)
-	probes := a.sql.Probes()
+	probes := a.upkeep.Probes()
 	if info != nil && e.examineSchema(*info) {
 		e.examineKeys(ctx)
 	} else {
@@ -91,26 +92,25 @@ func (a *attempt) preflight(ctx context.Context, readLedger bool) ([]Problem, *T
 }
 
 // examineSchema reports whether the table can take the schema.
-func (e *examination) examineSchema(info TableInfo) bool {
-	others := e.sql.Unmanaged(info.Columns)
+func (e *examination) examineSchema(info driver.TableInfo) bool {
+	others := e.upkeep.Unmanaged(info.Columns)
 	for _, c := range others {
 		e.note(c.Required, "schema", true, "column %s is NOT NULL and not in the schema: inserts fail unless it has a default", c.Name)
-		e.note(!e.sql.Incremental(), "schema", true, "column %s is not in the schema: replaced rows lose its values", c.Name)
-		e.note(!c.Required && e.sql.Incremental() && !e.opts.Contract.OtherColumns && !slices.Contains(e.head.Unmanaged, c.Name),
+		e.note(!e.layout.Incremental, "schema", true, "column %s is not in the schema: replaced rows lose its values", c.Name)
+		e.note(!c.Required && e.layout.Incremental && !e.opts.Contract.OtherColumns && !slices.Contains(e.head.Unmanaged, c.Name),
 			"schema", true, "column %s is not in the schema: once the table is adopted, loads leave it alone", c.Name)
 	}
-	e.note(e.sql.Unrecognised(info.Columns), "keys", false, "the stored rows have no identity, so a sync would double those that it reads again: give the Append a Key")
-	advice := e.sql.PruningAdvice(info.Partition)
+	e.note(e.upkeep.Unrecognised(info.Columns), "keys", false, "the stored rows have no identity, so a sync would double those that it reads again: give the Append a Key")
+	advice := e.upkeep.PruningAdvice(info.Partition)
 	e.note(advice != "", "pruning", !info.Partition.RequireFilter || strings.EqualFold(info.Partition.Column, e.opts.Partition.Column), "%s", advice)
 
-	managed := slices.DeleteFunc(slices.Clone(info.Columns), func(c typemap.StoredColumn) bool { return slices.Contains(others, c) })
-	_, err := e.sql.Reconcile(managed)
+	_, err := e.sql.Alter(slices.DeleteFunc(slices.Clone(info.Columns), func(c typemap.StoredColumn) bool { return slices.Contains(others, c) }))
 	e.note(err != nil, "schema", false, "%v", err)
 	return err == nil
 }
 
 func (e *examination) examineKeys(ctx context.Context) {
-	query, keyed := e.sql.BadKeys()
+	query, keyed := e.upkeep.BadKeys()
 	if !keyed {
 		return
 	}
@@ -149,7 +149,7 @@ func (m Admin) Adopt(ctx context.Context) (Change, error) {
 		}
 		head := &d.next.head
 		head.Identity, head.Unmanaged = info.Identity, nil
-		for _, c := range d.sql.Unmanaged(info.Columns) {
+		for _, c := range d.upkeep.Unmanaged(info.Columns) {
 			head.Unmanaged = append(head.Unmanaged, c.Name)
 		}
 		if err != nil || head.Seed.Open {
@@ -160,7 +160,7 @@ func (m Admin) Adopt(ctx context.Context) (Change, error) {
 }
 
 func (d *amendment) seedWatermark(ctx context.Context) error {
-	query, ordered := d.sql.NewestCursor()
+	query, ordered := d.upkeep.NewestCursor()
 	if !ordered {
 		return nil
 	}

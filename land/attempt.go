@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"log/slog"
 	"maps"
 	"reflect"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/rowset"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -26,7 +27,7 @@ type attempt struct {
 	started time.Time
 	logger  *slog.Logger
 	log     audit.Log
-	session Session
+	session driver.Session
 	phase   Phase
 
 	kind   merge.EntryKind
@@ -70,7 +71,7 @@ type part struct {
 	rows, rejects spool
 	notes         notes
 	violations    []merge.Violation
-	// entry is set once this part has committed, or another attempt has finished the load.
+	// entry is set load this part has committed, or another attempt has finished the load.
 	entry *merge.Entry
 }
 
@@ -83,33 +84,36 @@ func (a *attempt) partID() string {
 
 func (t *target) newAttempt(opts *LoadOptions) *attempt {
 	opts = cmp.Or(opts, &LoadOptions{})
-	now := t.opts.Now()
+	now := t.clock.Now()
 	labels := map[string]string{}
 	maps.Copy(labels, t.opts.Labels)
 	maps.Copy(labels, opts.Labels)
 	tag := audit.Tag{
 		Pipeline: t.opts.Pipeline, Env: t.opts.Env, Table: t.name.String(),
-		LoadID: cmp.Or(opts.LoadID, stage.NewID(now)), Attempt: stage.NewID(now), Labels: labels,
+		LoadID: opts.LoadID, Attempt: stage.NewID(now), Labels: labels,
+	}
+	if tag.LoadID == "" {
+		tag.LoadID = t.clock.NewLoadID()
 	}
 	logger := t.opts.Logger.With("table", tag.Table, "load_id", tag.LoadID, "attempt", tag.Attempt)
 	a := &attempt{target: new(*t), tag: tag, started: now, logger: logger, phase: PhaseBegin, kind: merge.KindLoad}
 	if opts.Rejects != nil {
 		a.opts.Rejects = *opts.Rejects
 	}
-	a.invalid = errors.Join(stage.CheckLoadID(tag.LoadID), a.opts.Rejects.validate(), a.specialize(opts.Once))
+	a.invalid = errors.Join(stage.CheckLoadID(tag.LoadID), a.opts.Rejects.validate(), a.specialize(opts.PerLoad))
 	return a
 }
 
 // specialize gives the attempt's own copy of the target a load's options.
-func (a *attempt) specialize(once merge.Once) error {
-	if reflect.ValueOf(once).IsZero() {
+func (a *attempt) specialize(load merge.PerLoad) error {
+	if reflect.ValueOf(load).IsZero() {
 		return nil
 	}
-	a.spec.Once = once
-	if once.Backfill || once.Snapshot != nil {
+	a.spec.PerLoad = load
+	if load.Backfill || load.Snapshot != nil {
 		a.opts.Checkpoint = Checkpoint{}
 	}
-	if once.Snapshot != nil { // the key of a rejected row would be deleted
+	if load.Snapshot != nil { // the key of a rejected row would be deleted
 		a.opts.Rejects = RejectBudget{}
 	}
 	return a.compile()
@@ -155,17 +159,7 @@ func (a *attempt) begin(ctx context.Context) error {
 }
 
 func (a *attempt) query(ctx context.Context, q merge.Query) ([]typemap.Row, error) {
-	return collect(a.session.Query(ctx, q))
-}
-
-func collect(rows iter.Seq2[typemap.Row, error]) (all []typemap.Row, _ error) {
-	for row, err := range rows {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, nil
+	return rowset.Collect(a.session.Query(ctx, q))
 }
 
 func (a *attempt) readLedger(ctx context.Context) error {

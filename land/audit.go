@@ -11,13 +11,17 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/audittable"
+	"github.com/landfall/landfall/internal/rowset"
 	"github.com/landfall/landfall/internal/session"
+	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
-func (t *target) auditTables() audit.Tables {
+func (t *target) auditTables() audittable.Tables {
 	home := t.sql.Ledger().Name()
-	return audit.TablesIn(t.warehouse.Dialect(), home.Catalog, home.Schema)
+	return audittable.In(t.warehouse.Dialect(), home.Catalog, home.Schema)
 }
 
 // writeAudit takes a new session, as a load's costs are whole only when its own has closed.
@@ -35,7 +39,7 @@ func (a *attempt) writeAudit(ctx context.Context, load audit.Load) error {
 	transactions := tables.Insert(0, load)
 	err := a.retry(ctx, mayPass, func() error {
 		err := commitAll(ctx, a.session, &transactions)
-		if errors.Is(err, ErrRolledBack) && !errors.Is(err, ErrTransient) { // most likely for want of the tables
+		if errors.Is(err, driver.ErrRolledBack) && !errors.Is(err, ErrTransient) { // most likely for want of the tables
 			if err = a.exec(ctx, tables.Create()...); err == nil {
 				err = commitAll(ctx, a.session, &transactions)
 			}
@@ -49,7 +53,7 @@ func (a *attempt) writeAudit(ctx context.Context, load audit.Load) error {
 }
 
 // commitAll leaves the transactions that remain.
-func commitAll(ctx context.Context, s Session, transactions *[][]merge.Statement) error {
+func commitAll(ctx context.Context, s driver.Session, transactions *[][]merge.Statement) error {
 	for ; len(*transactions) > 0; *transactions = (*transactions)[1:] {
 		if err := s.Commit(ctx, (*transactions)[0]); err != nil {
 			return err
@@ -70,7 +74,7 @@ type AuditOptions struct {
 // ReadAudit returns the records that [Options.Audit] has kept, oldest first, without
 // their SQL. If there are no audit tables the error matches [ErrNotFound].
 func ReadAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (loads []audit.Load, err error) {
-	err = withAudit(ctx, warehouse, opts, func(_ Session, _ audit.Tables, stored []audit.Load) error {
+	err = withAudit(ctx, warehouse, opts, func(_ driver.Session, _ audittable.Tables, stored []audit.Load) error {
 		loads = stored
 		return nil
 	})
@@ -82,7 +86,7 @@ func ReadAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (lo
 // INFORMATION_SCHEMA.JOBS on BigQuery, and QUERY_ATTRIBUTION_HISTORY on Snowflake, which
 // can lag by eight hours.
 func RefineAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (refined int, err error) {
-	err = withAudit(ctx, warehouse, opts, func(s Session, tables audit.Tables, loads []audit.Load) error {
+	err = withAudit(ctx, warehouse, opts, func(s driver.Session, tables audittable.Tables, loads []audit.Load) error {
 		costs, err := lookUpCosts(ctx, s, loads)
 		if err != nil {
 			return err
@@ -94,8 +98,8 @@ func RefineAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (
 	return refined, err
 }
 
-func lookUpCosts(ctx context.Context, s Session, loads []audit.Load) (map[string]audit.Cost, error) {
-	history, ok := s.(CostHistory)
+func lookUpCosts(ctx context.Context, s driver.Session, loads []audit.Load) (map[string]audit.Cost, error) {
+	history, ok := s.(driver.CostHistory)
 	if !ok {
 		return nil, nil
 	}
@@ -105,11 +109,15 @@ func lookUpCosts(ctx context.Context, s Session, loads []audit.Load) (map[string
 		for _, statement := range l.Statements {
 			if statement.ID != "" && (!statement.Cost.Known || statement.Cost.EstimatedCredits > 0) {
 				ids, since = append(ids, statement.ID), cmp.Or(since, l.Started.Add(-time.Hour)) // clocks differ
+				// A script's cost grows as those of its statements come in.
+				if statement.Parent != "" {
+					ids = append(ids, statement.Parent)
+				}
 			}
 		}
 	}
 	costs := map[string]audit.Cost{}
-	for some := range slices.Chunk(ids, 5000) {
+	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), 5000) {
 		found, err := history.Costs(ctx, some, since)
 		if err != nil {
 			return nil, err
@@ -129,15 +137,15 @@ func refine(statements []audit.Statement, costs map[string]audit.Cost) (changed 
 	return changed
 }
 
-func withAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions, use func(Session, audit.Tables, []audit.Load) error) error {
+func withAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions, use func(driver.Session, audittable.Tables, []audit.Load) error) error {
 	opts = cmp.Or(opts, &AuditOptions{})
 	name, err := merge.ParseName(strings.TrimPrefix(opts.Schema+"."+audit.RunsTable, "."))
 	if err == nil {
 		name, err = warehouse.Resolve(name)
 	}
 	if err == nil {
-		tables := audit.TablesIn(warehouse.Dialect(), name.Catalog, name.Schema)
-		err = session.With(ctx, name.String(), warehouse.Connect, func(s Session) error {
+		tables := audittable.In(warehouse.Dialect(), name.Catalog, name.Schema)
+		err = session.With(ctx, name.String(), warehouse.Connect, func(s driver.Session) error {
 			loads, err := readAudit(ctx, s, tables, opts.Since)
 			if err != nil {
 				return err
@@ -151,12 +159,12 @@ func withAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions, use
 	return nil
 }
 
-func readAudit(ctx context.Context, s Session, tables audit.Tables, since time.Time) ([]audit.Load, error) {
-	runs, err := collect(s.Query(ctx, tables.Runs.SelectSince(since, merge.Match{})))
+func readAudit(ctx context.Context, s driver.Session, tables audittable.Tables, since time.Time) ([]audit.Load, error) {
+	runs, err := rowset.Collect(s.Query(ctx, tables.Runs.SelectSince(since, upkeep.Match{})))
 	if err != nil {
 		return nil, err
 	}
-	statements, err := collect(s.Query(ctx, tables.Statements.SelectSince(since, merge.Match{})))
+	statements, err := rowset.Collect(s.Query(ctx, tables.Statements.SelectSince(since, upkeep.Match{})))
 	if err != nil {
 		return nil, err
 	}

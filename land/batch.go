@@ -66,7 +66,7 @@ func (b *Batch[T]) Since() watermark.Mark {
 	switch a := b.attempt; {
 	case a.seeding != nil:
 		return a.seeding.position
-	case a.spec.Once.Snapshot != nil:
+	case a.spec.PerLoad.Snapshot != nil:
 		return watermark.Mark{}
 	default:
 		return a.opts.Cursor.Since(a.firstMark)

@@ -6,12 +6,13 @@ import (
 	"fmt"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
 
 func (a *attempt) estimate(ctx context.Context, statement merge.Statement) (int64, error) {
-	estimator, ok := a.session.(Estimator)
+	estimator, ok := a.session.(driver.Estimator)
 	if !ok {
 		return 0, errors.ErrUnsupported
 	}
@@ -34,7 +35,7 @@ func (a *attempt) afford(ctx context.Context, statements ...merge.Statement) err
 			return nil
 		}
 		if err == nil {
-			err = a.opts.Budget.Check(statement.Step, bytes, spent)
+			err = checkBudget(a.opts.Budget, statement.Step, bytes, spent)
 		}
 		if err != nil {
 			return err
@@ -42,6 +43,16 @@ func (a *attempt) afford(ctx context.Context, statements ...merge.Statement) err
 		spent += bytes
 	}
 	a.spent = spent
+	return nil
+}
+
+func checkBudget(b audit.Budget, step string, bytes, spent int64) error {
+	switch {
+	case b.StatementBytes > 0 && bytes > b.StatementBytes:
+		return &audit.BudgetError{Step: step, Bytes: bytes, Limit: b.StatementBytes}
+	case b.LoadBytes > 0 && spent+bytes > b.LoadBytes:
+		return &audit.BudgetError{Step: step, Bytes: spent + bytes, Limit: b.LoadBytes, WholeLoad: true}
+	}
 	return nil
 }
 

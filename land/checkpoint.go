@@ -29,7 +29,7 @@ func (t *target) checkCheckpoint() error {
 		return nil
 	case c.Rows < 0 || c.Every < 0:
 		return errors.New("checkpoint: a limit cannot be negative")
-	case !t.sql.Incremental():
+	case !t.layout.Incremental:
 		return errors.New("checkpoint: a replace or overwrite commits whole")
 	case cursor >= 0 && t.opts.Schema[cursor].Type.Kind == typemap.String:
 		return errors.New("checkpoint: the order of a string cursor cannot be checked: have the source report watermark.Reached instead")
@@ -66,7 +66,7 @@ func (c *checkpoints) commit(read int64) error {
 func (a *attempt) useCheckpoints(ctx context.Context) {
 	if a.opts.Checkpoint != (Checkpoint{}) {
 		a.intake.checkpoints = &checkpoints{
-			limits: a.opts.Checkpoint, now: a.opts.Now, time: a.opts.Now(), byPartitions: a.seeding != nil,
+			limits: a.opts.Checkpoint, now: a.clock.Now, time: a.clock.Now(), byPartitions: a.seeding != nil,
 			land: func() error { return a.checkpoint(ctx) },
 		}
 	}
@@ -104,7 +104,7 @@ func (a *attempt) rewind(ctx context.Context, cause error) error {
 	if a.number == 0 || a.seeding != nil || !errors.Is(cause, ErrUnordered) {
 		return cause
 	}
-	if !a.sql.Idempotent() {
+	if !a.layout.Idempotent {
 		return fmt.Errorf("%w; the watermark was %s before this load's checkpoints, which may have passed over rows", cause, a.firstMark)
 	}
 	a.nextPart(ctx, cause)

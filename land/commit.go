@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -24,7 +25,7 @@ func (a *attempt) propose(kind merge.EntryKind) proposal {
 
 // statements advances the head first, so that a rival is stopped before any costly work.
 func (a *attempt) statements(p *proposal) []merge.Statement {
-	p.entry.Seq, p.entry.Watermark, p.entry.Committed = p.head.Seq, p.head.Watermark, a.opts.Now()
+	p.entry.Seq, p.entry.Watermark, p.entry.Committed = p.head.Seq, p.head.Watermark, a.clock.Now()
 	ledger := a.sql.Ledger()
 	return append(append([]merge.Statement{ledger.Advance(p.head)}, p.changes...), ledger.Record(p.entry))
 }
@@ -41,7 +42,7 @@ func (a *attempt) commit(ctx context.Context, prepare func(context.Context) (pro
 		if err == nil && a.entry == nil {
 			err = a.tryCommit(ctx, prepare)
 		}
-		if errors.Is(err, ErrTransient) && !errors.Is(err, ErrRolledBack) {
+		if errors.Is(err, ErrTransient) && !errors.Is(err, driver.ErrRolledBack) {
 			a.rows.table, a.rejects.table = nil, nil // they may have gone with a connection
 		}
 		return err
@@ -78,7 +79,7 @@ func (a *attempt) tryCommit(ctx context.Context, prepare func(context.Context) (
 	switch err := a.session.Commit(ctx, a.statements(&p)); {
 	case err == nil:
 		return a.observe(p.head, append(a.entries, p.entry))
-	case errors.Is(err, ErrRolledBack):
+	case errors.Is(err, driver.ErrRolledBack):
 		return err
 	default:
 		return a.settle(ctx, err)

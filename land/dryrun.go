@@ -39,9 +39,6 @@ func (a *attempt) rehearse(ctx context.Context) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Statements: a.statements(&p), Counts: &p.entry.Counts}
-	if _, estimates := a.session.(Estimator); !estimates {
-		return plan, nil
-	}
 	pruned, _, _ := a.surveyed.Result() // prepareLoad saw no error
 	var e Estimate
 	if e.Bytes, err = a.estimateAll(ctx, pruned); err == nil {

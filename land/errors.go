@@ -5,10 +5,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
 var (
+	// ErrNotFound means that a table, schema or load is missing.
+	ErrNotFound = driver.ErrNotFound
+	// ErrTransient means that a passing fault outlasted [Options.Retry]. Call again later.
+	ErrTransient = driver.ErrTransient
 	// ErrConflict means that another load committed while this one was extracting,
 	// and that nothing in the rows says which is newer. Extract again.
 	ErrConflict = errors.New("another load committed first")

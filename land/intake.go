@@ -86,7 +86,7 @@ func (in *intake) reach(mark watermark.Mark) error {
 		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
 	}
 	in.reported = in.reported.Advance(mark)
-	if in.cursor < 0 && (in.checkpoints.due(in.read) || in.splits() && in.stager.Crowded()) {
+	if in.cursor < 0 && (in.checkpoints.due(in.read) || in.splits() && in.stager.Fullness() >= 0.5) {
 		return in.checkpoints.commit(in.read)
 	}
 	return nil
@@ -96,7 +96,8 @@ func (in *intake) splits() bool { return in.checkpoints != nil && in.checkpoints
 
 // add takes the next row, or the error that stands for it.
 func (in *intake) add(row typemap.Row, err error) error {
-	if in.splits() && in.stager.MustEnd() {
+	// Near the limit a part ends at any row, if reading the rows again would change nothing.
+	if in.splits() && in.stager.Fullness() >= 0.875 && in.layout.Idempotent && !in.layout.Hashed {
 		if err := in.checkpoints.commit(in.read); err != nil {
 			return err
 		}
@@ -172,5 +173,5 @@ func (t *target) checkShaped(row typemap.Row) error {
 func (in *intake) close() (notes, error) {
 	summary, err := in.stager.Summary()
 	in.stager = in.sql.NewStager()
-	return notes{Watermark: cmp.Or(in.reported, in.highest), Summary: summary, Once: in.spec.Once}, cmp.Or(in.checkRejectedShare(), err)
+	return notes{Watermark: cmp.Or(in.reported, in.highest), Summary: summary, PerLoad: in.spec.PerLoad}, cmp.Or(in.checkRejectedShare(), err)
 }

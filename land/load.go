@@ -34,7 +34,7 @@ func (a *attempt) prepareLoad(ctx context.Context) (proposal, error) {
 		return p, err
 	}
 	if n := a.notes.Rejected; n > 0 {
-		p.changes = append(p.changes, a.sql.Rejects().InsertStaged(merge.StepRejects, *a.rejects.table, n))
+		p.changes = append(p.changes, a.upkeep.Rejects().InsertStaged(merge.StepRejects, *a.rejects.table, n))
 		p.entry.Counts = p.entry.Counts.Plus(merge.Counts{Read: n, Rejected: n})
 	}
 	return p, a.runChecks(ctx, p.entry)
@@ -51,24 +51,24 @@ func (a *attempt) proposeLoad() (proposal, error) {
 		return p, fmt.Errorf("%w: these rows were read before a reset, undo, erasure or snapshot, and could reverse it: extract again", ErrConflict)
 	case a.notes.Seed != nil && a.head.Seed != from.Seed:
 		return p, fmt.Errorf("%w: another seed has moved on: call again", ErrConflict)
-	case a.head.Seed.Open && !a.notes.Once.Backfill:
+	case a.head.Seed.Open && !a.notes.PerLoad.Backfill:
 		return p, errSeeding
-	case a.head.Loads != from.Loads && !a.sql.Commutes():
+	case a.head.Loads != from.Loads && !a.layout.Commutes:
 		return p, fmt.Errorf("%w, and these rows could overwrite newer ones: extract again", ErrConflict)
-	case a.mark != from.Mark && !reached.IsZero() && !a.sql.Idempotent():
+	case a.mark != from.Mark && !reached.IsZero() && !a.layout.Idempotent:
 		return p, fmt.Errorf("%w from the same watermark, and these rows could be doubled: extract again", ErrConflict)
 	case !a.mark.IsZero() && !reached.IsZero() && a.mark.Kind() != reached.Kind():
 		return p, fmt.Errorf("the stored watermark is %s, but this load's cursor gives %s marks", a.mark, reached.Kind())
 	}
 	p.head.Loads++
 	p.head.Identity = cmp.Or(p.head.Identity, a.identity)
-	if a.notes.Once.Snapshot != nil {
+	if a.notes.PerLoad.Snapshot != nil {
 		p.head.Barrier = p.head.Seq
 	}
 	if a.notes.Seed != nil {
 		p.head.Seed = *a.notes.Seed
 	}
-	if a.sql.Idempotent() { // an undo may then go back to where the read began
+	if a.layout.Idempotent { // an undo may then go back to where the read began
 		p.entry.Since = from.Mark.String()
 	}
 	p.head.Tombstones = p.head.Tombstones || a.sql.Buries(a.notes.Summary)
@@ -86,14 +86,14 @@ func (a *attempt) missingBookkeeping(next merge.Head) (statements []merge.Statem
 		statements = a.sql.CreateTombstones()
 	}
 	if next.Rejects && !a.head.Rejects {
-		statements = append(statements, a.sql.Rejects().Create()...)
+		statements = append(statements, a.upkeep.Rejects().Create()...)
 	}
 	return statements
 }
 
 func (a *attempt) batch(staging merge.Name, next merge.Head) merge.Batch {
 	return merge.Batch{
-		Staging: staging, LoadID: a.tag.LoadID, Now: a.opts.Now(),
+		Staging: staging, LoadID: a.tag.LoadID, Now: a.clock.Now(),
 		Summary: a.notes.Summary, Tombstones: next.Tombstones, Expiry: a.expiry,
 	}
 }

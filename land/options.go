@@ -39,8 +39,8 @@ type Options struct {
 	Pipeline, Env string
 	Labels        map[string]string
 
-	// Audit records each call, however it ends, in the tables landfall_runs and
-	// landfall_statements beside the ledger: see [ReadAudit].
+	// Audit records each call whose options are valid, however it ends, in the tables
+	// landfall_runs and landfall_statements beside the ledger: see [ReadAudit].
 	Audit bool
 	// Freshness is how long the table may go without a load before it is reported.
 	Freshness time.Duration
@@ -58,8 +58,6 @@ type Options struct {
 	// Progress is called at each phase and every few thousand rows, on the
 	// goroutine of the load.
 	Progress func(Progress)
-	// Now is the clock. The default is [time.Now].
-	Now func() time.Time
 }
 
 // LoadOptions are the options of one call. Nil gives the defaults.
@@ -75,7 +73,7 @@ type LoadOptions struct {
 	// Resume makes [Table.Load] and [Table.Sync] commit the files that an earlier
 	// attempt staged under this ID, if they are still good, and read no source.
 	Resume bool
-	merge.Once
+	merge.PerLoad
 }
 
 // Phase is a stretch of a load.

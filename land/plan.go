@@ -91,7 +91,7 @@ func (a *attempt) preview() (Plan, error) {
 	queries := slices.IndexFunc(preview, func(s merge.Statement) bool { return s.Step == merge.StepRemove || s.Step == merge.StepApply })
 	p.changes, p.entry.Counts = preview[queries:], merge.Counts{Read: in.read, Rejected: in.rejected}
 	if in.rejected > 0 {
-		p.changes = append(p.changes, a.sql.Rejects().InsertStaged(merge.StepRejects, a.sql.StagingName(a.tag.Attempt+"_r"), in.rejected))
+		p.changes = append(p.changes, a.upkeep.Rejects().InsertStaged(merge.StepRejects, a.sql.StagingName(a.tag.Attempt+"_r"), in.rejected))
 	}
 	var checks []merge.Statement
 	if query, asks := a.checks.Query(staging); asks {

@@ -60,7 +60,7 @@ func (in *intake) reject(bad typemap.RowError, row typemap.Row) error {
 	if budget.Rows > 0 && in.rejected > budget.Rows {
 		return fmt.Errorf("%w: more than %d; the last is %w", ErrTooManyRejects, budget.Rows, &bad)
 	}
-	return in.sink.writeReject(&bad, in.sql.KeyText(bad.Values))
+	return in.sink.writeReject(&bad, in.upkeep.KeyText(bad.Values))
 }
 
 func (in *intake) checkRejectedShare() error {
@@ -104,7 +104,7 @@ func storable(text string) typemap.Value {
 
 func (s storeSink) writeReject(bad *typemap.RowError, key typemap.Value) (err error) {
 	if s.rejects.writer == nil {
-		journal := s.sql.Rejects()
+		journal := s.upkeep.Rejects()
 		if s.rejects.writer, err = s.newWriter(s.ctx, journal.Name, journal.Schema); err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (a *attempt) adoptRejects(ctx context.Context, m *stage.Manifest) (err erro
 	if a.notes.Rejected == 0 {
 		return nil
 	}
-	a.rejects.manifest, err = m.Sibling(ctx, a.session.Store(), a.sql.Rejects().Name.String())
+	a.rejects.manifest, err = m.Sibling(ctx, a.session.Store(), a.layout.Rejects.String())
 	if err == nil && a.rejects.manifest.Rows != a.notes.Rejected {
 		err = fmt.Errorf("%w: %d bad rows were staged, and their manifest has %d", stage.ErrCorrupt, a.notes.Rejected, a.rejects.manifest.Rows)
 	}

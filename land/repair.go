@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/upkeep"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -31,7 +32,7 @@ func (m Admin) SetWatermark(ctx context.Context, mark watermark.Mark) (Change, e
 		switch d.After = mark; {
 		case d.mark.Before(mark):
 			d.Notes = []string{"Syncs will pass over the source's rows between the two marks."}
-		case mark != d.mark && !d.sql.Idempotent():
+		case mark != d.mark && !d.layout.Idempotent:
 			d.Notes = []string{"The table's rows have no identity, so those that are read again will be doubled."}
 		}
 		return nil
@@ -44,7 +45,7 @@ func (m Admin) SetWatermark(ctx context.Context, mark watermark.Mark) (Change, e
 // matches [ErrNotFound].
 func (m Admin) Undo(ctx context.Context, loadID string) (Change, error) {
 	return m.amend(ctx, merge.KindUndo, loadID, func(d *amendment) error {
-		removals, err := d.sql.RowsOfLoad(loadID)
+		removals, err := d.upkeep.RowsOfLoad(loadID)
 		if err != nil {
 			return err
 		}
@@ -61,7 +62,7 @@ func (m Admin) Undo(ctx context.Context, loadID string) (Change, error) {
 			return err
 		}
 		if loadID == seedLoadID {
-			d.next.head.Seed = merge.Seed{}
+			d.next.head.Seed = merge.SeedState{}
 		}
 		return cmp.Or(d.checkBound(info), d.rewindTo(parts), d.remove(ctx, removals...))
 	})
@@ -75,7 +76,7 @@ func (d *amendment) rewindTo(parts []merge.Entry) error {
 	}
 	switch {
 	case err != nil || since == d.mark:
-	case d.sql.Idempotent() && since.Before(d.mark), last && !d.mark.Before(since):
+	case d.layout.Idempotent && since.Before(d.mark), last && !d.mark.Before(since):
 		d.After = since
 		d.bar()
 	case !d.mark.Before(since):
@@ -89,14 +90,14 @@ func (d *amendment) rewindTo(parts []merge.Entry) error {
 func (m Admin) Reset(ctx context.Context) (Change, error) {
 	return m.amend(ctx, merge.KindReset, "", func(d *amendment) error {
 		head := &d.next.head
-		head.Floor, head.Identity, head.Seed, d.After = head.Seq, "", merge.Seed{}, watermark.Mark{}
+		head.Floor, head.Identity, head.Seed, d.After = head.Seq, "", merge.SeedState{}, watermark.Mark{}
 		head.Tombstones = false // their table may have gone with the target
 		d.bar()
 		d.Notes = []string{"Every load ID can commit again. The target's own rows stay."}
-		if !d.sql.Idempotent() {
+		if !d.layout.Idempotent {
 			d.Notes = append(d.Notes, "Empty the target first, or rows that are loaded again will be doubled.")
 		}
-		return d.remove(ctx, d.sql.AllTombstones())
+		return d.remove(ctx, d.upkeep.AllTombstones())
 	})
 }
 
@@ -105,7 +106,7 @@ func (m Admin) Reset(ctx context.Context) (Change, error) {
 // Loads whose extraction has begun get [ErrConflict].
 func (m Admin) Erase(ctx context.Context, key typemap.Row) (Change, error) {
 	return m.amend(ctx, merge.KindErase, "", func(d *amendment) error {
-		removals, err := d.sql.RowsOfKey(key)
+		removals, err := d.upkeep.RowsOfKey(key)
 		if err != nil {
 			return err
 		}
@@ -138,18 +139,18 @@ func (m Admin) GC(ctx context.Context, keep Retention) (Change, error) {
 		if min(keep.Ledger, keep.Tombstones, keep.Rejects, keep.Audit, keep.Staging) < 0 || 0 < keep.Ledger && keep.Ledger < 24*time.Hour {
 			return errors.New("a retention cannot be negative, and the ledger's is at least a day")
 		}
-		var removals []merge.Removal
-		add := func(kept time.Duration, before func(time.Time) merge.Removal) {
+		var removals []upkeep.Removal
+		add := func(kept time.Duration, before func(time.Time) upkeep.Removal) {
 			if kept > 0 {
 				removals = append(removals, before(d.started.Add(-kept)))
 			}
 		}
-		tables, own := d.auditTables(), merge.Match{Column: "table_name", Text: d.tag.Table}
-		add(keep.Ledger, d.sql.Ledger().Before)
-		add(keep.Rejects, func(t time.Time) merge.Removal { return d.sql.Rejects().Before(t, merge.Match{}) })
-		add(keep.Audit, func(t time.Time) merge.Removal { return tables.Runs.Before(t, own) })
-		add(keep.Audit, func(t time.Time) merge.Removal { return tables.Statements.Before(t, own) })
-		if old, expire := d.sql.TombstonesBefore(d.started.Add(-keep.Tombstones)); keep.Tombstones > 0 && expire {
+		tables, own := d.auditTables(), upkeep.Match{Column: "table_name", Text: d.tag.Table}
+		add(keep.Ledger, d.upkeep.EntriesBefore)
+		add(keep.Rejects, func(t time.Time) upkeep.Removal { return d.upkeep.Rejects().Before(t, upkeep.Match{}) })
+		add(keep.Audit, func(t time.Time) upkeep.Removal { return tables.Runs.Before(t, own) })
+		add(keep.Audit, func(t time.Time) upkeep.Removal { return tables.Statements.Before(t, own) })
+		if old, expire := d.upkeep.TombstonesBefore(d.started.Add(-keep.Tombstones)); keep.Tombstones > 0 && expire {
 			removals = append(removals, old)
 		}
 		if err := d.remove(ctx, removals...); err != nil || keep.Staging == 0 {
@@ -161,7 +162,7 @@ func (m Admin) GC(ctx context.Context, keep Retention) (Change, error) {
 
 // removeOrphans needs no transaction: a load whose files have gone fails, and changes nothing.
 func (d *amendment) removeOrphans(ctx context.Context, before time.Time) error {
-	for _, table := range []merge.Name{d.name, d.sql.Rejects().Name} {
+	for _, table := range []merge.Name{d.name, d.layout.Rejects} {
 		names, err := stage.Expired(ctx, d.session.Store(), table.String(), before)
 		if d.Files += len(names); err == nil && len(names) > 0 && !d.rehearsal {
 			err = d.session.Store().Delete(ctx, names)

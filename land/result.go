@@ -13,7 +13,7 @@ import (
 func (a *attempt) end(ctx context.Context, cause error) (Result, error) {
 	var r Result
 	r.Cleanup = errors.Join(a.cleanup, a.removeFiles(ctx, cause), a.disconnect(ctx))
-	r.Tag, r.Started, r.Duration = a.tag, a.started.UTC(), a.opts.Now().Sub(a.started)
+	r.Tag, r.Started, r.Duration = a.tag, a.started.UTC(), a.clock.Now().Sub(a.started)
 	if cause != nil && a.replayed() {
 		a.entries = nil // they are not this call's to report
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/landfall/landfall/land/driver"
 )
 
 // Retry bounds the retries after passing faults and lost races. Waits grow
@@ -46,7 +48,7 @@ func (a *attempt) retry(ctx context.Context, retryable func(error) bool, step fu
 // mayPass reports whether trying again can help. A mismatch means that another
 // writer came between the survey and the commit.
 func mayPass(err error) bool {
-	var mismatch *MismatchError
+	var mismatch *driver.MismatchError
 	return !errors.Is(err, ErrOutcomeUnknown) && (errors.Is(err, ErrTransient) || errors.As(err, &mismatch))
 }
 

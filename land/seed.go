@@ -10,7 +10,7 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-const seedLoadID = "seed"
+const seedLoadID = "landfall.seed"
 
 var errSeeding = fmt.Errorf("%w: the table's Seed is unfinished: call it again, or reset", ErrConflict)
 
@@ -25,12 +25,12 @@ type SeedSource[T any] struct {
 	HandOver func(context.Context) (watermark.Mark, error)
 }
 
-// Seed makes a table's first load, under the load ID "seed". It commits in parts: at
-// [Options.Checkpoint] or every million rows, and before a part is too wide for BigQuery.
+// Seed makes a table's first load, under the load ID "landfall.seed". It commits in parts:
+// at [Options.Checkpoint] or every million rows, and before a part is too wide for BigQuery.
 // After a failure, call it again: it goes on from the last part. Until it has finished,
 // other loads but backfills are refused. Once it has, calling it again does nothing.
 func (t *Table[T]) Seed(ctx context.Context, source SeedSource[T]) (Result, error) {
-	b := t.newBatch(ctx, &LoadOptions{LoadID: seedLoadID, Once: merge.Once{Backfill: t.target.sql.Incremental()}})
+	b := t.newBatch(ctx, &LoadOptions{LoadID: seedLoadID, PerLoad: merge.PerLoad{Backfill: t.target.layout.Incremental}})
 	if b.err == nil && !b.Replayed() {
 		b.attempt.opts.Checkpoint = cmp.Or(t.target.opts.Checkpoint, Checkpoint{Rows: 1_000_000})
 		b.err = b.attempt.startSeeding(ctx, source.Ranges != nil, source.HandOver)
@@ -42,7 +42,7 @@ func (t *Table[T]) Seed(ctx context.Context, source SeedSource[T]) (Result, erro
 type seeding struct{ position, handOver watermark.Mark }
 
 func (a *attempt) startSeeding(ctx context.Context, hasRanges bool, handOver func(context.Context) (watermark.Mark, error)) error {
-	if !hasRanges || !a.sql.Incremental() {
+	if !hasRanges || !a.layout.Incremental {
 		return errors.New("a seed needs Ranges, and a mode that does not replace rows")
 	}
 	a.seeding = new(seeding)
@@ -59,8 +59,8 @@ func (a *attempt) startSeeding(ctx context.Context, hasRanges bool, handOver fun
 // annotate keeps the source's position out of the watermark, which is in other terms.
 func (s *seeding) annotate(n *notes) {
 	if n.Kind == merge.KindLoad {
-		n.Seed, n.Watermark = &merge.Seed{}, s.handOver
+		n.Seed, n.Watermark = &merge.SeedState{}, s.handOver
 		return
 	}
-	n.Seed, n.Watermark = &merge.Seed{Open: true, Position: n.Watermark.String(), HandOver: s.handOver.String()}, watermark.Mark{}
+	n.Seed, n.Watermark = &merge.SeedState{Open: true, Position: n.Watermark.String(), HandOver: s.handOver.String()}, watermark.Mark{}
 }

@@ -39,7 +39,7 @@ func (a *attempt) adopt(ctx context.Context, m *stage.Manifest) error {
 	if a.notes.Kind != merge.KindLoad {
 		return fmt.Errorf("%w: %s holds only a checkpoint: extract again", fs.ErrNotExist, m.Folder())
 	}
-	if err := errors.Join(a.specialize(a.notes.Once), a.adoptRejects(ctx, m)); err != nil {
+	if err := errors.Join(a.specialize(a.notes.PerLoad), a.adoptRejects(ctx, m)); err != nil {
 		return err
 	}
 	a.rows.manifest = m

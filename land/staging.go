@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -21,18 +22,18 @@ type notes struct {
 	Watermark watermark.Mark `json:"watermark,omitzero"`
 	Summary   *merge.Summary `json:"summary"`
 	// Rejected counts the bad rows, which have a manifest of their own.
-	Rejected int64      `json:"rejected,omitzero"`
-	Once     merge.Once `json:"once,omitzero"`
+	Rejected int64         `json:"rejected,omitzero"`
+	PerLoad  merge.PerLoad `json:"per_load,omitzero"`
 	// Seed is set for a part of a first load in ranges, and is the head's after it.
-	Seed *merge.Seed `json:"seed,omitzero"`
+	Seed *merge.SeedState `json:"seed,omitzero"`
 }
 
 // origin is the head when an extraction began.
 type origin struct {
-	Seq   int64          `json:"seq"`
-	Seed  merge.Seed     `json:"seed,omitzero"`
-	Loads int64          `json:"loads"`
-	Mark  watermark.Mark `json:"watermark,omitzero"`
+	Seq   int64           `json:"seq"`
+	Seed  merge.SeedState `json:"seed,omitzero"`
+	Loads int64           `json:"loads"`
+	Mark  watermark.Mark  `json:"watermark,omitzero"`
 }
 
 func originOf(head merge.Head) origin {
@@ -58,7 +59,7 @@ func (s storeSink) write(row typemap.Row) error { return s.rows.writer.Write(row
 func (s storeSink) progress() { s.report(PhaseStage) }
 
 func (a *attempt) startIntake(ctx context.Context) error {
-	if a.head.Seed.Open && !a.spec.Once.Backfill {
+	if a.head.Seed.Open && !a.spec.PerLoad.Backfill {
 		return errSeeding
 	}
 	a.origin, a.intake = originOf(a.head), a.newIntake(storeSink{a, ctx})
@@ -89,7 +90,7 @@ func (a *attempt) finishStaging(kind merge.EntryKind) (err error) {
 	a.notes.Kind, a.notes.From = kind, a.origin
 	if a.seeding != nil {
 		a.seeding.annotate(&a.notes)
-	} else if a.spec.Once.Backfill {
+	} else if a.spec.PerLoad.Backfill {
 		a.notes.Watermark = watermark.Mark{}
 	}
 	if a.rejects.writer != nil {
@@ -110,10 +111,10 @@ func (a *attempt) fill(ctx context.Context, s *spool, name merge.Name) error {
 	if s.table != nil {
 		return nil
 	}
-	loaded := Loaded{Name: name}
+	loaded := driver.Loaded{Name: name}
 	if s.manifest.Rows > 0 {
 		var err error
-		if loaded, err = a.session.Load(ctx, Staging{Name: name, Schema: loosened(s.manifest.Schema), Manifest: s.manifest}); err != nil {
+		if loaded, err = a.session.Load(ctx, driver.Staging{Name: name, Schema: loosened(s.manifest.Schema), Manifest: s.manifest}); err != nil {
 			return err
 		}
 	}

@@ -96,8 +96,8 @@ func (m Admin) Rejects(ctx context.Context, loadID string) iter.Seq2[Reject, err
 }
 
 func (a *attempt) readRejects(ctx context.Context, loadID string, yield func(Reject, error) bool) (stopped bool, _ error) {
-	at := a.sql.Rejects().Schema.Index
-	for row, err := range a.session.Query(ctx, a.sql.SelectRejects(loadID)) {
+	at := a.upkeep.Rejects().Schema.Index
+	for row, err := range a.session.Query(ctx, a.upkeep.SelectRejects(loadID)) {
 		if err != nil {
 			return false, err
 		}

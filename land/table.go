@@ -11,6 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/clock"
+	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -27,12 +30,15 @@ type Table[T any] struct {
 // target is the part of a Table that does not depend on its row type.
 type target struct {
 	warehouse Warehouse
+	clock     driver.Clock
 	name      merge.Name
 	opts      Options
 
 	spec merge.Spec
 	// These are compiled from the spec.
 	sql           *merge.Builder
+	layout        merge.Layout
+	upkeep        upkeep.Target
 	checks        merge.Checks
 	stagingSchema typemap.Schema
 }
@@ -72,10 +78,7 @@ func newTarget(warehouse Warehouse, text string, opts Options) (*target, error) 
 	}
 	opts.Labels, opts.Checks = maps.Clone(opts.Labels), slices.Clone(opts.Checks)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
-	t := &target{warehouse: warehouse, name: name, opts: opts, spec: merge.Spec{
+	t := &target{warehouse: warehouse, clock: clock.Of(warehouse), name: name, opts: opts, spec: merge.Spec{
 		Dialect: warehouse.Dialect(), Target: name, Schema: opts.Schema, Mode: opts.Mode, Contract: opts.Contract,
 		Partition: opts.Partition, Cluster: opts.Cluster, StampLoadID: opts.StampLoadID, Bookkeeping: opts.Bookkeeping,
 		Cursor: opts.Cursor.Column, NullCursors: opts.Cursor.KeepNulls,
@@ -88,7 +91,7 @@ func (t *target) compile() error {
 	if err != nil {
 		return err
 	}
-	t.sql, t.stagingSchema = sql, sql.StagingSchema()
+	t.sql, t.layout, t.upkeep, t.stagingSchema = sql, sql.Layout(), upkeep.Of(t.spec, sql), sql.StagingSchema()
 	t.checks, err = sql.Checks(t.opts.Checks...)
 	return cmp.Or(err, t.checkCheckpoint())
 }

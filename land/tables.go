@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
 
 // describeTarget returns nil if there is no target.
-func (a *attempt) describeTarget(ctx context.Context) (*TableInfo, error) {
+func (a *attempt) describeTarget(ctx context.Context) (*driver.TableInfo, error) {
 	info, err := a.session.Describe(ctx, a.name)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
@@ -22,7 +23,7 @@ func (a *attempt) describeTarget(ctx context.Context) (*TableInfo, error) {
 }
 
 // checkBound makes sure that the ledger speaks of this table, and not of an earlier one.
-func (a *attempt) checkBound(info *TableInfo) error {
+func (a *attempt) checkBound(info *driver.TableInfo) error {
 	switch {
 	case a.head.Identity == "":
 	case info == nil:
@@ -45,7 +46,7 @@ func (a *attempt) inspectTarget(ctx context.Context) error {
 	case info == nil:
 		a.pending = a.sql.Create()
 	case a.entry == nil:
-		pending, err := a.sql.Reconcile(a.managed(info.Columns))
+		pending, err := a.sql.Alter(a.managed(info.Columns))
 		if err != nil {
 			return err
 		}
@@ -56,7 +57,7 @@ func (a *attempt) inspectTarget(ctx context.Context) error {
 
 // managed leaves out the columns that were there at adoption, unless the schema now has them.
 func (a *attempt) managed(columns []typemap.StoredColumn) []typemap.StoredColumn {
-	others := a.sql.Unmanaged(columns)
+	others := a.upkeep.Unmanaged(columns)
 	return slices.DeleteFunc(slices.Clone(columns), func(c typemap.StoredColumn) bool {
 		return slices.Contains(others, c) && (a.kind == merge.KindAdopt || slices.Contains(a.head.Unmanaged, c.Name))
 	})
@@ -87,7 +88,7 @@ func (a *attempt) createLedger(ctx context.Context) error {
 	if a.hasLedger {
 		return nil
 	}
-	if err := a.exec(ctx, a.sql.Ledger().Create(a.opts.Now())...); err != nil {
+	if err := a.exec(ctx, a.sql.Ledger().Create(a.clock.Now())...); err != nil {
 		return err
 	}
 	a.hasLedger = true

@@ -2,20 +2,16 @@ package land
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"iter"
-	"time"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
 )
 
 // Warehouse is a driver for one warehouse. It is safe for concurrent use.
-// Programs open one and pass it to [NewTable]; only drivers and test kits need
-// the rest of this contract.
+// Programs open one, pass it to [NewTable] and close it. Package [driver] has the
+// rest of the contract.
 type Warehouse interface {
 	Dialect() typemap.Dialect
 	// Resolve fills in the catalog and schema that a name leaves out, without I/O.
@@ -23,96 +19,6 @@ type Warehouse interface {
 	// Connect starts the session of one attempt. The session marks each statement
 	// with the tag and its step, and records it in the log however it ends. No two
 	// sessions have the same tag.Attempt.
-	Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (Session, error)
+	Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (driver.Session, error)
 	Close() error
 }
-
-// Session is one attempt's use of a warehouse. Its methods are called one at a
-// time, with resolved names; its store is used concurrently.
-//
-// An error matches [ErrNotFound] if a table or schema is missing, and
-// [ErrTransient] if the same call may yet succeed. The session must stay usable
-// after any error. It may lose the staging table with a transient one, unless
-// that also matches [ErrRolledBack].
-type Session interface {
-	// Store returns where this warehouse reads staged files.
-	Store() stage.Store
-	// Describe returns what the warehouse knows of a table.
-	Describe(ctx context.Context, name merge.Name) (TableInfo, error)
-	// Load creates or replaces a staging table with just the rows of the manifest's
-	// parts, of which there is at least one. The table must expire by itself. A
-	// session can hold several, under different names.
-	Load(ctx context.Context, staging Staging) (Loaded, error)
-	// Query runs a SELECT and yields each row with values of the query's types.
-	Query(ctx context.Context, query merge.Query) iter.Seq2[typemap.Row, error]
-	// Exec runs one statement outside any transaction. It asserts nothing.
-	Exec(ctx context.Context, statement merge.Statement) error
-	// Commit runs DML statements in one transaction. If an asserted one affects
-	// another number of rows, it rolls back with a [*MismatchError]. Any other
-	// error matches [ErrRolledBack] only if the transaction can never commit.
-	Commit(ctx context.Context, statements []merge.Statement) error
-	// Close drops the staging tables, completes the log and releases the session.
-	Close(ctx context.Context) error
-}
-
-// Estimator is a [Session] that can tell what a statement would scan without
-// running it. A wrapper whose inner session cannot returns [errors.ErrUnsupported].
-type Estimator interface {
-	Estimate(ctx context.Context, statement merge.Statement) (bytes int64, err error)
-}
-
-// CostHistory is a [Session] that can look costs up in the warehouse's own history.
-type CostHistory interface {
-	// Costs returns what is known of statements, none older than since, by their IDs.
-	// A script's cost includes those of its statements.
-	Costs(ctx context.Context, ids []string, since time.Time) (map[string]audit.Cost, error)
-}
-
-// TableInfo describes an existing table.
-type TableInfo struct {
-	Columns []typemap.StoredColumn
-	Expiry  merge.Expiry
-	// Partition is the table's own, where the warehouse has declared partitions.
-	Partition merge.Partition
-	// Identity changes when the table is dropped and created again, as a time of creation does.
-	Identity string
-	// Identify gives an Identity to a table that has none.
-	Identify []merge.Statement
-}
-
-// Staging asks for a staging table.
-type Staging struct {
-	// Name is unique to the attempt.
-	Name merge.Name
-	// Schema is the manifest's, but with JSON as strings and no column required.
-	Schema   typemap.Schema
-	Manifest *stage.Manifest
-}
-
-// Loaded describes a staging table.
-type Loaded struct {
-	// Name is what statements call it, which may differ from the name asked for.
-	Name merge.Name
-	// Rows is the warehouse's own count.
-	Rows int64
-}
-
-// The kinds of error that a [Session] reports, wrapped around the vendor's own.
-var (
-	ErrNotFound   = errors.New("not found")
-	ErrTransient  = errors.New("passing fault")
-	ErrRolledBack = errors.New("rolled back")
-)
-
-// MismatchError reports a statement that did not affect the rows it had to. It
-// matches [ErrRolledBack].
-type MismatchError struct {
-	Step string
-	Want int64
-}
-
-func (e *MismatchError) Error() string {
-	return fmt.Sprintf("the %s statement did not affect exactly %d rows, so nothing was committed", e.Step, e.Want)
-}
-
-func (e *MismatchError) Unwrap() error { return ErrRolledBack }

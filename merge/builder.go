@@ -12,8 +12,8 @@ import (
 
 // Columns that Landfall adds. Those with the reserved prefix stay in staging.
 const (
-	loadIDColumn   = "_load_id"
-	rowHashColumn  = "_row_hash"
+	loadIDColumn   = sqltext.LoadIDColumn
+	rowHashColumn  = sqltext.RowHashColumn
 	reservedPrefix = "_lf_"
 	positionColumn = reservedPrefix + "row"
 )
@@ -38,8 +38,8 @@ type Spec struct {
 	// Bookkeeping names a schema or dataset for the ledger and the other tables that
 	// Landfall keeps. By default they stand beside the target.
 	Bookkeeping string
-	// Once holds for a single load.
-	Once Once
+	// PerLoad holds for a single load.
+	PerLoad PerLoad
 	// StampLoadID adds a column _load_id that names the load that last changed each
 	// row. Appended rows always have it.
 	StampLoadID bool
@@ -121,7 +121,7 @@ func New(spec Spec) (*Builder, error) {
 	if b.stamped {
 		b.added = append(b.added, addition{column(loadIDColumn, typemap.String), func(s scope) string { return b.sql.String(s.LoadID) }})
 	}
-	if err := errors.Join(b.configurePartition(), b.configureCluster(), b.configureOnce(), spec.Dialect.Check(b.TargetSchema())); err != nil {
+	if err := errors.Join(b.configurePartition(), b.configureCluster(), b.configurePerLoad(), spec.Dialect.Check(b.TargetSchema())); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -216,20 +216,6 @@ func union(first typemap.Schema, others ...typemap.Schema) typemap.Schema {
 
 func column(name string, kind typemap.Kind) typemap.Column {
 	return typemap.Column{Name: name, Type: typemap.Type{Kind: kind}}
-}
-
-// Commutes reports whether batches give the same table in any order. If not, a
-// batch must not commit after one that was extracted later.
-func (b *Builder) Commutes() bool { return b.commutes }
-
-// Idempotent reports whether landing the same rows again changes nothing. If
-// not, two reads from one watermark must not both commit.
-func (b *Builder) Idempotent() bool { return b.idempotent }
-
-// Incremental reports whether the mode keeps the rows that a batch does not mention.
-func (b *Builder) Incremental() bool {
-	_, clears := b.strategy.(replacer)
-	return !clears
 }
 
 // Ledger returns the builder for the target's ledger.

@@ -55,7 +55,7 @@ func (b *Builder) Create() []Statement {
 	}
 	cluster := b.idents(b.cluster)
 	cluster = when(cluster != "", b.sql.Pick("CLUSTER BY "+cluster, "CLUSTER BY ("+cluster+")", ""))
-	table := lines(createTable(b.sql, b.spec.Target, b.withRequiredKey(b.TargetSchema())), partition, cluster, options)
+	table := lines(b.sql.CreateTable(b.target(), b.withRequiredKey(b.TargetSchema())), partition, cluster, options)
 	return append(createSchema(b.sql, b.spec.Target), Statement{Step: StepCreate, SQL: table})
 }
 
@@ -67,17 +67,10 @@ func (b *Builder) withRequiredKey(schema typemap.Schema) typemap.Schema {
 	return schema
 }
 
-func createTable(sql sqltext.Syntax, name Name, schema typemap.Schema) string {
-	definitions := each(schema, func(c typemap.Column) string {
-		return sql.Ident(c.Name) + " " + sql.Type(c.Type) + when(c.Required, " NOT NULL")
-	})
-	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (\n%s\n)", quoteName(sql, name), indent(joinPresent(definitions, ",\n")))
-}
-
-// Reconcile compares the spec with an existing target. It returns a
+// Alter compares the spec with an existing target. It returns a
 // [*typemap.SchemaError], or the statements that make the changes that the
 // contract allows, and that add _load_id and _row_hash where they are needed.
-func (b *Builder) Reconcile(existing []typemap.StoredColumn) ([]Statement, error) {
+func (b *Builder) Alter(existing []typemap.StoredColumn) ([]Statement, error) {
 	own := typemap.Schema{column(loadIDColumn, typemap.String), column(rowHashColumn, typemap.String)}
 	declared := b.TargetSchema()
 	missing := filtered(declared, func(c typemap.Column) bool { return has(own, c) })
@@ -107,21 +100,17 @@ func (b *Builder) Reconcile(existing []typemap.StoredColumn) ([]Statement, error
 	return append(alter("ADD COLUMN IF NOT EXISTS %s %s", union(change.Add, missing)), alter("ALTER COLUMN %s SET DATA TYPE %s", change.Widen)...), nil
 }
 
-// createSchema is for DuckDB alone. In the clouds a schema carries a location
-// and grants, which are an administrator's to choose.
 func createSchema(sql sqltext.Syntax, table Name) []Statement {
-	if sql.Dialect != typemap.DuckDB || table.Schema == "" || table.Schema == "main" {
-		return nil
-	}
-	return []Statement{{Step: StepCreate, SQL: "CREATE SCHEMA IF NOT EXISTS " + sql.Path(table.Catalog, table.Schema)}}
+	return creations(sql.CreateSchema(table.Catalog, table.Schema)...)
 }
 
-// createBookkeeping also takes a BigQuery dataset's default expiry off the new table.
-func createBookkeeping(sql sqltext.Syntax, table Name, create, moreOptions string) []Statement {
-	statements := append(createSchema(sql, table), Statement{Step: StepCreate, SQL: create})
-	if sql.Dialect != typemap.BigQuery {
-		return statements
+func createBookkeeping(sql sqltext.Syntax, table Name, create string) []Statement {
+	return slices.Concat(createSchema(sql, table), creations(create), creations(sql.NeverExpire(quoteName(sql, table), false)...))
+}
+
+func creations(texts ...string) (statements []Statement) {
+	for _, sql := range texts {
+		statements = append(statements, Statement{Step: StepCreate, SQL: sql})
 	}
-	options := list("expiration_timestamp = NULL", moreOptions)
-	return append(statements, Statement{Step: StepCreate, SQL: "ALTER TABLE " + quoteName(sql, table) + " SET OPTIONS (" + options + ")"})
+	return statements
 }

@@ -2,8 +2,8 @@
 // BigQuery, Snowflake and DuckDB. It does no I/O and reads no clock.
 //
 // [New] checks a [Spec] and returns a [Builder]. With a client of your own, run
-// [Builder.Create] once, fill a staging table shaped like
-// [Builder.StagingSchema], and run [Builder.Apply] in a transaction.
+// [Builder.Create] once, fill a table made by [Builder.CreateStaging], and run
+// [Builder.Apply] in a transaction.
 //
 // To prune partitions and count what happens to each row, run a [Survey] first:
 // it asks where the batch's keys live, and returns statements that each state

@@ -100,19 +100,3 @@ func (b *Builder) isSet(alias string, flag typemap.Schema) string {
 	}
 	return "COALESCE(" + b.ref(alias, flag[0]) + ", FALSE)"
 }
-
-// Select reads every row of the target, as [Builder.TargetSchema] lists its columns.
-func (b *Builder) Select() Query {
-	q := Query{Step: StepSelect}
-	var selected []string
-	for _, c := range b.TargetSchema() {
-		expr := b.ref(stored, c)
-		if c.Type.Kind == typemap.JSON {
-			expr = b.sql.JSONText(expr)
-		}
-		selected = append(selected, expr)
-		q.Columns = append(q.Columns, c.Type)
-	}
-	q.SQL = lines("SELECT "+list(selected...), "FROM "+b.target()+" AS "+stored, clause("WHERE", b.partitionFilter(nil)))
-	return q
-}

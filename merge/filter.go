@@ -74,8 +74,7 @@ func (b *Builder) partitionFilter(set *partitionSet) string {
 	}
 	p := b.ref(stored, b.partition[0])
 	if set == nil {
-		// Always true, but it satisfies require_partition_filter.
-		return when(b.spec.Dialect == typemap.BigQuery, fmt.Sprintf("(%[1]s IS NULL OR %[1]s IS NOT NULL)", p))
+		return b.sql.AnyPartition(p)
 	}
 	var ranges []string
 	for _, s := range coarsened(set.Spans, maxFilterSpans) {

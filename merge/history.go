@@ -118,7 +118,7 @@ func (h historian) timeline(s scope) string {
 	key, version := h.idents(h.key), h.ident(h.version[0])
 	alike := "PARTITION BY " + list(key, version, "_lf_delete")
 	distinct := lines(
-		"SELECT *, COUNT(_lf_position) OVER ("+alike+") AS _lf_rows"+when(h.spec.Once.Repair, ", MAX(_lf_position) OVER ("+alike+") AS _lf_last"),
+		"SELECT *, COUNT(_lf_position) OVER ("+alike+") AS _lf_rows"+when(h.spec.PerLoad.Repair, ", MAX(_lf_position) OVER ("+alike+") AS _lf_last"),
 		"FROM "+subquery(h.events(s), "_lf_events"),
 		"QUALIFY ROW_NUMBER() OVER ("+alike+" ORDER BY _lf_position IS NULL DESC, _lf_position DESC) = 1")
 	inOrder := func(partition string) string {
@@ -145,7 +145,7 @@ const (
 
 // isRepaired is true for a stored version that a repair's batch has too.
 func (h historian) isRepaired() string {
-	return when(h.spec.Once.Repair, isStoredVersion+" AND _s._lf_last IS NOT NULL")
+	return when(h.spec.PerLoad.Repair, isStoredVersion+" AND _s._lf_last IS NOT NULL")
 }
 
 func (h historian) classify(s scope) string {
@@ -159,7 +159,7 @@ func (h historian) apply(s scope, t *tally) []Statement {
 	identity := union(h.key, h.version)
 	content := each(without(h.stored, identity), func(c typemap.Column) string { return h.typed(c, h.ref("_lf_batch", c)) + " AS " + h.ident(c) })
 	position, wanted, repairs := "_s._lf_position", "("+isNewVersion+") OR ("+endsElsewhere+")", []string(nil)
-	if h.spec.Once.Repair {
+	if h.spec.PerLoad.Repair {
 		position, wanted, content = "_s._lf_last", wanted+" OR ("+h.isRepaired()+")", append(content, "_s._lf_last")
 		repairs = each(without(h.stored, identity), func(c typemap.Column) string {
 			return fmt.Sprintf("%s = CASE WHEN _s._lf_last IS NULL THEN %s ELSE %s END", h.ident(c), h.ref(stored, c), h.ref(staged, c))

@@ -16,11 +16,8 @@ import (
 const (
 	ledgerRole   = "ledger"
 	ledgerFormat = 1
-
-	// The head has a slot, and so a BigQuery partition, of its own: an UPDATE is
-	// billed for the whole partition that it touches.
-	headSlot  = 0
-	entrySlot = 1
+	headSlot     = sqltext.HeadSlot
+	entrySlot    = sqltext.EntrySlot
 )
 
 // Ledger builds the statements for a target's ledger: a small table of one
@@ -55,11 +52,11 @@ type Head struct {
 	// Barrier is the Seq of the last change that an older extraction would undo.
 	Barrier int64 `json:"barrier,omitzero"`
 	// Seed is set while a first load in ranges is unfinished.
-	Seed Seed `json:"seed,omitzero"`
+	Seed SeedState `json:"seed,omitzero"`
 }
 
-// Seed is how far a first load has come. Its marks are in their stored form.
-type Seed struct {
+// SeedState is how far a first load has come. Its marks are in their stored form.
+type SeedState struct {
 	Open bool `json:"open"`
 	// Position is where the next range starts, and HandOver the watermark after the last.
 	Position string `json:"position,omitzero"`
@@ -171,7 +168,7 @@ func (l Ledger) Create(now time.Time) []Statement {
 		l.sql.Pick("PARTITION BY RANGE_BUCKET(`slot`, GENERATE_ARRAY(0, 2, 1))\nCLUSTER BY `load_id`", "", ""),
 		"AS SELECT",
 		indent(joinPresent(values, ",\n")))
-	return createBookkeeping(l.sql, l.name, create, "")
+	return createBookkeeping(l.sql, l.name, create)
 }
 
 // Read returns the query for the head and a load's entries. One statement reads

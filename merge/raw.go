@@ -3,12 +3,13 @@ package merge
 import (
 	"errors"
 
+	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 
 const (
-	ingestedColumn    = "_ingested_at"
-	rawPositionColumn = "_position"
+	ingestedColumn    = sqltext.IngestedColumn
+	rawPositionColumn = sqltext.PositionColumn
 )
 
 // Raw appends payloads untouched, each with _ingested_at, _position in its load

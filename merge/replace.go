@@ -21,7 +21,7 @@ type Replace struct {
 }
 
 // Overwrite replaces the partitions that the batch has rows for, or those in
-// [Once.Partitions], and keeps the others.
+// [PerLoad.Partitions], and keeps the others.
 type Overwrite struct{}
 
 type replacer struct {
@@ -70,10 +70,10 @@ func (b *Builder) admit(s *Summary) error {
 }
 
 func (r replacer) replaced(s *Summary) (set partitionSet) {
-	if r.spec.Once.Partitions == nil {
+	if r.spec.PerLoad.Partitions == nil {
 		return s.summary.Partitions
 	}
-	for _, t := range r.spec.Once.Partitions {
+	for _, t := range r.spec.PerLoad.Partitions {
 		set.add(r.spec.Partition.Unit, typemap.TimestampValue(t))
 	}
 	return set

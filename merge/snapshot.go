@@ -36,7 +36,7 @@ func (u upserter) lacking(s scope) string {
 }
 
 func (u upserter) census(s scope) []string {
-	if u.spec.Once.Snapshot == nil {
+	if u.spec.PerLoad.Snapshot == nil {
 		return nil
 	}
 	from := "FROM " + u.target() + " AS " + stored + "\nWHERE "
@@ -44,7 +44,7 @@ func (u upserter) census(s scope) []string {
 }
 
 func (u upserter) removeLacking(s scope, t *tally) []Statement {
-	if u.spec.Once.Snapshot == nil {
+	if u.spec.PerLoad.Snapshot == nil {
 		return nil
 	}
 	sql := "DELETE FROM " + u.target() + " AS " + stored

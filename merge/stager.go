@@ -28,6 +28,18 @@ func (b *Builder) StagingSchema() typemap.Schema {
 	return schema
 }
 
+// CreateStaging returns the statement that creates a staging table if it does not exist,
+// for a caller who fills and drops it with a client of their own.
+func (b *Builder) CreateStaging(name Name) Statement {
+	schema := b.StagingSchema()
+	for i, c := range schema {
+		if c.Type.Kind == typemap.JSON {
+			schema[i].Type.Kind = typemap.String
+		}
+	}
+	return Statement{Step: StepCreate, SQL: b.sql.CreateTable(b.table(name), schema)}
+}
+
 func (b *Builder) positioned() bool { return b.key != nil || b.raw }
 
 // essential reports whether c matters in every row, a delete too.
@@ -65,7 +77,7 @@ type Stager struct {
 func (b *Builder) NewStager() *Stager {
 	schema := b.spec.Schema
 	s := &Stager{b: b, columns: slices.Clone(schema), partition: -1, hardDelete: -1}
-	s.summary.Layout = b.layout()
+	s.summary.Layout = b.roles()
 	for i, c := range schema {
 		s.columns[i].Required = c.Required || b.neverNull(c)
 		if has(b.partition, c) {
@@ -171,15 +183,8 @@ func (s *Stager) Count(row typemap.Row) error {
 	return nil
 }
 
-// Crowded reports that the batch has half the partitions that BigQuery lets a job
-// change, and should end at the next chance.
-func (s *Stager) Crowded() bool { return s.partitions >= bigQueryPartitionsPerJob/2 }
-
-// MustEnd reports that the batch is near that limit, and that the mode lets it end at
-// any row: reading the rows again would change nothing.
-func (s *Stager) MustEnd() bool {
-	return s.partitions >= bigQueryPartitionsPerJob*7/8 && s.b.idempotent && !s.b.hashed
-}
+// Fullness is the batch's share, from 0 to 1, of the partitions that BigQuery lets one job change.
+func (s *Stager) Fullness() float64 { return float64(s.partitions) / bigQueryPartitionsPerJob }
 
 // Summary returns what the counted rows have shown, or why the mode refuses them
 // as a whole: see [ErrEmpty].

@@ -39,7 +39,7 @@ func (s *Summary) UnmarshalJSON(data []byte) error { return json.Unmarshal(data,
 
 func (s *Summary) isEmpty() bool { return s != nil && s.summary.Rows == 0 }
 
-func (b *Builder) layout() string {
+func (b *Builder) roles() string {
 	return fmt.Sprintf("key=%q partition=%q/%s cursor=%q delete=%q",
 		b.key.Names(), b.partition.Names(), b.spec.Partition.Unit, b.cursor.Names(), b.hardDelete.Names())
 }
@@ -49,8 +49,8 @@ func (b *Builder) boundsOf(s *Summary) ([]bound, error) {
 	if s == nil {
 		return nil, nil
 	}
-	if s.summary.Layout != b.layout() {
-		return nil, fmt.Errorf("the batch was staged for a table with %s, and this one has %s", s.summary.Layout, b.layout())
+	if s.summary.Layout != b.roles() {
+		return nil, fmt.Errorf("the batch was staged for a table with %s, and this one has %s", s.summary.Layout, b.roles())
 	}
 	var bounds []bound
 	for _, text := range s.summary.Bounds {

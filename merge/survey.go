@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -32,7 +33,7 @@ func (b *Builder) Apply(batch Batch) ([]Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.spec.Once.Snapshot != nil {
+	if b.spec.PerLoad.Snapshot != nil {
 		return nil, errors.New("only a survey can limit what a snapshot deletes")
 	}
 	if b.searches(batch.Summary) {
@@ -112,11 +113,7 @@ func (b *Builder) censusQuery(s scope) *Query {
 
 // countQuery selects one row, with a count for each FROM clause.
 func countQuery(step string, froms ...string) Query {
-	q := Query{Step: step, SQL: "SELECT COUNT(*) " + froms[0], Columns: slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(froms))}
-	if len(froms) > 1 {
-		q.SQL = "SELECT\n" + joinPresent(each(froms, func(from string) string { return "(SELECT COUNT(*) " + from + ")" }), ",\n")
-	}
-	return q
+	return Query{Step: step, SQL: sqltext.Counts(froms...), Columns: slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(froms))}
 }
 
 // locateQuery finds the partitions of keys within the bounds. It reads only the
@@ -218,7 +215,7 @@ func (s *Survey) answerCensus(rows []typemap.Row) error {
 		return fmt.Errorf("a count gave %d rows", len(rows))
 	}
 	s.tally.removed, s.next = rows[0][0].Int64(), nil
-	if snapshot := s.b.spec.Once.Snapshot; snapshot != nil {
+	if snapshot := s.b.spec.PerLoad.Snapshot; snapshot != nil {
 		return snapshot.admit(s.tally.removed, rows[0][1].Int64())
 	}
 	return nil

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -9,7 +10,7 @@ import (
 // is the ledger's.
 const tombstoneRole = "tombstones"
 
-const buriedAtColumn = reservedPrefix + "buried_at"
+const buriedAtColumn = sqltext.BuriedAtColumn
 
 // buriedAt is NULL, and so never expires, for a batch without a time.
 func (b *Builder) buriedAt(s scope) (name, value string) {
@@ -32,8 +33,8 @@ func (b *Builder) Buries(s *Summary) bool {
 func (b *Builder) CreateTombstones() []Statement {
 	cluster := clause("CLUSTER BY", b.idents(clusterable(b.key)))
 	columns := append(b.withRequiredKey(union(b.key, b.version)), column(buriedAtColumn, typemap.Timestamp))
-	sql := lines(createTable(b.sql, b.tombstoneTable(), columns), b.sql.Pick(cluster, "", ""))
-	return createBookkeeping(b.sql, b.tombstoneTable(), sql, "")
+	sql := lines(b.sql.CreateTable(b.table(b.tombstoneTable()), columns), b.sql.Pick(cluster, "", ""))
+	return createBookkeeping(b.sql, b.tombstoneTable(), sql)
 }
 
 func (b *Builder) buries(s scope) bool { return b.Buries(s.Summary) }
@@ -50,7 +51,7 @@ func (u upserter) joinTombstones(s scope) string {
 
 // outlivesTombstone is true where the staged row has no tombstone, or an older one.
 func (u upserter) outlivesTombstone(s scope) string {
-	return when(u.consultsTombstones(s), u.versionIs(">"+when(u.spec.Once.Repair, "="), buried))
+	return when(u.consultsTombstones(s), u.versionIs(">"+when(u.spec.PerLoad.Repair, "="), buried))
 }
 
 // bury records each winning delete, even one that lost to a newer stored row:

@@ -48,7 +48,7 @@ func (m Upsert) configure(b *Builder) (strategy, error) {
 	if len(m.Key) == 0 || m.HardDelete != "" && m.SoftDelete != "" {
 		return nil, errors.New("upsert: name a key, and at most one of HardDelete and SoftDelete")
 	}
-	u := upserter{Builder: b, incomingWins: m.IncomingWinsTies || b.spec.Once.Repair}
+	u := upserter{Builder: b, incomingWins: m.IncomingWinsTies || b.spec.PerLoad.Repair}
 	var keyErr, versionErr, flagErr error
 	b.key, keyErr = b.columns("key", m.Key, comparableKinds()...)
 	b.version, versionErr = b.columns("version", m.Version, comparableKinds()...)
@@ -138,9 +138,9 @@ func (u upserter) replaces() string {
 	}
 	var winsTie string
 	switch soft := u.soft(); {
-	case u.spec.Once.Repair:
+	case u.spec.PerLoad.Repair:
 		winsTie = u.differs()
-	case soft && u.spec.Once.Snapshot != nil: // an earlier snapshot may have marked the key at this version
+	case soft && u.spec.PerLoad.Snapshot != nil: // an earlier snapshot may have marked the key at this version
 		winsTie = "(" + joinPresent([]string{u.isDelete(staged) + " <> " + u.isDelete(stored), when(u.incomingWins, u.differs())}, " OR ") + ")"
 	case soft && u.incomingWins:
 		winsTie = and(u.differs(), "("+u.isDelete(staged)+" OR NOT "+u.isDelete(stored)+")")

@@ -20,6 +20,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/stage/gcs"
@@ -151,7 +152,7 @@ func (w *Warehouse) Resolve(name merge.Name) (merge.Name, error) {
 }
 
 // Connect implements [land.Warehouse].
-func (w *Warehouse) Connect(_ context.Context, tag audit.Tag, log *audit.Log) (land.Session, error) {
+func (w *Warehouse) Connect(_ context.Context, tag audit.Tag, log *audit.Log) (driver.Session, error) {
 	labels, err := labelsOf(tag)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"cloud.google.com/go/bigquery"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -37,10 +37,10 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 	}
 	for i, statement := range statements {
 		if strings.Contains(failureOf(err).message, mismatchText(i)) {
-			return &land.MismatchError{Step: statement.Step, Want: statement.Affects}
+			return &driver.MismatchError{Step: statement.Step, Want: statement.Affects}
 		}
 	}
-	return fmt.Errorf("%w: %w", land.ErrRolledBack, err)
+	return fmt.Errorf("%w: %w", driver.ErrRolledBack, err)
 }
 
 func mismatchText(index int) string {

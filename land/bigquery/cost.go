@@ -17,7 +17,7 @@ import (
 
 const estimateStep = "estimate"
 
-// Estimate implements [land.Estimator] by a dry run, which is free. On a clustered
+// Estimate implements [driver.Estimator] by a dry run, which is free. On a clustered
 // table the figure is an upper bound.
 func (s *session) Estimate(ctx context.Context, statement merge.Statement) (bytes int64, err error) {
 	err = s.log.Record(estimateStep, statement.SQL, func(record *audit.Statement) error {
@@ -41,7 +41,7 @@ func (s *session) Estimate(ctx context.Context, statement merge.Statement) (byte
 	return bytes, err
 }
 
-// Costs implements [land.CostHistory]. It needs bigquery.jobs.listAll.
+// Costs implements [driver.CostHistory]. It needs bigquery.jobs.listAll.
 func (s *session) Costs(ctx context.Context, ids []string, since time.Time) (map[string]audit.Cost, error) {
 	sql, count := sqltext.Syntax{Dialect: typemap.BigQuery}, typemap.Type{Kind: typemap.Int64}
 	var literals []string

@@ -14,7 +14,7 @@ import (
 	"cloud.google.com/go/bigquery"
 	"google.golang.org/api/googleapi"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 )
 
 // failure is what a failed call and a failed job have in common.
@@ -72,7 +72,7 @@ func refusal(err error) bool {
 // classify adds the portable kind to an error about a table or a statement.
 func classify(err error) error {
 	if failureOf(err).reason == "notFound" {
-		return fmt.Errorf("%w: %w", land.ErrNotFound, err)
+		return fmt.Errorf("%w: %w", driver.ErrNotFound, err)
 	}
 	return classifyFault(err)
 }
@@ -80,7 +80,7 @@ func classify(err error) error {
 // classifyFault is for calls about a job, where "not found" says nothing of a table.
 func classifyFault(err error) error {
 	if passes(err) {
-		return fmt.Errorf("%w: %w", land.ErrTransient, err)
+		return fmt.Errorf("%w: %w", driver.ErrTransient, err)
 	}
 	return err
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/bqstream"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -26,7 +26,7 @@ const (
 	maxFilesPerLoad = 10_000
 )
 
-func (s *session) Load(ctx context.Context, staging land.Staging) (loaded land.Loaded, err error) {
+func (s *session) Load(ctx context.Context, staging driver.Staging) (loaded driver.Loaded, err error) {
 	// Each load has a new table, which no job or stream of an earlier one can reach.
 	if earlier, ok := s.staging[staging.Name]; ok {
 		if err := s.deleteTable(ctx, earlier); err != nil {
@@ -60,7 +60,7 @@ func (s *session) createStaging(ctx context.Context, name merge.Name, schema typ
 	return classify(err)
 }
 
-func (s *session) loadFiles(ctx context.Context, name merge.Name, staging land.Staging) (int64, error) {
+func (s *session) loadFiles(ctx context.Context, name merge.Name, staging driver.Staging) (int64, error) {
 	parts := staging.Manifest.Parts
 	if len(parts) > maxFilesPerLoad {
 		return 0, fmt.Errorf("a load job takes %d files and the batch has %d: raise Staging.PartSize, or split the batch", maxFilesPerLoad, len(parts))
@@ -92,7 +92,7 @@ func (s *session) loadFiles(ctx context.Context, name merge.Name, staging land.S
 
 // stream records an unknown cost: the Storage Write API is billed by the bytes
 // that it ingests, at its own price, and reports no figure.
-func (s *session) stream(ctx context.Context, name merge.Name, staging land.Staging) (rows int64, err error) {
+func (s *session) stream(ctx context.Context, name merge.Name, staging driver.Staging) (rows int64, err error) {
 	to := bqstream.Destination{
 		Table: managedwriter.TableParentFromParts(name.Catalog, name.Schema, name.Table), Schema: staging.Schema, CallTimeout: s.opts.CallTimeout,
 	}
@@ -100,14 +100,14 @@ func (s *session) stream(ctx context.Context, name merge.Name, staging land.Stag
 		written, err := bqstream.Write(ctx, s.opts.Clients.Write, to, s.stagedRows(ctx, staging))
 		record.ID, record.Rows, rows = written.Stream, written.Rows, written.Rows
 		if err != nil && bqstream.Transient(err) {
-			return fmt.Errorf("%w: %w", land.ErrTransient, err)
+			return fmt.Errorf("%w: %w", driver.ErrTransient, err)
 		}
 		return err
 	})
 	return rows, err
 }
 
-func (s *session) stagedRows(ctx context.Context, staging land.Staging) iter.Seq2[typemap.Row, error] {
+func (s *session) stagedRows(ctx context.Context, staging driver.Staging) iter.Seq2[typemap.Row, error] {
 	return func(yield func(typemap.Row, error) bool) {
 		for _, part := range staging.Manifest.Parts {
 			data, err := s.store.Get(ctx, part.Name)

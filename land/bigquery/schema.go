@@ -11,7 +11,7 @@ import (
 	"cloud.google.com/go/civil"
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -43,7 +43,7 @@ func fields(schema typemap.Schema) bigquery.Schema {
 }
 
 // Describe reads the table's metadata, which takes no job.
-func (s *session) Describe(ctx context.Context, name merge.Name) (info land.TableInfo, err error) {
+func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.TableInfo, err error) {
 	var table *bigquery.TableMetadata
 	err = s.call(ctx, func(ctx context.Context) (err error) {
 		table, err = s.table(name).Metadata(ctx)

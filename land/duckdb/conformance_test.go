@@ -6,14 +6,14 @@ import (
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/duckdb"
-	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/landtest/conformance"
 	"github.com/landfall/landfall/stage"
 )
 
 func TestConformanceOnDisk(t *testing.T) {
 	t.Parallel()
 	shared := open(t, filepath.Join(t.TempDir(), "conformance.duckdb"), nil)
-	landtest.Conformance(t, landtest.ConformanceOptions{
+	conformance.Run(t, conformance.Options{
 		Open:        func(*testing.T) land.Warehouse { return shared },
 		OtherSchema: "other",
 	})
@@ -21,7 +21,7 @@ func TestConformanceOnDisk(t *testing.T) {
 
 func TestConformanceInMemory(t *testing.T) {
 	t.Parallel()
-	landtest.Conformance(t, landtest.ConformanceOptions{
+	conformance.Run(t, conformance.Options{
 		Open:         func(t *testing.T) land.Warehouse { return open(t, "", &duckdb.Options{Store: new(stage.Memory)}) },
 		PropertyRuns: 4,
 		Seed:         1000,

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
 
-func (s *session) Describe(ctx context.Context, name merge.Name) (land.TableInfo, error) {
+func (s *session) Describe(ctx context.Context, name merge.Name) (driver.TableInfo, error) {
 	text := typemap.Type{Kind: typemap.String}
 	sql := syntax()
 	table := sql.Path(name.Catalog, name.Schema, name.Table)
@@ -19,10 +19,10 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (land.TableInfo
   FROM duckdb_tables() WHERE comment IS NULL AND [lower(database_name), lower(schema_name), lower(table_name)] = [lower(%s), lower(%s), lower(%s)])
 FROM (DESCRIBE %s)`, sql.String(name.Catalog), sql.String(name.Schema), sql.String(name.Table), table)}
 	// DuckDB keeps no time of creation, but a table that is made anew has no comment.
-	info := land.TableInfo{Identity: "commented"}
+	info := driver.TableInfo{Identity: "commented"}
 	for row, err := range s.Query(ctx, query) {
 		if err != nil {
-			return land.TableInfo{}, err
+			return driver.TableInfo{}, err
 		}
 		if row[3].Bool() {
 			info.Identity, info.Identify = "", []merge.Statement{{Step: "identify", SQL: "COMMENT ON TABLE " + table + " IS 'Loaded by Landfall'"}}

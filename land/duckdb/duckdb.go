@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +17,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -49,6 +50,9 @@ func Open(ctx context.Context, path string, opts *Options) (*Warehouse, error) {
 	return w, nil
 }
 
+// InMemory opens a new database that lasts until it is closed, as a test needs.
+func InMemory(ctx context.Context) (*Warehouse, error) { return Open(ctx, "", nil) }
+
 func open(ctx context.Context, path string, opts *Options) (_ *Warehouse, err error) {
 	if path == ":memory:" {
 		path = ""
@@ -62,7 +66,7 @@ func open(ctx context.Context, path string, opts *Options) (_ *Warehouse, err er
 	if strings.ContainsAny(path, "?#%") {
 		return nil, errors.New("the driver parses a path as a URL, so it cannot hold ?, # or %")
 	}
-	connector, err := duckdb.NewConnector(path+"?autoinstall_known_extensions=false", func(conn driver.ExecerContext) error {
+	connector, err := duckdb.NewConnector(path+"?autoinstall_known_extensions=false", func(conn sqldriver.ExecerContext) error {
 		_, err := conn.ExecContext(context.Background(), "SET TimeZone = 'UTC'", nil)
 		return err
 	})
@@ -107,7 +111,7 @@ func (w *Warehouse) Resolve(name merge.Name) (merge.Name, error) {
 }
 
 // Connect implements [land.Warehouse].
-func (w *Warehouse) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (land.Session, error) {
+func (w *Warehouse) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (driver.Session, error) {
 	conn, err := w.db.Conn(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("duckdb: %w", err)

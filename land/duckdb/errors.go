@@ -7,7 +7,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 )
 
 // classify adds the portable kind to a DuckDB error. DuckDB gives a type but no
@@ -19,9 +19,9 @@ func classify(err error) error {
 	}
 	switch message := strings.ToLower(cause.Msg); {
 	case cause.Type == duckdb.ErrorTypeCatalog && strings.Contains(message, "does not exist"):
-		return fmt.Errorf("%w: %w", land.ErrNotFound, err)
+		return fmt.Errorf("%w: %w", driver.ErrNotFound, err)
 	case cause.Type == duckdb.ErrorTypeTransaction && (strings.Contains(message, "conflict") || strings.Contains(message, "altered")):
-		return fmt.Errorf("%w: %w", land.ErrTransient, err)
+		return fmt.Errorf("%w: %w", driver.ErrTransient, err)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/sqltext"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -20,29 +20,29 @@ func syntax() sqltext.Syntax { return sqltext.Syntax{Dialect: typemap.DuckDB} }
 
 // Load stages the parts as a temporary view. It copies no row, and a killed
 // process leaves nothing in the database.
-func (s *session) Load(ctx context.Context, staging land.Staging) (land.Loaded, error) {
+func (s *session) Load(ctx context.Context, staging driver.Staging) (driver.Loaded, error) {
 	if err := s.removeSpool(staging.Name.Table); err != nil {
-		return land.Loaded{}, err
+		return driver.Loaded{}, err
 	}
 	var files []string
 	for _, part := range staging.Manifest.Parts {
 		path, err := s.localPath(ctx, staging.Name.Table, part)
 		if err != nil {
-			return land.Loaded{}, err
+			return driver.Loaded{}, err
 		}
 		files = append(files, syntax().String(escapeGlob(path)))
 	}
-	loaded := land.Loaded{Name: merge.Name{Catalog: "temp", Schema: "main", Table: staging.Name.Table}}
+	loaded := driver.Loaded{Name: merge.Name{Catalog: "temp", Schema: "main", Table: staging.Name.Table}}
 	// Without the option, DuckDB would turn "load_id=" in the path into a column.
 	create := fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW %s AS\nSELECT * FROM read_parquet([%s], hive_partitioning = false)",
 		syntax().Ident(staging.Name.Table), strings.Join(files, ", "))
 	if err := s.Exec(ctx, merge.Statement{Step: "load", SQL: create}); err != nil {
-		return land.Loaded{}, err
+		return driver.Loaded{}, err
 	}
 	count := merge.Query{Step: "load", SQL: "SELECT COUNT(*) FROM " + viewName(staging.Name.Table), Columns: []typemap.Type{{Kind: typemap.Int64}}}
 	for row, err := range s.Query(ctx, count) {
 		if err != nil {
-			return land.Loaded{}, err
+			return driver.Loaded{}, err
 		}
 		loaded.Rows = row[0].Int64()
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/sqlscan"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -48,7 +48,7 @@ func (s *session) exec(ctx context.Context, statement merge.Statement) error {
 		}
 		affected, err := result.RowsAffected()
 		if err == nil && statement.Asserted && affected != statement.Affects {
-			err = &land.MismatchError{Step: statement.Step, Want: statement.Affects}
+			err = &driver.MismatchError{Step: statement.Step, Want: statement.Affects}
 		}
 		return affected, err
 	})
@@ -63,12 +63,12 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 	// Ending a transaction is never interrupted, so that its outcome is known.
 	uninterrupted := context.WithoutCancel(ctx)
 	if _, err := s.conn.ExecContext(uninterrupted, "BEGIN"); err != nil {
-		return fmt.Errorf("%w: %w", land.ErrRolledBack, classify(err))
+		return fmt.Errorf("%w: %w", driver.ErrRolledBack, classify(err))
 	}
 	for _, statement := range statements {
 		if err := s.exec(ctx, statement); err != nil {
 			_, rollbackErr := s.conn.ExecContext(uninterrupted, "ROLLBACK")
-			return fmt.Errorf("%w: %w", land.ErrRolledBack, errors.Join(err, rollbackErr))
+			return fmt.Errorf("%w: %w", driver.ErrRolledBack, errors.Join(err, rollbackErr))
 		}
 	}
 	return s.exec(uninterrupted, merge.Statement{Step: "commit", SQL: "COMMIT"})

@@ -18,6 +18,7 @@ import (
 	"github.com/landfall/landfall/internal/session"
 	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -129,7 +130,7 @@ func (o Options) validate() error {
 type table struct {
 	Options
 	Side
-	session land.Session
+	session driver.Session
 	sql     sqltext.Syntax
 	name    merge.Name
 }
@@ -145,7 +146,7 @@ func (o Options) read(ctx context.Context, side Side, use func(table) error) err
 	if err != nil {
 		return err
 	}
-	return session.With(ctx, name.String(), side.Warehouse.Connect, func(s land.Session) error {
+	return session.With(ctx, name.String(), side.Warehouse.Connect, func(s driver.Session) error {
 		return use(table{o, side, s, sqltext.Syntax{Dialect: side.Warehouse.Dialect()}, name})
 	})
 }

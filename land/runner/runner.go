@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/landfall/landfall/internal/clock"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
@@ -133,7 +134,7 @@ func (r *Runner) rememberFuncs() error {
 		}
 		r.steps[i] = Load(s.name, table, func(ctx context.Context, _ watermark.Mark) iter.Seq2[finished, error] {
 			err := s.do(ctx)
-			return func(yield func(finished, error) bool) { yield(finished{s.name, time.Now()}, err) }
+			return func(yield func(finished, error) bool) { yield(finished{s.name, clock.Of(r.opts.Warehouse).Now()}, err) }
 		}).After(s.after...)
 	}
 	return nil

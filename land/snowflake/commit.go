@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -38,12 +38,12 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 	}})
 	switch {
 	case refused(err):
-		return fmt.Errorf("%w: %w", land.ErrRolledBack, err)
+		return fmt.Errorf("%w: %w", driver.ErrRolledBack, err)
 	case err != nil:
 		return err
 	case answer[0] == answerMismatch:
 		last := statements[len(answer)-2]
-		return &land.MismatchError{Step: last.Step, Want: last.Affects}
+		return &driver.MismatchError{Step: last.Step, Want: last.Affects}
 	}
 	return nil
 }

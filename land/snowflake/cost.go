@@ -13,7 +13,7 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// Estimate implements [land.Estimator] by EXPLAIN, whose figure is an upper bound.
+// Estimate implements [driver.Estimator] by EXPLAIN, whose figure is an upper bound.
 func (s *session) Estimate(ctx context.Context, statement merge.Statement) (int64, error) {
 	var rows []fields
 	if err := s.run(ctx, request{step: "estimate", sql: "EXPLAIN USING JSON\n" + statement.SQL, read: readFields(&rows)}); err != nil {
@@ -28,7 +28,7 @@ func (s *session) Estimate(ctx context.Context, statement merge.Statement) (int6
 	return *plan.GlobalStats.BytesAssigned, nil
 }
 
-// Costs implements [land.CostHistory]. It needs the database role SNOWFLAKE.USAGE_VIEWER.
+// Costs implements [driver.CostHistory]. It needs the database role SNOWFLAKE.USAGE_VIEWER.
 // The view leaves out statements of under about 100 ms.
 func (s *session) Costs(ctx context.Context, ids []string, since time.Time) (map[string]audit.Cost, error) {
 	text := typemap.Type{Kind: typemap.String}
@@ -37,14 +37,17 @@ func (s *session) Costs(ctx context.Context, ids []string, since time.Time) (map
 		`SELECT query_id, root_query_id, credits_attributed_compute::FLOAT
 FROM SNOWFLAKE.ACCOUNT_USAGE.QUERY_ATTRIBUTION_HISTORY
 WHERE start_time >= %s AND (query_id IN (%[2]s) OR root_query_id IN (%[2]s))`, start, each(ids, s.sql.String))}
-	costs := map[string]audit.Cost{}
+	costs, asked := map[string]audit.Cost{}, map[string]bool{}
+	for _, id := range ids {
+		asked[id] = true
+	}
 	for row, err := range s.Query(ctx, query) {
 		if err != nil {
 			return nil, err
 		}
 		// A block's statements name it as their root.
 		for _, id := range slices.Compact([]string{row[0].Text(), row[1].Text()}) {
-			if id != "" {
+			if asked[id] { // of any other block, these rows are only a part
 				costs[id] = audit.Cost{Known: true, Credits: costs[id].Credits + row[2].Float64()}
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -17,7 +17,7 @@ const (
 	microseconds   = 6
 )
 
-func (s *session) Describe(ctx context.Context, name merge.Name) (info land.TableInfo, err error) {
+func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.TableInfo, err error) {
 	var columns []fields
 	err = s.run(ctx, request{step: "describe", sql: s.describeSQL(name), read: readFields(&columns)})
 	for _, c := range columns {

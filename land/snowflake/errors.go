@@ -3,7 +3,7 @@ package snowflake
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +13,7 @@ import (
 
 	"github.com/snowflakedb/gosnowflake/v2"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 )
 
 // Snowflake's error numbers.
@@ -47,7 +47,7 @@ func passes(err error) bool {
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+		errors.Is(err, sqldriver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
 		slices.Contains([]int{
 			codeLockNotGranted, codeSessionGone, codeLoginExpired, gosnowflake.ErrCodeServiceUnavailable,
 			gosnowflake.ErrFailedToPostQuery, gosnowflake.ErrFailedToRenewSession, gosnowflake.ErrFailedToGetChunk,
@@ -59,9 +59,9 @@ func passes(err error) bool {
 func classify(err error) error {
 	switch {
 	case causeOf(err).Number == codeNotFound:
-		return fmt.Errorf("%w: %w", land.ErrNotFound, err)
+		return fmt.Errorf("%w: %w", driver.ErrNotFound, err)
 	case passes(err):
-		return fmt.Errorf("%w: %w", land.ErrTransient, err)
+		return fmt.Errorf("%w: %w", driver.ErrTransient, err)
 	}
 	return err
 }

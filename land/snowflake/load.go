@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -26,8 +26,8 @@ const (
 
 // Load replaces the table for each try, which also clears COPY's memory of the
 // files that it has loaded.
-func (s *session) Load(ctx context.Context, staging land.Staging) (land.Loaded, error) {
-	loaded := land.Loaded{Name: staging.Name}
+func (s *session) Load(ctx context.Context, staging driver.Staging) (driver.Loaded, error) {
+	loaded := driver.Loaded{Name: staging.Name}
 	definitions := each(staging.Schema, func(c typemap.Column) string { return s.sql.Ident(c.Name) + " " + s.sql.Type(c.Type) })
 	if err := s.createTemporary(ctx, staging.Name, definitions); err != nil {
 		return loaded, err
@@ -75,7 +75,7 @@ func (s *session) copyInto(ctx context.Context, statement string) (files []field
 
 // copyParts selects each column, because MATCH_BY_COLUMN_NAME is documented to
 // refuse an empty Parquet string.
-func (s *session) copyParts(staging land.Staging, parts []stage.Part) string {
+func (s *session) copyParts(staging driver.Staging, parts []stage.Part) string {
 	return fmt.Sprintf("COPY INTO %s (%s)\nFROM (SELECT %s FROM %s)\nFILES = (%s)\nFILE_FORMAT = (%s)\nON_ERROR = ABORT_STATEMENT",
 		s.quote(staging.Name),
 		each(staging.Schema.Names(), s.sql.Ident),

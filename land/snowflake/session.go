@@ -3,7 +3,7 @@ package snowflake
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	sqldriver "database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -140,7 +140,7 @@ func (s *session) discard() {
 }
 
 func discard(conn *sql.Conn) {
-	_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // returns that same error
+	_ = conn.Raw(func(any) error { return sqldriver.ErrBadConn }) // returns that same error
 }
 
 // runBeside runs a stage command on a connection of its own, so that uploads

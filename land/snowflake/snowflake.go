@@ -20,6 +20,7 @@ import (
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/sqltext"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -136,7 +137,7 @@ func (w *Warehouse) quote(name merge.Name) string {
 }
 
 // Connect implements [land.Warehouse]. The session logs in at its first statement.
-func (w *Warehouse) Connect(_ context.Context, tag audit.Tag, log *audit.Log) (land.Session, error) {
+func (w *Warehouse) Connect(_ context.Context, tag audit.Tag, log *audit.Log) (driver.Session, error) {
 	s, err := w.newSession(tag, log)
 	if err != nil {
 		return nil, err

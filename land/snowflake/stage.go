@@ -18,7 +18,7 @@ import (
 
 	"github.com/landfall/landfall/internal/bucket"
 	"github.com/landfall/landfall/internal/sqltext"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/stage"
 )
 
@@ -59,7 +59,7 @@ func (s internalStage) command(ctx context.Context, step, sql string) ([]fields,
 	waits.InitialInterval = 100 * time.Millisecond
 	return backoff.Retry(ctx, func() (rows []fields, err error) {
 		err = s.runBeside(ctx, request{step: step, sql: sql, read: readFields(&rows)})
-		if err != nil && !errors.Is(err, land.ErrTransient) {
+		if err != nil && !errors.Is(err, driver.ErrTransient) {
 			err = backoff.Permanent(err)
 		}
 		return rows, err

@@ -5,11 +5,11 @@ import (
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/bigquery"
-	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
 func conformance(t *testing.T, opts bigquery.Options, otherDataset string) {
-	landtest.Conformance(t, landtest.ConformanceOptions{
+	conformance.Run(t, conformance.Options{
 		// Each write path takes every mode once, from seeds of its own.
 		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.StorageWrite],
 		Open:        func(t *testing.T) land.Warehouse { return open(t, opts) },

@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/audit/report"
+	"github.com/landfall/landfall/internal/audittable"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
@@ -101,7 +102,7 @@ func TestUnknownCostsAreFilledInFromTheJobsView(t *testing.T) {
 	}
 	wh := open(t, f.opts)
 	s, _ := session(t, wh)
-	tables := audit.TablesIn(wh.Dialect(), f.opts.Project, f.opts.Dataset)
+	tables := audittable.In(wh.Dialect(), f.opts.Project, f.opts.Dataset)
 	for _, create := range tables.Create() {
 		must(0, s.Exec(t.Context(), create))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/landfall/landfall/internal/e2e/bqdouble"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/bigquery"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -93,7 +94,7 @@ func (f *fixture) load(table *land.Table[order], rows ...order) land.Result {
 }
 
 // session reaches a warehouse outside any load.
-func session(t *testing.T, wh land.Warehouse) (land.Session, *audit.Log) {
+func session(t *testing.T, wh land.Warehouse) (driver.Session, *audit.Log) {
 	log := new(audit.Log)
 	return must(wh.Connect(t.Context(), audit.Tag{LoadID: t.Name(), Attempt: time.Now().String()}, log)), log
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/landfall/landfall/internal/e2e/sfdouble"
 	"github.com/landfall/landfall/internal/storetest"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/driver"
+	"github.com/landfall/landfall/land/landtest/conformance"
 	"github.com/landfall/landfall/land/snowflake"
 	"github.com/landfall/landfall/stage/s3"
 	"github.com/landfall/landfall/typemap"
@@ -16,7 +17,7 @@ import (
 
 func conformance(t *testing.T, opts snowflake.Options, otherSchema string) {
 	shared := open(t, opts)
-	landtest.Conformance(t, landtest.ConformanceOptions{
+	conformance.Run(t, conformance.Options{
 		Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema,
 		// Each kind of stage takes every mode once, from seeds of its own.
 		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.Store != nil],
@@ -42,7 +43,7 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 }
 
 func TestInternalStageIsAStore(t *testing.T) {
-	directly(t, start(t).opts, func(s land.Session) { storetest.Run(t, s.Store()) })
+	directly(t, start(t).opts, func(s driver.Session) { storetest.Run(t, s.Store()) })
 }
 
 // TestLive is the only test that leaves the machine, and only on request.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/snowflake"
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
@@ -21,7 +22,7 @@ type drop struct {
 
 func newDrop(f *fixture, files map[string]string) drop {
 	d := drop{f, f.scratch()}
-	directly(f.T, f.opts, func(s land.Session) {
+	directly(f.T, f.opts, func(s driver.Session) {
 		for name, content := range files {
 			must(0, s.Store().Put(f.Context(), d.name+"/"+name, []byte(content)))
 		}

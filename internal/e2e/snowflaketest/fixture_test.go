@@ -16,6 +16,7 @@ import (
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/e2e/sfdouble"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/snowflake"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
@@ -92,7 +93,7 @@ func (f *fixture) load(table *land.Table[order], rows ...order) land.Result {
 }
 
 // directly uses a warehouse outside any load.
-func directly(t *testing.T, opts snowflake.Options, use func(land.Session)) {
+func directly(t *testing.T, opts snowflake.Options, use func(driver.Session)) {
 	ctx := context.WithoutCancel(t.Context())
 	wh := must(snowflake.Open(ctx, opts))
 	s := must(wh.Connect(ctx, audit.Tag{}, new(audit.Log)))
@@ -102,7 +103,7 @@ func directly(t *testing.T, opts snowflake.Options, use func(land.Session)) {
 }
 
 func (f *fixture) exec(statements ...string) {
-	directly(f.T, f.opts, func(s land.Session) {
+	directly(f.T, f.opts, func(s driver.Session) {
 		for _, sql := range statements {
 			must(0, s.Exec(context.WithoutCancel(f.Context()), merge.Statement{SQL: sql}))
 		}
@@ -113,7 +114,7 @@ func (f *fixture) exec(statements ...string) {
 func (f *fixture) want(sql string, want ...string) {
 	f.Helper()
 	var got []string
-	directly(f.T, f.opts, func(s land.Session) {
+	directly(f.T, f.opts, func(s driver.Session) {
 		for row, err := range s.Query(f.Context(), merge.Query{SQL: sql, Columns: []typemap.Type{{Kind: typemap.String}}}) {
 			got = append(got, must(row, err)[0].String())
 		}

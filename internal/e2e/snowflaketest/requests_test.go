@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/landfall/landfall/internal/e2e/gcsdouble"
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage/gcs"
 )
@@ -142,7 +142,7 @@ func TestEachPutIsAFileOfBoundedSize(t *testing.T) {
 	opts.Staging.PartSize = 32 << 10
 	staged := must(f.table("orders", opts).Stage(t.Context(), extract(manyOrders(2000)...), nil))
 	var parts int
-	directly(t, f.opts, func(s land.Session) {
+	directly(t, f.opts, func(s driver.Session) {
 		for _, file := range must(s.Store().List(t.Context(), "")) {
 			if parts++; file.Size == 0 || file.Size > 40<<10 {
 				t.Errorf("%s has %d bytes", file.Name, file.Size)

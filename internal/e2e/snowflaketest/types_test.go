@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/internal/e2e/sfdouble"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -37,7 +38,7 @@ func TestColumnTypes(t *testing.T) {
 			f.want("SELECT code FROM events ORDER BY code", "", `\N`)
 			f.want("SELECT DISTINCT GET_PATH(doc, 'a.b')::VARCHAR FROM events", "7")
 			f.want("SELECT DISTINCT amount::VARCHAR FROM events", amount)
-			directly(t, f.opts, func(s land.Session) {
+			directly(t, f.opts, func(s driver.Session) {
 				var types []string
 				for _, c := range must(s.Describe(t.Context(), merge.Name{Catalog: sfdouble.Database, Schema: sfdouble.Schema, Table: "events"})).Columns[:4] {
 					types = append(types, c.SQLType)

@@ -21,6 +21,7 @@ import (
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/bigquery"
 	"github.com/landfall/landfall/land/cli"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/duckdb"
 	"github.com/landfall/landfall/land/reconcile"
 	"github.com/landfall/landfall/land/snowflake"
@@ -99,7 +100,7 @@ func oldPipeline(ctx context.Context, wh land.Warehouse, name merge.Name, source
 		}
 	}
 	table := sql.Path(name.Catalog, name.Schema, name.Table)
-	must(0, session.With(ctx, "old", wh.Connect, func(s land.Session) error {
+	must(0, session.With(ctx, "old", wh.Connect, func(s driver.Session) error {
 		must(0, s.Exec(ctx, merge.Statement{SQL: "CREATE TABLE " + table + " (" + strings.Join(columns, ", ") + ")" + sql.Pick(" PARTITION BY DATE(changed)", "", "")}))
 		return s.Exec(ctx, merge.Statement{SQL: "INSERT INTO " + table + " VALUES " + strings.Join(rows, ", ")})
 	}))

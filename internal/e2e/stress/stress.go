@@ -1,4 +1,4 @@
-// Package stress sizes and reports the runs of landtest.Stress.
+// Package stress sizes and reports the runs of conformance.Stress.
 package stress
 
 import (
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
 // Size returns full if LANDFALL_FAULTS is "full", and otherwise quick.
@@ -26,6 +26,6 @@ func Run(t *testing.T, name string, sweeps, schedules int, open func(*testing.T)
 	if err != nil {
 		t.Fatal(err)
 	}
-	counts := landtest.Stress(t, landtest.StressOptions{Open: open, Sweeps: sweeps, Schedules: schedules, Seed: seed})
+	counts := conformance.Stress(t, conformance.StressOptions{Open: open, Sweeps: sweeps, Schedules: schedules, Seed: seed})
 	fmt.Printf("%s %+v\n", name, counts)
 }

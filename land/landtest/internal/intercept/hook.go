@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -37,8 +37,10 @@ type Call struct {
 	Op Op
 	// Statements are those of a Query, Exec or Commit.
 	Statements []merge.Statement
+	// Table is that of a Describe.
+	Table merge.Name
 	// Staging is that of a Load.
-	Staging land.Staging
+	Staging driver.Staging
 }
 
 // Statement returns the call's statement of a step, or nil.

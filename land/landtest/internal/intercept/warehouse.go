@@ -8,7 +8,10 @@ import (
 	"sync"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/clock"
+	"github.com/landfall/landfall/internal/rowset"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
@@ -17,18 +20,19 @@ import (
 // Wrap returns a warehouse whose calls pass through a hook. Closing it closes
 // the sessions that a hook kept open, but not the inner warehouse.
 func Wrap(inner land.Warehouse, hook Hook) land.Warehouse {
-	return &warehouse{Warehouse: inner, hook: hook}
+	return &warehouse{Warehouse: inner, Clock: clock.Of(inner), hook: hook}
 }
 
 type warehouse struct {
 	land.Warehouse
+	driver.Clock
 	hook Hook
 
 	mu       sync.Mutex
 	sessions []*session
 }
 
-func (w *warehouse) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (land.Session, error) {
+func (w *warehouse) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (driver.Session, error) {
 	s := &session{hook: w.hook}
 	err := w.hook(ctx, &Call{Op: Connect}, func(ctx context.Context) (err error) {
 		if s.inner, err = w.Warehouse.Connect(ctx, tag, log); err == nil {
@@ -54,7 +58,7 @@ func (w *warehouse) Close() (err error) {
 }
 
 type session struct {
-	inner  land.Session
+	inner  driver.Session
 	hook   Hook
 	closed bool
 }
@@ -74,22 +78,22 @@ func reply[T any](ctx context.Context, hook Hook, call *Call, act func(context.C
 
 func (s *session) Store() stage.Store { return store{inner: s.inner.Store(), hook: s.hook} }
 
-func (s *session) Describe(ctx context.Context, name merge.Name) (land.TableInfo, error) {
-	return reply(ctx, s.hook, &Call{Op: Describe}, func(ctx context.Context) (land.TableInfo, error) {
+func (s *session) Describe(ctx context.Context, name merge.Name) (driver.TableInfo, error) {
+	return reply(ctx, s.hook, &Call{Op: Describe, Table: name}, func(ctx context.Context) (driver.TableInfo, error) {
 		return s.inner.Describe(ctx, name)
 	})
 }
 
-func (s *session) Load(ctx context.Context, staging land.Staging) (land.Loaded, error) {
+func (s *session) Load(ctx context.Context, staging driver.Staging) (driver.Loaded, error) {
 	call := &Call{Op: Load, Staging: staging}
-	return reply(ctx, s.hook, call, func(ctx context.Context) (land.Loaded, error) { return s.inner.Load(ctx, call.Staging) })
+	return reply(ctx, s.hook, call, func(ctx context.Context) (driver.Loaded, error) { return s.inner.Load(ctx, call.Staging) })
 }
 
 func (s *session) Query(ctx context.Context, query merge.Query) iter.Seq2[typemap.Row, error] {
 	return func(yield func(typemap.Row, error) bool) {
 		call := &Call{Op: Query, Statements: []merge.Statement{{Step: query.Step, SQL: query.SQL}}}
 		rows, err := reply(ctx, s.hook, call, func(ctx context.Context) ([]typemap.Row, error) {
-			return Collect(s.inner.Query(ctx, merge.Query{Step: query.Step, SQL: call.Statements[0].SQL, Columns: query.Columns}))
+			return rowset.Collect(s.inner.Query(ctx, merge.Query{Step: query.Step, SQL: call.Statements[0].SQL, Columns: query.Columns}))
 		})
 		if err != nil {
 			yield(nil, err)
@@ -97,17 +101,6 @@ func (s *session) Query(ctx context.Context, query merge.Query) iter.Seq2[typema
 		}
 		land.Rows(rows...)(yield)
 	}
-}
-
-// Collect reads all the rows of a query.
-func Collect(rows iter.Seq2[typemap.Row, error]) (all []typemap.Row, _ error) {
-	for row, err := range rows {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, nil
 }
 
 func (s *session) Exec(ctx context.Context, statement merge.Statement) error {
@@ -121,7 +114,7 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 }
 
 func (s *session) Estimate(ctx context.Context, statement merge.Statement) (int64, error) {
-	estimator, ok := s.inner.(land.Estimator)
+	estimator, ok := s.inner.(driver.Estimator)
 	if !ok {
 		return 0, errors.ErrUnsupported
 	}

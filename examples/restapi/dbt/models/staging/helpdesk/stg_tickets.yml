@@ -1,0 +1,27 @@
+version: 2
+
+sources:
+  - name: "helpdesk"
+    database: "test"
+    schema: "landing"
+    quoting: {database: true, schema: true, identifier: true}
+    tables:
+      - name: "raw_tickets"
+        identifier: "raw_tickets"
+        config:
+          loaded_at_query: "SELECT MAX(`committed_at`) FROM `test`.`landing`.`raw_tickets__ledger` WHERE `kind` = 'load'"
+          freshness:
+            error_after: {count: 180, period: minute}
+
+models:
+  - name: "stg_tickets"
+    columns:
+      - name: "id"
+        quote: true
+        data_tests: [unique, not_null]
+      - name: "status"
+        quote: true
+      - name: "subject"
+        quote: true
+      - name: "updated_at"
+        quote: true

@@ -1,0 +1,87 @@
+// Restapi lands a paginated API's tickets, untouched, from where the last run stopped.
+//
+//	go run .            one run, from a made-up API on loopback into restapi.duckdb
+//	go run . -dbt dbt   writes the dbt files that type the payloads
+//	go run . -serve     runs for each POST to $PORT, as on Cloud Run
+//
+// API_URL and API_TOKEN name a real API, and LANDFALL_WAREHOUSE another warehouse.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"log/slog"
+	"net"
+	"net/http/httptest"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/landfall/landfall/land/runner"
+	"github.com/landfall/landfall/land/warehouse"
+)
+
+func main() {
+	dbtFolder := flag.String("dbt", "", "write the dbt files into this `folder`")
+	serves := flag.Bool("serve", false, "run for each POST to $PORT")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *dbtFolder, *serves)
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, dbtFolder string, serves bool) (err error) {
+	wh, err := warehouse.FromEnv(ctx, "restapi.duckdb")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, wh.Close()) }()
+	tickets, err := ticketTable(wh)
+	if err != nil {
+		return err
+	}
+	if dbtFolder != "" {
+		return writeDBT(tickets, dbtFolder)
+	}
+
+	address := os.Getenv("API_URL")
+	if address == "" {
+		demo := httptest.NewServer(newDemoAPI(250))
+		defer demo.Close()
+		address = demo.URL
+		log.Print("API_URL is not set, so the tickets are made up")
+	}
+	api := newClient(address, os.Getenv("API_TOKEN"))
+	if serves {
+		return serve(ctx, runner.Load("tickets", tickets, api.tickets))
+	}
+	res, err := tickets.Sync(ctx, api.tickets, nil)
+	if err == nil {
+		fmt.Printf("read %d tickets, %d of them new, up to %s\n", res.Read, res.Inserted, res.Watermark)
+	}
+	return err
+}
+
+func serve(ctx context.Context, steps ...runner.Step) error {
+	runs, err := runner.New("restapi", steps, nil)
+	if err != nil {
+		return err
+	}
+	// The handler authenticates nobody, so off Cloud Run it stays on loopback.
+	host := "127.0.0.1"
+	if os.Getenv("K_SERVICE") != "" {
+		host = ""
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, cmp.Or(os.Getenv("PORT"), "8080")))
+	if err != nil {
+		return err
+	}
+	fmt.Println("listening on", listener.Addr())
+	return runner.Serve(ctx, listener, runs.Handler(slog.Default()))
+}

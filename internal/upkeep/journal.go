@@ -1,0 +1,69 @@
+package upkeep
+
+import (
+	"slices"
+	"time"
+
+	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Journal builds the statements for a bookkeeping table that loads only add to.
+// Inserts do not conflict, so many targets can share one.
+type Journal struct {
+	Dialect typemap.Dialect
+	Name    merge.Name
+	// Schema starts with a timestamp, by whose day BigQuery partitions the table.
+	// It has no JSON column.
+	Schema typemap.Schema
+}
+
+func (j Journal) sql() sqltext.Syntax { return sqltext.Syntax{Dialect: j.Dialect} }
+
+func (j Journal) table() string { return path(j.sql(), j.Name) }
+
+func (j Journal) columns() string { return list(j.Schema.Names(), j.sql().Ident) }
+
+// Create returns the statements that create the table if it does not exist.
+func (j Journal) Create() (statements []merge.Statement) {
+	sql := j.sql()
+	create := sql.CreateTable(j.table(), j.Schema) + sql.Pick("\nPARTITION BY TIMESTAMP_TRUNC("+j.stamp()+", DAY)", "", "")
+	for _, text := range slices.Concat(sql.CreateSchema(j.Name.Catalog, j.Name.Schema), []string{create}, sql.NeverExpire(j.table(), true)) {
+		statements = append(statements, merge.Statement{Step: merge.StepCreate, SQL: text})
+	}
+	return statements
+}
+
+// InsertStaged returns the statement that adds the rows of a staging table.
+func (j Journal) InsertStaged(step string, staging merge.Name, rows int64) merge.Statement {
+	return j.insert(step, "SELECT "+j.columns()+" FROM "+path(j.sql(), staging), rows)
+}
+
+// Insert returns the statement that adds one or more rows.
+func (j Journal) Insert(step string, rows []typemap.Row) merge.Statement {
+	return j.insert(step, "VALUES "+list(rows, func(row typemap.Row) string { return "(" + list(row, j.sql().Literal) + ")" }), int64(len(rows)))
+}
+
+func (j Journal) insert(step, source string, rows int64) merge.Statement {
+	return merge.Statement{Step: step, Asserted: true, Affects: rows, SQL: "INSERT INTO " + j.table() + " (" + j.columns() + ")\n" + source}
+}
+
+// Match picks the rows that have some text in a column. With no text it picks all.
+type Match struct{ Column, Text string }
+
+func (j Journal) matching(m Match) string {
+	if m.Text == "" {
+		return ""
+	}
+	return j.sql().Ident(m.Column) + " = " + j.sql().String(m.Text)
+}
+
+// SelectSince reads the matching rows whose timestamp is not before a time.
+func (j Journal) SelectSince(since time.Time, match Match) merge.Query {
+	q := selectFrom(j.Dialect, j.Name, j.Schema)
+	q.SQL += " WHERE " + and(j.stamp()+" >= "+j.sql().Literal(typemap.TimestampValue(since)), j.matching(match))
+	return q
+}
+
+func (j Journal) stamp() string { return j.sql().Ident(j.Schema[0].Name) }

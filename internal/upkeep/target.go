@@ -1,0 +1,85 @@
+// Package upkeep builds the SQL around loads: bookkeeping tables, repairs and the
+// examination of an existing target. Package merge builds that of the loads themselves.
+package upkeep
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+const alias = "_t"
+
+// Target builds the statements for one table.
+type Target struct {
+	spec    merge.Spec
+	builder *merge.Builder
+	layout  merge.Layout
+	sql     sqltext.Syntax
+}
+
+// Of takes a spec and the builder that was made from it.
+func Of(spec merge.Spec, builder *merge.Builder) Target {
+	return Target{spec: spec, builder: builder, layout: builder.Layout(), sql: sqltext.Syntax{Dialect: spec.Dialect}}
+}
+
+func (t Target) ref(column string) string { return alias + "." + t.sql.Ident(column) }
+
+// where adds the partition filter that the target may require.
+func (t Target) where(table merge.Name, condition string) string {
+	if column := t.layout.Partition.Column; table == t.spec.Target && column != "" {
+		condition = and(t.sql.AnyPartition(t.ref(column)), condition)
+	}
+	return "WHERE " + cmp.Or(condition, "TRUE")
+}
+
+func (t Target) from(table merge.Name, condition string) string {
+	return "FROM " + path(t.sql, table) + " AS " + alias + "\n" + t.where(table, condition)
+}
+
+// SelectAll reads some columns of every row of a table that may require a partition filter.
+func SelectAll(dialect typemap.Dialect, table merge.Name, partition merge.Partition, columns typemap.Schema) merge.Query {
+	sql, q := sqltext.Syntax{Dialect: dialect}, selectFrom(dialect, table, columns)
+	if dialect == typemap.BigQuery && partition.Column != "" {
+		q.SQL += " WHERE " + sql.AnyPartition(alias+"."+sql.Ident(partition.Column))
+	}
+	return q
+}
+
+func selectFrom(dialect typemap.Dialect, table merge.Name, columns typemap.Schema) merge.Query {
+	sql, q := sqltext.Syntax{Dialect: dialect}, merge.Query{Step: merge.StepSelect}
+	selected := list(columns, func(c typemap.Column) string {
+		q.Columns = append(q.Columns, c.Type)
+		if c.Type.Kind == typemap.JSON {
+			return sql.JSONText(alias + "." + sql.Ident(c.Name))
+		}
+		return alias + "." + sql.Ident(c.Name)
+	})
+	q.SQL = "SELECT " + selected + " FROM " + path(sql, table) + " AS " + alias
+	return q
+}
+
+func path(sql sqltext.Syntax, n merge.Name) string { return sql.Path(n.Catalog, n.Schema, n.Table) }
+
+func counts(step string, froms ...string) merge.Query {
+	return merge.Query{Step: step, SQL: sqltext.Counts(froms...), Columns: slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(froms))}
+}
+
+func and(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + " AND " + b
+}
+
+func list[T any](items []T, spell func(T) string) string {
+	spelled := make([]string, len(items))
+	for i, item := range items {
+		spelled[i] = spell(item)
+	}
+	return strings.Join(spelled, ", ")
+}

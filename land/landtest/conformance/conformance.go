@@ -1,0 +1,89 @@
+// Package conformance is the suite that every [land.Warehouse] passes.
+//
+// The suite checks the promises of package land through the driver's interfaces
+// alone, with exact counts and exact table contents. It imports no driver:
+//
+//	func TestConformance(t *testing.T) {
+//		conformance.Run(t, conformance.Options{Open: openWarehouse})
+//	}
+package conformance
+
+import (
+	"testing"
+
+	"github.com/landfall/landfall/land"
+)
+
+// Options configures [Run]. Only Open is required.
+type Options struct {
+	// Open returns a warehouse, new or shared, and arranges for it to be closed.
+	// Parallel tests call it. The suite creates and drops tables in the default
+	// schema, which should be a scratch one: all have unique names but "Select" and the
+	// audit tables, which stay.
+	Open func(*testing.T) land.Warehouse
+	// OtherSchema names a second scratch schema. It adds a test that tables of one
+	// name in two schemas stay apart.
+	OtherSchema string
+	// PropertyRuns is how many generated histories, of about eight loads each, are
+	// compared with a model. The default of 34 covers each mode twice, and each kind of
+	// partition.
+	PropertyRuns int
+	// Seed is that of the first history; each next one adds 1. To repeat a history,
+	// give the seed in its test's name.
+	Seed int
+}
+
+// topic is a group of tests, each named for the behaviour that it checks.
+type topic map[string]func(env)
+
+// Run runs the suite as subtests of t, and returns when they have ended.
+func Run(t *testing.T, opts Options) {
+	t.Helper()
+	if opts.Open == nil || opts.PropertyRuns < 0 || opts.Seed < 0 {
+		t.Fatal("conformance: give Open, and no negative PropertyRuns or Seed")
+	}
+	for name, tests := range sorted(map[string]topic{
+		"Append":      appendTests(),
+		"Audit":       auditTests(),
+		"Reconcile":   reconcileTests(),
+		"Resume":      resumeTests(),
+		"Adopt":       adoptTests(),
+		"Admin":       adminTests(),
+		"Repair":      repairTests(),
+		"Seed":        seedTests(),
+		"BadInput":    badInputTests(),
+		"Batch":       batchTests(),
+		"Checkpoints": checkpointTests(),
+		"Checks":      checkTests(),
+		"Contracts":   contractTests(),
+		"History":     historyTests(),
+		"Raw":         rawTests(),
+		"Rejects":     rejectTests(),
+		"Replace":     replaceTests(),
+		"Columns":     columnTests(),
+		"Costed":      costedTests(),
+		"Deletes":     deleteTests(),
+		"Exact":       exactTests(),
+		"Faults":      faultTests(),
+		"Guards":      guardTests(),
+		"LostCommit":  lostCommitTests(),
+		"Names":       nameTests(opts.OtherSchema),
+		"Once":        onceTests(),
+		"Overlap":     overlapTests(),
+		"Property":    propertyTests(opts.Seed, opts.PropertyRuns),
+		"Pruning":     pruningTests(),
+		"Schema":      schemaTests(),
+		"Staged":      stagedTests(),
+		"Versions":    versionTests(),
+		"Watermarks":  watermarkTests(),
+	}) {
+		t.Run(name, func(t *testing.T) {
+			for name, test := range sorted(tests) {
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					test(env{T: t, warehouse: opts.Open(t)})
+				})
+			}
+		})
+	}
+}

@@ -1,0 +1,162 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/internal/rowset"
+	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+func (x target) spec() merge.Spec {
+	return merge.Spec{
+		Dialect: x.warehouse.Dialect(), Target: x.name, Schema: x.opts.Schema, Mode: x.opts.Mode,
+		Partition: x.opts.Partition, Cursor: x.opts.Cursor.Column, StampLoadID: x.opts.StampLoadID,
+		Bookkeeping: x.opts.Bookkeeping,
+	}
+}
+
+func (x target) builder() *merge.Builder {
+	x.Helper()
+	b, err := merge.New(x.spec())
+	x.must(err)
+	return b
+}
+
+// storedColumns are the declared columns that the target keeps.
+func (x target) storedColumns() typemap.Schema {
+	return slices.DeleteFunc(x.builder().TargetSchema(), func(c typemap.Column) bool { return x.opts.Schema.Index(c.Name) < 0 })
+}
+
+// read returns some of the target's columns. A target that does not exist has no rows.
+func (x target) read(columns typemap.Schema) []string {
+	x.Helper()
+	b := x.builder()
+	return x.selectLines(upkeep.SelectAll(x.warehouse.Dialect(), x.name, x.opts.Partition, b.TargetSchema()), b.TargetSchema(), columns)
+}
+
+func (e env) selectLines(query merge.Query, all, columns typemap.Schema) (lines []string) {
+	e.Helper()
+	err := e.directly(func(ctx context.Context, s driver.Session) error {
+		rows, err := rowset.Collect(s.Query(ctx, query))
+		for _, row := range rows {
+			var cells []string
+			for _, c := range columns {
+				cells = append(cells, formatCell(row[all.Index(c.Name)]))
+			}
+			lines = append(lines, line(cells...))
+		}
+		return err
+	})
+	if !errors.Is(err, land.ErrNotFound) {
+		e.must(err)
+	}
+	return lines
+}
+
+// expectRows checks all that the target holds, in any order.
+func (x target) expectRows(want ...string) {
+	x.Helper()
+	x.expectColumns(x.storedColumns(), want)
+}
+
+// expectStampedRows takes lines that end in the ID of the load that wrote them.
+func (x target) expectStampedRows(want ...string) {
+	x.Helper()
+	x.expectColumns(append(x.storedColumns(), typemap.Column{Name: "_load_id"}), want)
+}
+
+// expectNamed checks some columns, which may be ones that Landfall adds.
+func (x target) expectNamed(names string, want ...string) {
+	x.Helper()
+	x.expectColumns(columnsOf(x.builder().TargetSchema(), names), want)
+}
+
+func columnsOf(all typemap.Schema, names string) (columns typemap.Schema) {
+	for name := range strings.SplitSeq(names, separator) {
+		columns = append(columns, all[all.Index(name)])
+	}
+	return columns
+}
+
+// other is a table that the target's loads do not land in, for reading.
+func (x target) other(name merge.Name, schema typemap.Schema) target {
+	x.name, x.opts = name, land.Options{Schema: schema, Mode: merge.Replace{}}
+	return x
+}
+
+// expectRejects checks some columns of the reject table.
+func (x target) expectRejects(names string, want ...string) {
+	x.Helper()
+	journal := upkeep.Of(x.spec(), x.builder()).Rejects()
+	got := x.selectLines(upkeep.SelectAll(journal.Dialect, journal.Name, merge.Partition{}, journal.Schema), journal.Schema, columnsOf(journal.Schema, names))
+	expect(x.env, "rejects", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+}
+
+func (x target) expectColumns(columns typemap.Schema, want []string) {
+	x.Helper()
+	normal := func(lines []string) []string {
+		lines = slices.Clone(lines)
+		if x.warehouse.Dialect() != typemap.DuckDB { // only DuckDB keeps a document's text
+			for i := range lines {
+				lines[i] = byMeaning(columns, lines[i])
+			}
+		}
+		slices.Sort(lines)
+		return lines
+	}
+	expect(x.env, "rows of "+line(columns.Names()...), normal(x.read(columns)), normal(want))
+}
+
+func (x target) expectWatermark(want watermark.Mark) {
+	x.Helper()
+	got, err := x.hooked().open().Watermark(x.Context())
+	x.must(err)
+	expect(x.env, "watermark", got.String(), want.String())
+}
+
+func (x target) expectNoTable(name merge.Name) {
+	x.Helper()
+	err := x.directly(func(ctx context.Context, s driver.Session) error {
+		_, err := s.Describe(ctx, name)
+		return err
+	})
+	if !errors.Is(err, land.ErrNotFound) {
+		x.Fatalf("describing %s gave error %v, want %q", name, err, land.ErrNotFound)
+	}
+}
+
+// expectNothingWritten checks that there is no target, ledger or file.
+func (x target) expectNothingWritten() {
+	x.Helper()
+	x.expectNoTable(x.name)
+	x.expectNoTable(x.builder().Ledger().Name())
+	x.expectNoFiles()
+}
+
+func (x target) expectNoFiles() {
+	x.Helper()
+	expect(x.env, "staged files", x.files(), nil)
+}
+
+// files lists the target's staged files, sorted by name.
+func (x target) files() (names []string) {
+	x.Helper()
+	x.must(x.directly(func(ctx context.Context, s driver.Session) error {
+		objects, err := s.Store().List(ctx, "")
+		for _, object := range objects {
+			if strings.Contains(object.Name, x.name.Table+"/") || strings.Contains(object.Name, x.name.Table+"__rejects/") {
+				names = append(names, object.Name)
+			}
+		}
+		return err
+	}))
+	return names
+}

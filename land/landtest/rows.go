@@ -1,0 +1,69 @@
+package landtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// WantRows checks that a table holds just these rows, in any order. T is a struct, tagged
+// as for a [land.Table]. Only its columns are compared, so it may leave some out, or name
+// one that Landfall adds, such as _load_id. Values are compared as the table stores them:
+// times to the microsecond, decimals at any scale, and JSON in any key order. With no
+// rows, the table may also be missing.
+func WantRows[T any](t testing.TB, warehouse land.Warehouse, table string, want ...T) {
+	t.Helper()
+	switch diff, err := diffRows(t.Context(), warehouse, table, want); {
+	case err != nil:
+		t.Fatalf("landtest: table %s: %v", table, err)
+	case diff != "":
+		t.Errorf("table %s differs (-want +got):\n%s", table, diff)
+	}
+}
+
+func diffRows[T any](ctx context.Context, warehouse land.Warehouse, table string, want []T) (string, error) {
+	encoder, err := typemap.NewEncoder[T](nil)
+	if err != nil {
+		return "", err
+	}
+	name, err := merge.ParseName(table)
+	if err == nil {
+		name, err = warehouse.Resolve(name)
+	}
+	if err != nil {
+		return "", err
+	}
+	got, err := read(ctx, warehouse, name, func(stored typemap.Schema) (picked typemap.Schema, _ error) {
+		for _, column := range encoder.Schema().Names() {
+			i := stored.Index(column)
+			if i < 0 {
+				return nil, fmt.Errorf("it has no column %q, only %s", column, strings.Join(stored.Names(), ", "))
+			}
+			picked = append(picked, stored[i])
+		}
+		return picked, nil
+	})
+	if errors.Is(err, land.ErrNotFound) && len(want) == 0 {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	wanted := contents{columns: got.columns}
+	for i := range want {
+		row, err := encoder.Append(nil, &want[i])
+		if err == nil {
+			err = wanted.add(row)
+		}
+		if err != nil {
+			return "", fmt.Errorf("wanted row %d: %w", i+1, err)
+		}
+	}
+	return wanted.diff(got), nil
+}

@@ -1,0 +1,56 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+const rejectRole = "rejects"
+
+// Layout is what a [Spec] comes to: what a loader or a repair must know of the target.
+type Layout struct {
+	// Tombstones and Rejects are tables beside the ledger, made when first needed.
+	Tombstones, Rejects Name
+	// Partition is the spec's, with its defaults.
+	Partition Partition
+	// Key is the key as the mode declares it. Unique lists the columns that no two
+	// stored rows share, which can add a version or a cursor. Either may be empty.
+	Key, Unique typemap.Schema
+	// Hashed is true if a row's identity is the hash in _row_hash.
+	Hashed bool
+	// Appends is true if no stored row is ever changed.
+	Appends bool
+	// KeepsVersions is true for a [History].
+	KeepsVersions bool
+	// Incremental is true if the rows that a batch does not mention stay.
+	Incremental bool
+	// Prunable is true if a load reads stored rows, and a partition filter would spare it some.
+	Prunable bool
+	// Commutes is true if batches give the same table in any order. If not, a
+	// batch must not commit after one that was extracted later.
+	Commutes bool
+	// Idempotent is true if landing the same rows again changes nothing. If
+	// not, two reads from one watermark must not both commit.
+	Idempotent bool
+}
+
+// Layout returns the target's layout.
+func (b *Builder) Layout() Layout {
+	_, clears := b.strategy.(replacer)
+	l := Layout{
+		Tombstones: b.tombstoneTable(), Rejects: b.sibling(rejectRole), Partition: b.spec.Partition, Key: slices.Clone(b.key),
+		Hashed: b.hashed, KeepsVersions: b.scattered, Incremental: !clears, Prunable: b.key != nil || b.overwrites(),
+		Commutes: b.commutes, Idempotent: b.idempotent,
+	}
+	if a, appends := b.strategy.(appender); appends {
+		l.Appends, l.Key = true, slices.Clone(a.declared)
+	}
+	switch {
+	case b.scattered:
+		l.Unique = union(b.key, b.version)
+	case !b.hashed:
+		l.Unique = slices.Clone(b.key)
+	}
+	return l
+}
