@@ -22,7 +22,7 @@ linters:
     rules:
       # Examples show use, and would be obscured by cleanup that cannot matter to them.
       - path: example.*_test\.go
-        text: exitAfterDefer|Close` is not checked
+        text: exitAfterDefer|(Close|done)` is not checked|Error return value is not checked
       # A bare io.EOF is the end of a file, and a wrapped one a dropped connection.
       - path: land/source/
         linters: [errorlint]

@@ -2,7 +2,6 @@ package typemap_test
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -103,13 +102,4 @@ func TestJSONNumbersThatAWarehouseWouldRound(t *testing.T) {
 			}
 		}
 	}
-}
-
-func ExampleType_Parse() {
-	integer := typemap.Type{Kind: typemap.Int64}
-	fmt.Println(integer.Parse("62.0"))
-	fmt.Println(integer.Parse("62.5"))
-	// Output:
-	// 62 <nil>
-	// NULL "62.5" is not a whole number
 }

@@ -1,7 +1,6 @@
 package watermark_test
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -90,13 +89,4 @@ func TestValidate(t *testing.T) {
 			t.Errorf("%+v: %v", cursor, err)
 		}
 	}
-}
-
-func ExampleCursor_Since() {
-	cursor := watermark.Cursor{Column: "updated_at", Lookback: 5 * time.Minute}
-	fmt.Println(cursor.Since(watermark.Mark{}).IsZero())
-	fmt.Println(cursor.Since(watermark.Time(time.Date(2026, 3, 2, 12, 10, 0, 700, time.UTC))))
-	// Output:
-	// true
-	// time:2026-03-02T12:05:00.0000007Z
 }

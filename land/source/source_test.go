@@ -121,14 +121,3 @@ func TestDrainedReaderIsNotAnEmptyFile(t *testing.T) {
 		t.Errorf("got %q, then %q", first, second)
 	}
 }
-
-func ExampleRead() {
-	schema, _ := typemap.ParseSchema("id:int64,acres:int64")
-	file := strings.NewReader("ID;Acres\n1;62.0\n2;62.5\n")
-	for row, err := range source.Read(file, schema, &source.Options{Name: "fires.csv"}) {
-		fmt.Println(row, err)
-	}
-	// Output:
-	// [1 62] <nil>
-	// [] fires.csv, row 2, line 3, column "acres": "62.5" is not a whole number
-}

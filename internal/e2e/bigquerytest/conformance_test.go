@@ -8,7 +8,7 @@ import (
 	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
-func conformance(t *testing.T, opts bigquery.Options, otherDataset string) {
+func runSuite(t *testing.T, opts bigquery.Options, otherDataset string) {
 	conformance.Run(t, conformance.Options{
 		// Each write path takes every mode once, from seeds of its own.
 		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.StorageWrite],
@@ -21,7 +21,7 @@ func TestConformanceWithLoadJobs(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	f.double.Unmetered = true
-	conformance(t, f.opts, "other")
+	runSuite(t, f.opts, "other")
 	f.wantNoStagingTable()
 }
 
@@ -30,7 +30,7 @@ func TestConformanceWithStorageWrite(t *testing.T) {
 	f := start(t)
 	f.double.Unmetered = true
 	f.opts.StorageWrite, f.opts.StagingURL = true, ""
-	conformance(t, f.opts, "other")
+	runSuite(t, f.opts, "other")
 	f.wantNoStagingTable()
 	for _, j := range f.double.Jobs() {
 		if j.Configuration.Load != nil {

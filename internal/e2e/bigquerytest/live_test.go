@@ -28,10 +28,10 @@ func TestLive(t *testing.T) {
 		t.Skip("NOT RUN: LANDFALL_BIGQUERY_PROJECT names no real project")
 	}
 	other := os.Getenv("LANDFALL_BIGQUERY_OTHER_DATASET")
-	t.Run("load jobs", func(t *testing.T) { conformance(t, opts, other) })
+	t.Run("load jobs", func(t *testing.T) { runSuite(t, opts, other) })
 	t.Run("assumptions", func(t *testing.T) { checkAssumptions(t, opts) })
 	opts.StorageWrite = true
-	t.Run("storage write", func(t *testing.T) { conformance(t, opts, other) })
+	t.Run("storage write", func(t *testing.T) { runSuite(t, opts, other) })
 }
 
 // On the double this shows only that the checks run, and that its model agrees with them.

@@ -99,8 +99,11 @@ func Start(t testing.TB, datasets map[string]Dataset) *Server {
 
 // ClientOptions points a BigQuery client at the double, without credentials.
 func (s *Server) ClientOptions() []option.ClientOption {
-	return []option.ClientOption{option.WithEndpoint(s.url + "/"), option.WithoutAuthentication()}
+	return []option.ClientOption{option.WithEndpoint(s.URL()), option.WithoutAuthentication()}
 }
+
+// URL is the address of the REST API.
+func (s *Server) URL() string { return s.url + "/" }
 
 // parseJSON is PARSE_JSON in its default mode, which fails rather than round.
 func parseJSON(text string) (string, error) {

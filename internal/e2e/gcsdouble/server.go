@@ -75,7 +75,7 @@ func (s *Server) Intercept(i Interceptor) {
 // Client returns the real client, pointed at the double and without credentials.
 func (s *Server) Client(t testing.TB) *storage.Client {
 	t.Helper()
-	client, err := storage.NewClient(t.Context(), option.WithEndpoint(s.url+"/storage/v1/"), option.WithoutAuthentication())
+	client, err := storage.NewClient(t.Context(), option.WithEndpoint(s.URL()), option.WithoutAuthentication())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,6 +83,9 @@ func (s *Server) Client(t testing.TB) *storage.Client {
 	t.Cleanup(func() { _ = client.Close() })
 	return client
 }
+
+// URL is the address of the JSON API.
+func (s *Server) URL() string { return s.url + "/storage/v1/" }
 
 // Read returns an object's content.
 func (s *Server) Read(bucket, name string) ([]byte, error) {

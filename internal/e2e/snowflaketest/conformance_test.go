@@ -15,7 +15,7 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-func conformance(t *testing.T, opts snowflake.Options, otherSchema string) {
+func runSuite(t *testing.T, opts snowflake.Options, otherSchema string) {
 	shared := open(t, opts)
 	conformance.Run(t, conformance.Options{
 		Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema,
@@ -27,7 +27,7 @@ func conformance(t *testing.T, opts snowflake.Options, otherSchema string) {
 func TestConformanceOnAnInternalStage(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	conformance(t, f.opts, sfdouble.OtherSchema)
+	runSuite(t, f.opts, sfdouble.OtherSchema)
 	f.wantNoStagingTable()
 }
 
@@ -38,7 +38,7 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 	f.double.AddExternalStage("EXT", "s3://"+s3double.Bucket+"/snow", bucket.Read)
 	f.opts.Stage, f.opts.Store = "ext/landfall", must(s3.New(bucket.Client(), "s3://"+s3double.Bucket+"/snow/landfall"))
 	f.opts.Dialect = typemap.SnowflakeLTZ
-	conformance(t, f.opts, sfdouble.OtherSchema)
+	runSuite(t, f.opts, sfdouble.OtherSchema)
 	f.wantNoStagingTable()
 }
 
@@ -52,7 +52,7 @@ func TestLive(t *testing.T) {
 	if opts.DSN == "" {
 		t.Skip("NOT RUN: LANDFALL_SNOWFLAKE_DSN names no real account")
 	}
-	t.Run("conformance", func(t *testing.T) { conformance(t, opts, os.Getenv("LANDFALL_SNOWFLAKE_OTHER_SCHEMA")) })
+	t.Run("conformance", func(t *testing.T) { runSuite(t, opts, os.Getenv("LANDFALL_SNOWFLAKE_OTHER_SCHEMA")) })
 	t.Run("costs", func(t *testing.T) { checkCosts(&fixture{T: t, opts: opts}) })
 	t.Run("changes", func(t *testing.T) { checkChanges(&fixture{T: t, opts: opts}) })
 	t.Run("files", func(t *testing.T) { checkRefusedRows(&fixture{T: t, opts: opts}) })

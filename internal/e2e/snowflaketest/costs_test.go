@@ -2,11 +2,14 @@ package snowflaketest
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 )
 
 func TestOverBudgetNothingCommits(t *testing.T) {
@@ -36,4 +39,22 @@ func TestAttributedCreditsReplaceEstimates(t *testing.T) {
 	if early != 0 || late != 1 || again != 0 || after.Credits == 0 || after.EstimatedCredits >= before.EstimatedCredits || after.BytesScanned != before.BytesScanned {
 		t.Errorf("refined %d, %d and %d loads, from %+v to %+v", early, late, again, before, after)
 	}
+}
+
+func TestAStatementAloneDoesNotPriceItsBlock(t *testing.T) {
+	f := start(t)
+	res := f.load(f.table("orders", upsert()), order{1, 1, march(1), "a"})
+	var children []string
+	for _, s := range res.Statements {
+		if s.Parent != "" {
+			children = append(children, s.ID)
+		}
+	}
+	f.double.Skip(9 * time.Hour)
+	directly(t, f.opts, func(s driver.Session) {
+		costs := must(s.(driver.CostHistory).Costs(t.Context(), children, res.Started.Add(-time.Hour)))
+		if ids := slices.Collect(maps.Keys(costs)); len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(children, id) }) {
+			t.Errorf("asked for %v, got %v", children, costs)
+		}
+	})
 }

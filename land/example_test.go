@@ -1,0 +1,107 @@
+package land_test
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"log"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/duckdb"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+type Payment struct {
+	ID     int64  `land:"id"`
+	Amount string `land:"amount,decimal(12,2)"`
+}
+
+// payments returns a table in a new database, and the function that closes it.
+func payments(opts land.Options) (*land.Table[Payment], func() error) {
+	wh, err := duckdb.InMemory(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	table, err := land.NewTable[Payment](wh, "payments", opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return table, wh.Close
+}
+
+// A load ID commits once, so a retry is always safe.
+func ExampleTable_Load() {
+	table, done := payments(land.Options{Mode: merge.Append{}})
+	defer done()
+	for range 2 {
+		res, err := table.Load(context.Background(), land.Rows(Payment{1, "19.99"}), &land.LoadOptions{LoadID: "monday.csv"})
+		fmt.Println(res.Outcome, res.Inserted, err)
+	}
+	// Output:
+	// committed 1 <nil>
+	// replayed 1 <nil>
+}
+
+func ExampleTable_Sync() {
+	table, done := payments(land.Options{Mode: merge.Append{Key: []string{"id"}}, Cursor: watermark.Cursor{Column: "id"}})
+	defer done()
+	extract := func(_ context.Context, since watermark.Mark) iter.Seq2[Payment, error] {
+		return land.Rows(Payment{since.Int(), "5.00"}, Payment{since.Int() + 1, "5.00"})
+	}
+	for range 2 {
+		res, err := table.Sync(context.Background(), extract, nil)
+		fmt.Println(res.Inserted, "new,", res.Duplicate, "read again, up to", res.Watermark, err)
+	}
+	// Output:
+	// 2 new, 0 read again, up to int:1 <nil>
+	// 1 new, 1 read again, up to int:2 <nil>
+}
+
+// Push rows, and set a bad one aside.
+func ExampleTable_Begin() {
+	table, done := payments(land.Options{Mode: merge.Append{}, Rejects: land.RejectBudget{Rows: 1}})
+	defer done()
+	batch, err := table.Begin(context.Background(), nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer batch.Abort()
+	for _, payment := range []Payment{{1, "19.99"}, {2, "0.005"}} {
+		if err := batch.Add(payment); err != nil {
+			log.Fatal(err)
+		}
+	}
+	res, err := batch.Commit()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(res.Inserted, "inserted;", res.Rejects[0])
+	// Output:
+	// 1 inserted; row 2, column "amount": "0.005" has more than the 2 decimal places of decimal(12,2)
+}
+
+// Stage in one process, and load in another.
+func ExampleTable_Stage() {
+	table, done := payments(land.Options{Mode: merge.Append{}})
+	defer done()
+	extract := func(context.Context, watermark.Mark) iter.Seq2[Payment, error] { return land.Rows(Payment{1, "19.99"}) }
+	staged, err := table.Stage(context.Background(), extract, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	loaded, err := table.LoadStaged(context.Background(), staged.LoadID)
+	fmt.Println(staged.Outcome, loaded.Outcome, loaded.Inserted, err)
+	// Output: staged committed 1 <nil>
+}
+
+func ExampleAdmin_Undo() {
+	table, done := payments(land.Options{Mode: merge.Append{}})
+	defer done()
+	if _, err := table.Load(context.Background(), land.Rows(Payment{1, "1999.00"}), &land.LoadOptions{LoadID: "wrong.csv"}); err != nil {
+		log.Fatal(err)
+	}
+	change, err := table.Admin().Undo(context.Background(), "wrong.csv")
+	fmt.Println(change.Removed, err)
+	// Output: map[memory.main.payments:1] <nil>
+}
