@@ -17,7 +17,7 @@ func TestCoreImports(t *testing.T) {
 	}
 	libraries := []string{
 		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",
-		"github.com/dustin/go-humanize", "github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",
+		"github.com/dustin/go-humanize", "github.com/klauspost/compress", "github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",
 	}
 	for level, dir := range upwards {
 		pkg, err := build.ImportDir(dir, 0)

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	chunkCells = 12 << 10
+	// chunkCells is enough work to be worth waking other processors for.
+	chunkCells = 48 << 10
 	// maxRowBytes is BigQuery's limit for a Parquet row, the lowest of the three.
 	maxRowBytes = 50_000_000
 )

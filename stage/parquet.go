@@ -79,7 +79,6 @@ func writerOptions(schema typemap.Schema, dictionary func(column int) bool) []pa
 	root := orderedGroup{Group: parquet.Group{}}
 	options := []parquet.WriterOption{
 		parquet.DataPageVersion(1),
-		parquet.Compression(&parquet.Snappy),
 		parquet.DefaultEncoding(&parquet.Plain),
 		// SkipPageBounds would be faster still, but writes a page index that is false.
 		parquet.DataPageStatistics(false),
@@ -90,7 +89,7 @@ func writerOptions(schema typemap.Schema, dictionary func(column int) bool) []pa
 		if dictionary(i) {
 			node = parquet.Encoded(node, &parquet.RLEDictionary)
 		}
-		root.Group[c.Name] = parquet.Optional(node)
+		root.Group[c.Name] = parquet.Optional(parquet.Compressed(node, new(thriftySnappy)))
 		root.fields = append(root.fields, parquet.Group{c.Name: root.Group[c.Name]}.Fields()...)
 	}
 	return append(options, parquet.NewSchema("landfall", root))

@@ -47,7 +47,8 @@ func (e *partEncoder) encode(ctx context.Context, c *chunk) error {
 	return nil
 }
 
-// writeColumns shares the columns out among the processors that the caller leaves free.
+// writeColumns shares the columns out among the processors. The caller's is among them:
+// encoding is the slower half, so the caller would otherwise wait.
 func writeColumns(writers []*parquet.ColumnWriter, c *chunk) error {
 	var taken atomic.Int64
 	work := func() error {
@@ -59,7 +60,7 @@ func writeColumns(writers []*parquet.ColumnWriter, c *chunk) error {
 		return nil
 	}
 	var helpers errgroup.Group
-	for range min(runtime.GOMAXPROCS(0)-2, len(writers)-1) {
+	for range min(runtime.GOMAXPROCS(0)-1, len(writers)-1) {
 		helpers.Go(work)
 	}
 	return errors.Join(work(), helpers.Wait())

@@ -99,7 +99,7 @@ func (w *Writer) Write(row typemap.Row) error {
 }
 
 // chunksInFlight lets the caller go on while a page is compressed or a part is closed.
-const chunksInFlight = 8
+const chunksInFlight = 3
 
 func (w *Writer) handOver() error {
 	full, turn, done := w.filling, w.encoded, make(chan struct{})
