@@ -15,12 +15,14 @@
 //
 // Each imports only those below it, and each is useful alone.
 //
+//   - land/warehouse: the warehouse that the environment names.
 //   - land/bigquery, land/snowflake, land/duckdb: the warehouses.
 //   - land/cli, land/runner: an operator's commands, and many loads at once.
 //   - land/reconcile, land/dbt, land/telemetry: comparing tables, dbt files, OpenTelemetry.
-//   - land/landtest: the suite that every warehouse passes.
+//   - land/landtest: the kit for your own tests; below it, the suite that every warehouse passes.
 //   - land/source: files and SQL tables as rows.
 //   - land: tables, loads and the commit protocol.
+//   - land/driver: what a warehouse implements.
 //   - audit: the record of each load and statement; audit/report presents it.
 //   - watermark: how far a source has been read.
 //   - merge: the SQL, built without I/O.

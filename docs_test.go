@@ -76,7 +76,7 @@ func TestCodeInTheManualCompiles(t *testing.T) {
 
 func TestLinksInTheManualResolve(t *testing.T) {
 	for _, page := range manual() {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):# ]*)#?([^): ]*)\)`).FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
 			_, err := os.Stat(target)
 			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", `[-, ]+`) + `$`)
