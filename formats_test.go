@@ -78,7 +78,7 @@ func openShop(ctx context.Context, folder string) shop {
 			Mode: merge.Upsert{Key: key, Version: []string{"version"}, HardDelete: "gone"}, Cursor: watermark.Cursor{Column: "version"},
 			Rejects: land.RejectBudget{Rows: 1}, Audit: true, Labels: map[string]string{"team": "sales"},
 		})),
-		history: must(land.NewTable[change](wh, "history", land.Options{Mode: merge.History{Key: key, Version: "version", Delete: "gone"}})),
+		history: must(land.NewTable[change](wh, "history", land.Options{Mode: merge.History{Key: key, Version: "version", Deleted: "gone"}})),
 		seeded:  must(land.NewTable[change](wh, "seeded", land.Options{Mode: merge.Append{}, Checkpoint: land.Checkpoint{Rows: 1}})),
 		events:  must(land.NewTable[event](wh, "events", land.Options{Mode: merge.Append{}, Cursor: watermark.Cursor{Column: "at"}})),
 	}

@@ -121,12 +121,12 @@ func (m Admin) Erase(ctx context.Context, key typemap.Row) (Change, error) {
 
 // Retention is how long each kind of bookkeeping is kept. Zero is for ever.
 type Retention struct {
-	// Ledger shortens Once: an older load ID can commit again. It is at least a day.
+	// Ledger is how long a load ID is known: an older one can commit again. It is at least a day.
 	Ledger time.Duration
-	// Tombstones shortens Any order: a row that comes later than this can undo a delete.
+	// Tombstones is how long a delete holds: an old row that comes later can undo it.
 	// A history keeps its tombstones, as its intervals end at them.
 	Tombstones time.Duration
-	// Rejects and Audit shorten what can be looked up.
+	// Rejects and Audit are how long bad rows and audit records can be looked up.
 	Rejects, Audit time.Duration
 	// Staging is how long a failed load can be finished from its files. It must exceed
 	// the longest load.

@@ -41,9 +41,9 @@ func (m Admin) Status(ctx context.Context) (status Status, err error) {
 	return status, err
 }
 
-// History returns the last entries of the ledger, newest first. Failed loads leave
+// Entries returns the last entries of the ledger, newest first. Failed loads leave
 // none: see [ReadAudit].
-func (m Admin) History(ctx context.Context, limit int) (entries []merge.Entry, err error) {
+func (m Admin) Entries(ctx context.Context, limit int) (entries []merge.Entry, err error) {
 	err = m.look(ctx, func(a *attempt) (err error) {
 		entries, err = a.recent(ctx, "", limit)
 		return err

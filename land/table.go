@@ -81,7 +81,7 @@ func newTarget(warehouse Warehouse, text string, opts Options) (*target, error) 
 	t := &target{warehouse: warehouse, clock: clock.Of(warehouse), name: name, opts: opts, spec: merge.Spec{
 		Dialect: warehouse.Dialect(), Target: name, Schema: opts.Schema, Mode: opts.Mode, Contract: opts.Contract,
 		Partition: opts.Partition, Cluster: opts.Cluster, StampLoadID: opts.StampLoadID, Bookkeeping: opts.Bookkeeping,
-		Cursor: opts.Cursor.Column, NullCursors: opts.Cursor.KeepNulls,
+		Cursor: opts.Cursor.Column, KeepNullCursors: opts.Cursor.KeepNulls,
 	}}
 	return t, t.compile()
 }

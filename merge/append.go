@@ -25,7 +25,7 @@ type appender struct {
 }
 
 func (m Append) configure(b *Builder) (strategy, error) {
-	if b.spec.NullCursors {
+	if b.spec.KeepNullCursors {
 		return nil, errors.New("append: the cursor is part of a row's identity, so it cannot be NULL")
 	}
 	key, err := b.columns("key", m.Key, comparableKinds()...)

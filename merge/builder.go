@@ -31,8 +31,8 @@ type Spec struct {
 	Cluster []string
 	// Cursor names the column that incremental reads follow, if there is one.
 	Cursor string
-	// NullCursors lands rows whose cursor is NULL. By default they are bad rows.
-	NullCursors bool
+	// KeepNullCursors lands rows whose cursor is NULL. By default they are bad rows.
+	KeepNullCursors bool
 	// Contract says how an existing target may differ from the schema.
 	Contract typemap.Contract
 	// Bookkeeping names a schema or dataset for the ledger and the other tables that

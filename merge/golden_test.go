@@ -56,7 +56,7 @@ func fixtures() []fixture {
 		}, after: "1=2.00 2=3.00 3=4.00"},
 		{name: "upsert_partial", spec: merge.Spec{Mode: merge.Upsert{Key: key[:1]}}, partial: "doc", after: "1=2.00 2=3.00 3=4.00"},
 		{name: "raw", spec: merge.Spec{Mode: merge.Raw{}, Cursor: "at"}, after: "1=1.00 1=2.00 2=3.00 3=4.00"},
-		{name: "history", spec: merge.Spec{Mode: merge.History{Key: key, Version: "at", Delete: "gone"}, Partition: byDay}, after: "1=1.00 1=2.00 2=3.00"},
+		{name: "history", spec: merge.Spec{Mode: merge.History{Key: key, Version: "at", Deleted: "gone"}, Partition: byDay}, after: "1=1.00 1=2.00 2=3.00"},
 		{name: "history_tracked", spec: merge.Spec{Mode: merge.History{Key: key[:1], Version: "at", Track: []string{"seq"}}}, after: "1=1.00 2=3.00 3=4.00"},
 		{name: "replace", spec: merge.Spec{Mode: merge.Replace{}}, after: "1=1.00 1=2.00 2=3.00 3=4.00"},
 		{name: "overwrite", spec: merge.Spec{Mode: merge.Overwrite{}, Partition: byDay}, after: "1=1.00 1=2.00 2=3.00 3=4.00"},

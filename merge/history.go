@@ -18,10 +18,10 @@ type History struct {
 	// Version names the column that orders a key's rows, and bounds their intervals.
 	// Of two rows with one version the stored one stays, or in a batch the later.
 	Version string
-	// Delete names a bool column that is true to close the key's interval. The
+	// Deleted names a bool column that is true to close the key's interval. The
 	// column is not stored, and a delete needs only its key and version. A row with
 	// the version of a delete gets an empty interval.
-	Delete string
+	Deleted string
 	// Track names the columns whose change opens an interval. A version that repeats
 	// its predecessor in all of them is not kept, so versions must then arrive in
 	// order. By default every version is kept.
@@ -45,7 +45,7 @@ func (m History) configure(b *Builder) (strategy, error) {
 	var keyErr, versionErr, flagErr, trackErr error
 	b.key, keyErr = b.columns("key", m.Key, comparableKinds()...)
 	b.version, versionErr = b.optionalColumn("version", m.Version, comparableKinds()...)
-	b.hardDelete, flagErr = b.optionalColumn("delete", m.Delete, typemap.Bool)
+	b.hardDelete, flagErr = b.optionalColumn("delete", m.Deleted, typemap.Bool)
 	h.tracked, trackErr = b.lookUp("track", m.Track)
 	if err := errors.Join(keyErr, versionErr, flagErr, trackErr, b.refusePartial()); err != nil {
 		return nil, err

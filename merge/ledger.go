@@ -89,7 +89,8 @@ type Entry struct {
 	LoadID    string    `json:"load_id"`
 	Attempt   string    `json:"attempt"`
 	Committed time.Time `json:"committed"`
-	// Since is the watermark that it started from, and Watermark the head's after it.
+	// Since is the watermark that it started from, and Watermark the head's after it,
+	// both as watermark.Parse reads them.
 	Since     string `json:"since"`
 	Watermark string `json:"watermark"`
 	Counts    Counts `json:"counts"`

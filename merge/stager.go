@@ -48,7 +48,7 @@ func (b *Builder) essential(c typemap.Column) bool {
 }
 
 func (b *Builder) neverNull(c typemap.Column) bool {
-	return has(b.key, c) || has(b.version, c) || has(b.cursor, c) && !b.spec.NullCursors
+	return has(b.key, c) || has(b.version, c) || has(b.cursor, c) && !b.spec.KeepNullCursors
 }
 
 // unchangedFlag is the staged column that is true where a row leaves c as it is.

@@ -14,7 +14,8 @@ import (
 type Batch struct {
 	Staging Name
 	LoadID  string
-	// Now places a [Partition.Window].
+	// Now places a [Partition.Window] and the Expiry, and stamps [Raw] rows, which need it.
+	// Without it, the batch's tombstones are kept for ever.
 	Now time.Time
 	// Summary comes from the [Stager] that shaped the rows. It may be nil.
 	Summary *Summary
@@ -68,6 +69,9 @@ func (b *Builder) Preview(batch Batch) ([]Statement, error) {
 
 // firstScope is the batch's own partitions and key range.
 func (b *Builder) firstScope(batch Batch) (scope, error) {
+	if b.raw && batch.Now.IsZero() {
+		return scope{}, errors.New("raw: the batch needs Now, for _ingested_at")
+	}
 	bounds, err := b.boundsOf(batch.Summary)
 	if err != nil {
 		return scope{}, err

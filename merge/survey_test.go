@@ -184,3 +184,11 @@ func ExampleBuilder_Apply() {
 	//   INSERT ("ID", "STATUS", "VERSION")
 	//   VALUES (_s."ID", _s."STATUS", _s."VERSION")
 }
+
+func TestARawBatchNeedsItsTime(t *testing.T) {
+	b, batch, _ := fixture{spec: merge.Spec{Mode: merge.Raw{}}}.build(typemap.DuckDB)
+	batch.Now = time.Time{}
+	if _, err := b.Apply(batch); err == nil {
+		t.Error("rows would be stamped with the year 1")
+	}
+}

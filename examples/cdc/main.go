@@ -27,7 +27,8 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, wh.Close()) }()
-	results, err := landChanges(ctx, wh, demoStream().read)
+	// Give your own stream new tables: these keep the made-up one's offset.
+	results, err := landChanges(ctx, wh, "demo_accounts", demoStream().read)
 	for _, res := range results {
 		fmt.Printf("%s: %d inserted, %d updated, %d deleted, %d duplicate, %d stale; next offset %d\n",
 			res.Table, res.Inserted, res.Updated, res.Deleted, res.Duplicate, res.Stale, res.Watermark.Int())

@@ -28,7 +28,7 @@ func TestOrderAndBatchingDoNotMatter(t *testing.T) {
 	for _, events := range []stream{demoStream(), reversed} {
 		wh := landtest.New(t, duckdb.InMemory)
 		for _, arrived := range []int{3, 4, len(events), len(events)} {
-			if _, err := landChanges(t.Context(), wh, events[:arrived].read); err != nil {
+			if _, err := landChanges(t.Context(), wh, "accounts", events[:arrived].read); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -41,7 +41,7 @@ func TestOrderAndBatchingDoNotMatter(t *testing.T) {
 
 func TestCrashes(t *testing.T) {
 	landtest.CrashAndRetry(t, duckdb.InMemory, func(ctx context.Context, wh land.Warehouse) error {
-		_, err := landChanges(ctx, wh, demoStream().read)
+		_, err := landChanges(ctx, wh, "accounts", demoStream().read)
 		return err
 	})
 }

@@ -11,7 +11,8 @@ import (
 type stream []Change
 
 // read yields the events from an offset on, and after each the offset to go on from.
-// It is the part to rewrite for your own broker: seek there, and commit no offset.
+// It is the part to rewrite for your own broker: seek there, stop at the end offset that
+// you found at the start, and commit no offset.
 func (s stream) read(_ context.Context, since watermark.Mark) iter.Seq2[Change, error] {
 	return func(yield func(Change, error) bool) {
 		for offset := since.Int(); offset < int64(len(s)); offset++ {

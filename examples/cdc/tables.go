@@ -19,14 +19,14 @@ type Change struct {
 
 // landChanges brings both tables up to the stream's end. Each commits its own offset with
 // its rows, so a crash between the two leaves nothing to mend.
-func landChanges(ctx context.Context, wh land.Warehouse, stream land.Extract[Change]) (results []land.Result, _ error) {
+func landChanges(ctx context.Context, wh land.Warehouse, name string, stream land.Extract[Change]) (results []land.Result, _ error) {
 	key := []string{"account_id"}
 	for _, target := range []struct {
 		name string
 		mode merge.Mode
 	}{
-		{"accounts", merge.Upsert{Key: key, Version: []string{"lsn"}, HardDelete: "deleted"}},
-		{"accounts_history", merge.History{Key: key, Version: "lsn", Delete: "deleted"}},
+		{name, merge.Upsert{Key: key, Version: []string{"lsn"}, HardDelete: "deleted"}},
+		{name + "_history", merge.History{Key: key, Version: "lsn", Deleted: "deleted"}},
 	} {
 		table, err := land.NewTable[Change](wh, target.name, land.Options{
 			Mode: target.mode, Pipeline: "cdc",

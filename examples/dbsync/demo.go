@@ -20,7 +20,7 @@ CREATE TABLE orders (id BIGINT PRIMARY KEY, customer_id BIGINT, amount DECIMAL(1
 INSERT INTO orders
 SELECT n, 1 + n % 20, 9.95 * n, DATE '2026-03-02' + (n // 24)::INTEGER, to_timestamp(1772442000 + 3600 * n) FROM range(1, 201) AS _(n);`
 
-// demoShop stands in for PostgreSQL. Without this file, the program builds without cgo.
+// demoShop stands in for PostgreSQL. Remove it and its call, and the program builds without cgo.
 func demoShop(ctx context.Context) (*sql.DB, error) {
 	shop, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
 	if err != nil {

@@ -16,7 +16,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/landfall/landfall/land/cli"
 	"github.com/landfall/landfall/land/warehouse"
@@ -36,7 +37,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) (code int, err error) {
-	shop, err := openShop(ctx)
+	shop, prefix, err := openShop(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -47,17 +48,24 @@ func run(ctx context.Context, args []string) (code int, err error) {
 	}
 	defer func() { err = errors.Join(err, wh.Close()) }()
 
-	opts, err := commandLine(ctx, shop, wh)
+	opts, err := commandLine(ctx, shop, wh, prefix)
 	if err != nil {
 		return 0, err
 	}
 	return cli.Run(ctx, args, opts), nil
 }
 
-func openShop(ctx context.Context) (*sql.DB, error) {
-	if dsn := os.Getenv("SOURCE_DSN"); dsn != "" {
-		return sql.Open("pgx", dsn)
+// openShop also gives a prefix for the targets' names, which keeps made-up rows out of real tables.
+func openShop(ctx context.Context) (shop *sql.DB, prefix string, err error) {
+	dsn := os.Getenv("SOURCE_DSN")
+	if dsn == "" {
+		log.Print("SOURCE_DSN is not set, so a made-up shop goes to the tables demo_*")
+		shop, err = demoShop(ctx)
+		return shop, "demo_", err
 	}
-	log.Print("SOURCE_DSN is not set, so the shop is made up")
-	return demoShop(ctx)
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil { // it can quote the password
+		return nil, "", errors.New("SOURCE_DSN is not a PostgreSQL connection string, or names a file that cannot be read")
+	}
+	return stdlib.OpenDB(*config), "", nil
 }

@@ -18,6 +18,7 @@ import (
 type copied struct {
 	name string
 	// cursor is the time of a row's last change. A table without one is replaced whole.
+	// A cursor does not show deletes: "run -snapshot" lands them.
 	cursor string
 	// day partitions a large table.
 	day string
@@ -25,14 +26,14 @@ type copied struct {
 	after []string
 }
 
-func commandLine(ctx context.Context, shop *sql.DB, wh land.Warehouse) (cli.Options, error) {
+func commandLine(ctx context.Context, shop *sql.DB, wh land.Warehouse, prefix string) (cli.Options, error) {
 	opts := cli.Options{Name: "dbsync", Runner: runner.Options{Parallel: 3}}
 	for _, c := range []copied{
 		{name: "countries"},
 		{name: "customers", cursor: "updated_at"},
 		{name: "orders", cursor: "updated_at", day: "placed_on", after: []string{"customers"}},
 	} {
-		entry, err := c.mount(ctx, shop, wh)
+		entry, err := c.mount(ctx, shop, wh, prefix)
 		if err != nil {
 			return opts, err
 		}
@@ -41,18 +42,19 @@ func commandLine(ctx context.Context, shop *sql.DB, wh land.Warehouse) (cli.Opti
 	return opts, nil
 }
 
-func (c copied) mount(ctx context.Context, shop *sql.DB, wh land.Warehouse) (cli.Entry, error) {
+func (c copied) mount(ctx context.Context, shop *sql.DB, wh land.Warehouse, prefix string) (cli.Entry, error) {
 	from, err := source.OpenTable(ctx, shop, source.TableOptions{Engine: source.Postgres, Name: c.name, Cursor: c.cursor})
 	if err != nil {
 		return nil, err
 	}
-	entry := cli.Table[typemap.Row]{Extract: from.Rows, After: c.after}
+	entry := cli.Table[typemap.Row]{Name: c.name, Extract: from.Rows, After: c.after}
 	opts := land.Options{
 		Schema: from.Schema(), Mode: merge.Replace{}, Contract: typemap.Contract{AddColumns: true, Widen: true},
 		Pipeline: "dbsync", Freshness: 3 * time.Hour,
 	}
 	if c.cursor != "" {
-		opts.Mode = merge.Upsert{Key: from.Key(), Version: []string{c.cursor}}
+		// Two updates can share a time, and the one read later is the newer.
+		opts.Mode = merge.Upsert{Key: from.Key(), Version: []string{c.cursor}, IncomingWinsTies: true}
 		// The lookback must outlast the source's longest transaction.
 		opts.Cursor = watermark.Cursor{Column: c.cursor, Lookback: 15 * time.Minute}
 		entry.Between, entry.Seed = from.Between, land.SeedSource[typemap.Row]{Ranges: from.Ranges, HandOver: from.Newest}
@@ -60,6 +62,6 @@ func (c copied) mount(ctx context.Context, shop *sql.DB, wh land.Warehouse) (cli
 	if c.day != "" {
 		opts.Partition = merge.ByDay(c.day)
 	}
-	entry.Table, err = land.NewTable[typemap.Row](wh, c.name, opts)
+	entry.Table, err = land.NewTable[typemap.Row](wh, prefix+c.name, opts)
 	return entry, err
 }

@@ -92,7 +92,7 @@ func (m modeFlags) choose() (merge.Mode, error) {
 	case m.name == "scd2" && (m.key == "" || m.version == ""):
 		return nil, errors.New("-mode scd2 needs -key and -version")
 	case m.name == "scd2":
-		return merge.History{Key: columns(m.key), Version: m.version, Delete: m.delete}, nil
+		return merge.History{Key: columns(m.key), Version: m.version, Deleted: m.delete}, nil
 	case m.name == "append" && (m.version != "" || m.delete != ""):
 		return nil, errors.New("-mode append takes no -version or -delete")
 	case m.name == "append":

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,7 +31,9 @@ func newClient(address, token string) client {
 
 type page struct {
 	Tickets []json.RawMessage `json:"tickets"`
-	Next    string            `json:"next"`
+	// Next is empty on the last page. It must be a cursor that holds its place while tickets
+	// change: with offsets or page numbers, an edit during the read hides another ticket.
+	Next string `json:"next"`
 }
 
 // tickets yields those that changed at or after a mark. If a page fails, nothing commits.
@@ -84,8 +85,13 @@ func parseTicket(payload json.RawMessage) (Ticket, error) {
 	var fields struct {
 		UpdatedAt time.Time `json:"updated_at"`
 	}
-	if err := json.Unmarshal(payload, &fields); err != nil || fields.UpdatedAt.IsZero() {
-		return Ticket{}, &typemap.RowError{Column: "updated_at", Code: typemap.CodeValue, Source: string(payload), Err: cmp.Or(err, errors.New("missing"))}
+	err := json.Unmarshal(payload, &fields)
+	// A time in the future would carry the watermark past every change until then.
+	if err == nil && (fields.UpdatedAt.IsZero() || time.Until(fields.UpdatedAt) > lookback) {
+		err = errors.New("it is missing, or in the future")
+	}
+	if err != nil {
+		return Ticket{}, &typemap.RowError{Column: "updated_at", Code: typemap.CodeValue, Source: string(payload), Err: err}
 	}
 	return Ticket{Payload: payload, UpdatedAt: fields.UpdatedAt}, nil
 }

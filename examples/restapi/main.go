@@ -42,7 +42,15 @@ func run(ctx context.Context, dbtFolder string, serves bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, wh.Close()) }()
-	tickets, err := ticketTable(wh)
+	name, address := "raw_tickets", os.Getenv("API_URL")
+	if address == "" && dbtFolder == "" {
+		demo := httptest.NewServer(newDemoAPI(250))
+		defer demo.Close()
+		// In the real table, a made-up watermark would make syncs pass over real tickets.
+		name, address = "demo_"+name, demo.URL
+		log.Printf("API_URL is not set, so made-up tickets go to %s", name)
+	}
+	tickets, err := ticketTable(wh, name)
 	if err != nil {
 		return err
 	}
@@ -50,20 +58,13 @@ func run(ctx context.Context, dbtFolder string, serves bool) (err error) {
 		return writeDBT(tickets, dbtFolder)
 	}
 
-	address := os.Getenv("API_URL")
-	if address == "" {
-		demo := httptest.NewServer(newDemoAPI(250))
-		defer demo.Close()
-		address = demo.URL
-		log.Print("API_URL is not set, so the tickets are made up")
-	}
 	api := newClient(address, os.Getenv("API_TOKEN"))
 	if serves {
 		return serve(ctx, runner.Load("tickets", tickets, api.tickets))
 	}
 	res, err := tickets.Sync(ctx, api.tickets, nil)
 	if err == nil {
-		fmt.Printf("read %d tickets, %d of them new, up to %s\n", res.Read, res.Inserted, res.Watermark)
+		fmt.Printf("read %d tickets, %d of them new and %d bad, up to %s\n", res.Read, res.Inserted, res.Rejected, res.Watermark)
 	}
 	return err
 }

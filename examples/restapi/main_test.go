@@ -25,7 +25,7 @@ func pipeline(t *testing.T, api http.Handler) func(context.Context, land.Warehou
 	server := httptest.NewServer(api)
 	t.Cleanup(server.Close)
 	return func(ctx context.Context, wh land.Warehouse) error {
-		tickets, err := ticketTable(wh)
+		tickets, err := ticketTable(wh, "raw_tickets")
 		if err == nil {
 			_, err = tickets.Sync(ctx, newClient(server.URL, "").tickets, nil)
 		}
@@ -49,16 +49,18 @@ func TestEachChangeLandsOnce(t *testing.T) {
 	landtest.WantRows(t, wh, "raw_tickets", want...)
 }
 
-func TestABadTicketIsSetAside(t *testing.T) {
+func TestBadTicketsAreSetAside(t *testing.T) {
 	api, wh := newDemoAPI(2), landtest.New(t, duckdb.InMemory)
-	api.tickets[0].UpdatedAt = time.Time{}
+	api.tickets[0].UpdatedAt, api.tickets[1].UpdatedAt = time.Time{}, time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
 	if err := pipeline(t, api)(t.Context(), wh); err != nil {
 		t.Fatal(err)
 	}
 	type reject struct {
 		Row string `land:"source_row"`
 	}
-	landtest.WantRows(t, wh, "raw_tickets__rejects", reject{`{"id":1,"status":"open","subject":"Question 1"}`})
+	landtest.WantRows(t, wh, "raw_tickets__rejects",
+		reject{`{"id":1,"status":"open","subject":"Question 1"}`},
+		reject{`{"id":2,"status":"open","subject":"Question 2","updated_at":"2999-01-01T00:00:00Z"}`})
 }
 
 func TestABrokenSecondPageCommitsNothing(t *testing.T) {
@@ -88,7 +90,7 @@ func TestDBTFilesAreCurrent(t *testing.T) {
 	if os.Getenv("LANDFALL_UPDATE") == "1" {
 		fresh = "dbt"
 	}
-	tickets, err := ticketTable(landtest.New(t, landtest.Offline(typemap.BigQuery)))
+	tickets, err := ticketTable(landtest.New(t, landtest.Offline(typemap.BigQuery)), "raw_tickets")
 	if err == nil {
 		err = writeDBT(tickets, fresh)
 	}

@@ -14,17 +14,20 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
+// lookback must outlast the API's delay in showing a change, and the error of its clock.
+const lookback = 10 * time.Minute
+
 // Ticket is a payload as the API sent it, beside the one field that the load needs.
 type Ticket struct {
 	Payload   json.RawMessage `land:"payload"`
 	UpdatedAt time.Time       `land:"updated_at"`
 }
 
-func ticketTable(wh land.Warehouse) (*land.Table[Ticket], error) {
-	return land.NewTable[Ticket](wh, "raw_tickets", land.Options{
+func ticketTable(wh land.Warehouse, name string) (*land.Table[Ticket], error) {
+	return land.NewTable[Ticket](wh, name, land.Options{
 		Mode: merge.Raw{},
 		// A ticket that the lookback reads again is stored once.
-		Cursor:    watermark.Cursor{Column: "updated_at", Lookback: 10 * time.Minute},
+		Cursor:    watermark.Cursor{Column: "updated_at", Lookback: lookback},
 		Rejects:   land.RejectBudget{Rows: 10},
 		Freshness: 3 * time.Hour,
 		Pipeline:  "restapi",

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/landfall/landfall/internal/rowset"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -55,7 +56,8 @@ func (t Target) fitKey(key typemap.Row) (_ typemap.Row, err error) {
 	return key, nil
 }
 
-// keyText is stored, so this form is fixed: each value in Go's quotes, with commas between.
+// keyText is stored, so this form is fixed: each value as the target holds it, in Go's
+// quotes, with commas between.
 func keyText(key typemap.Row) typemap.Value {
-	return typemap.StringValue(list(key, func(v typemap.Value) string { return strconv.Quote(v.String()) }))
+	return typemap.StringValue(list(key, func(v typemap.Value) string { return strconv.Quote(rowset.Stored(v).String()) }))
 }

@@ -73,7 +73,7 @@ func (c *call) history() error {
 	if err != nil {
 		return err
 	}
-	entries, err := t.admin.History(c.ctx, *limit)
+	entries, err := t.admin.Entries(c.ctx, *limit)
 	if err != nil {
 		return err
 	}

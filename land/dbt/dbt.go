@@ -97,7 +97,7 @@ func (m *model) design() (err error) {
 			where = "\nWHERE NOT COALESCE(" + m.sql.Ident(mode.SoftDelete) + ", FALSE)"
 		}
 	case merge.History:
-		m.key, hardDelete, where = mode.Key, mode.Delete, "\nWHERE "+m.sql.Ident(cmp.Or(mode.IsCurrent, "_is_current"))
+		m.key, hardDelete, where = mode.Key, mode.Deleted, "\nWHERE "+m.sql.Ident(cmp.Or(mode.IsCurrent, "_is_current"))
 	case merge.Append:
 		if m.key = mode.Key; len(m.key) > 0 && m.Cursor != "" && !slices.Contains(m.key, m.Cursor) {
 			m.key = append(slices.Clone(m.key), m.Cursor)

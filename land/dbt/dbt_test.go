@@ -106,7 +106,7 @@ func TestRawTable(t *testing.T) {
 func TestModelsHaveOneLiveRowForEachKey(t *testing.T) {
 	key := []string{"id", "order"}
 	for _, mode := range []merge.Mode{
-		merge.History{Key: key, Version: "v", Delete: "gone"},
+		merge.History{Key: key, Version: "v", Deleted: "gone"},
 		merge.Upsert{Key: key, Version: []string{"v"}, SoftDelete: "gone"},
 		merge.Upsert{Key: key, Version: []string{"v"}, HardDelete: "gone"},
 	} {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/landfall/landfall/internal/rowset"
 	"github.com/landfall/landfall/internal/session"
 	"github.com/landfall/landfall/internal/upkeep"
 	"github.com/landfall/landfall/land"
@@ -68,14 +68,12 @@ func spell(v typemap.Value) string {
 	switch v.Kind() {
 	case typemap.String, typemap.Bytes:
 		return "'" + v.String() + "'" // not to be taken for NULL
-	case typemap.Timestamp:
-		return typemap.TimestampValue(time.UnixMicro(v.Int64())).String()
 	case typemap.JSON:
 		document := jsontext.Value(v.Text())
 		_ = document.Format(jsontext.ReorderRawObjects(true)) // an error leaves it as it is
 		return string(document)
 	}
-	return v.String()
+	return rowset.Stored(v).String()
 }
 
 // diff shows the rows that only one side has.

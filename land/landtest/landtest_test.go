@@ -18,6 +18,7 @@ import (
 	"github.com/landfall/landfall/land/landtest"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func must[T any](v T, err error) T {
@@ -119,6 +120,20 @@ func TestCrashAndRetryFindsAnEarlyAcknowledgement(t *testing.T) {
 			return err
 		})
 	}, "call 1 (connect)", "'/'")
+}
+
+func TestCrashAndRetryComparesWatermarks(t *testing.T) {
+	var tries int64
+	expect(t, func(t testing.TB) {
+		landtest.CrashAndRetry(t, duckdb.InMemory, func(ctx context.Context, wh land.Warehouse) error {
+			tries++
+			rows := func(yield func(Visit, error) bool) {
+				_ = yield(Visit{"/", 1}, nil) && yield(Visit{}, watermark.Reached{Mark: watermark.Int(tries)})
+			}
+			_, err := must(land.NewTable[Visit](wh, "visits", land.Options{Mode: merge.Append{}, Bookkeeping: "books"})).Load(ctx, rows, nil)
+			return err
+		})
+	}, "watermarks differ", "int:1", "int:3")
 }
 
 func TestCrashAndRetryRefusesWhatProvesNothing(t *testing.T) {

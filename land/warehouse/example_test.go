@@ -10,7 +10,7 @@ import (
 
 // With no variable set, the warehouse is DuckDB: here, in memory.
 func ExampleFromEnv() {
-	wh, err := warehouse.FromEnv(context.Background(), "")
+	wh, err := warehouse.FromEnv(context.Background(), ":memory:")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -25,8 +25,9 @@ import (
 //	bigquery   BIGQUERY_PROJECT, BIGQUERY_DATASET, BIGQUERY_LOCATION, BIGQUERY_STAGING_URL
 //	snowflake  SNOWFLAKE_DSN, SNOWFLAKE_STAGE
 //
-// The default is duckdb, and that of DUCKDB_PATH is duckDBPath. BigQuery uses the
-// application default credentials, and without a staging URL the Storage Write API.
+// The default is duckdb, and that of DUCKDB_PATH is duckDBPath, which may be
+// ":memory:", or empty for no default. BigQuery uses the application
+// default credentials, and without a staging URL the Storage Write API.
 // The Snowflake DSN gives the database and schema.
 func FromEnv(ctx context.Context, duckDBPath string) (land.Warehouse, error) {
 	warehouse, err := open(ctx, duckDBPath)
@@ -40,11 +41,16 @@ func open(ctx context.Context, duckDBPath string) (land.Warehouse, error) {
 	switch strings.ToLower(os.Getenv("LANDFALL_WAREHOUSE")) {
 	case "":
 		// Rows meant for a cloud must not go to a file that ends with the container.
-		if os.Getenv("BIGQUERY_DATASET") != "" || os.Getenv("SNOWFLAKE_STAGE") != "" {
+		if os.Getenv("BIGQUERY_PROJECT")+os.Getenv("BIGQUERY_DATASET")+os.Getenv("SNOWFLAKE_DSN")+os.Getenv("SNOWFLAKE_STAGE") != "" {
 			return nil, errors.New("a cloud's variables are set: set LANDFALL_WAREHOUSE to bigquery, snowflake or duckdb")
 		}
 		fallthrough
 	case "duckdb":
+		if duckDBPath == "" {
+			if err := require("DUCKDB_PATH"); err != nil {
+				return nil, err
+			}
+		}
 		return openDuckDB(ctx, cmp.Or(os.Getenv("DUCKDB_PATH"), duckDBPath))
 	case "bigquery":
 		opts, err := bigQueryOptions()

@@ -54,3 +54,9 @@ func TestFromEnv(t *testing.T) {
 		})
 	}
 }
+
+func TestRowsDoNotGoToMemoryByDefault(t *testing.T) {
+	if _, err := warehouse.FromEnv(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "set DUCKDB_PATH") {
+		t.Errorf("got %v", err)
+	}
+}

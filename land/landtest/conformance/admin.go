@@ -23,7 +23,7 @@ func adminTests() topic {
 
 func (x target) expectHistory(want ...string) {
 	x.Helper()
-	entries, err := x.admin().History(x.ctx, 10)
+	entries, err := x.admin().Entries(x.ctx, 10)
 	x.must(err)
 	var got []string
 	for _, entry := range entries {
@@ -69,7 +69,7 @@ func undoAndWatermark(e env) {
 }
 
 func eraseRemovesAll(e env) {
-	x := e.table("id:string,v:int64,gone:bool", merge.History{Key: []string{"id"}, Version: "v", Delete: "gone"}).rejecting(land.RejectBudget{Rows: 2})
+	x := e.table("id:string,v:int64,gone:bool", merge.History{Key: []string{"id"}, Version: "v", Deleted: "gone"}).rejecting(land.RejectBudget{Rows: 2})
 	x.load("o'n|1|false", "o'n|2|false", "o'n|3|true", "o'n|bad|false", "b|1|false", "b|bad|false").committed(counts{Inserted: 3, Deleted: 1, Rejected: 2})
 	change := e.did(x.admin().Erase(x.ctx, parseRow("o'n")))
 	expect(e, "tables with removals", len(change.Removed), 3)

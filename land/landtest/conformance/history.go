@@ -25,7 +25,7 @@ func lateVersionIsSpliced(e env) {
 }
 
 func deleteClosesInterval(e env) {
-	x := e.table("id:int64,v:int64,note:string!,gone:bool", merge.History{Key: []string{"id"}, Version: "v", Delete: "gone"})
+	x := e.table("id:int64,v:int64,note:string!,gone:bool", merge.History{Key: []string{"id"}, Version: "v", Deleted: "gone"})
 	x.load("1|8|NULL|true", "2|3|NULL|true").committed(counts{Deleted: 2})
 	x.load("1|5|late|false", "1|10|back|false", "2|3|tied|false", "1|8|NULL|true").committed(counts{Inserted: 3, Duplicate: 1})
 	x.load("1|6|NULL|true").committed(counts{Deleted: 1})

@@ -59,7 +59,7 @@ func historyMode(name string, tracksNote bool) mode {
 		name: name, model: func(layout) model { return &historyModel{tracksNote: tracksNote} },
 		deletes: true, hard: true, anyOrder: !tracksNote, intervals: true,
 		spec: func(key, version []string) merge.Mode {
-			spec := merge.History{Key: key, Version: version[0], Delete: "gone"}
+			spec := merge.History{Key: key, Version: version[0], Deleted: "gone"}
 			if tracksNote {
 				spec.Track = []string{"note"}
 			}

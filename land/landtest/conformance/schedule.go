@@ -102,7 +102,7 @@ func runSchedule(e env, seed int, score *scoreboard) {
 	s.run()
 	score.add(&score.Schedules, 1)
 
-	entries, err := x.admin().History(x.ctx, 100)
+	entries, err := x.admin().Entries(x.ctx, 100)
 	e.must(err)
 	m, want := h.model(h.layout), map[string]merge.Counts{}
 	for _, entry := range slices.Backward(entries) {

@@ -39,6 +39,9 @@ type Call struct {
 	Statements []merge.Statement
 	// Table is that of a Describe.
 	Table merge.Name
+	// Query is that of a Query, and Target the table that its session is for.
+	Query  merge.Query
+	Target string
 	// Staging is that of a Load.
 	Staging driver.Staging
 }

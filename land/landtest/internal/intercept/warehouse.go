@@ -33,7 +33,7 @@ type warehouse struct {
 }
 
 func (w *warehouse) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (driver.Session, error) {
-	s := &session{hook: w.hook}
+	s := &session{hook: w.hook, target: tag.Table}
 	err := w.hook(ctx, &Call{Op: Connect}, func(ctx context.Context) (err error) {
 		if s.inner, err = w.Warehouse.Connect(ctx, tag, log); err == nil {
 			w.mu.Lock()
@@ -60,6 +60,7 @@ func (w *warehouse) Close() (err error) {
 type session struct {
 	inner  driver.Session
 	hook   Hook
+	target string
 	closed bool
 }
 
@@ -91,7 +92,7 @@ func (s *session) Load(ctx context.Context, staging driver.Staging) (driver.Load
 
 func (s *session) Query(ctx context.Context, query merge.Query) iter.Seq2[typemap.Row, error] {
 	return func(yield func(typemap.Row, error) bool) {
-		call := &Call{Op: Query, Statements: []merge.Statement{{Step: query.Step, SQL: query.SQL}}}
+		call := &Call{Op: Query, Query: query, Target: s.target, Statements: []merge.Statement{{Step: query.Step, SQL: query.SQL}}}
 		rows, err := reply(ctx, s.hook, call, func(ctx context.Context) ([]typemap.Row, error) {
 			return rowset.Collect(s.inner.Query(ctx, merge.Query{Step: query.Step, SQL: call.Statements[0].SQL, Columns: query.Columns}))
 		})
