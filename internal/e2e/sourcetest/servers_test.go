@@ -35,6 +35,7 @@ type server struct {
 	engine source.Engine
 	dir    string
 	port   string
+	dsn    string
 }
 
 const nobody = 65534
@@ -69,7 +70,7 @@ func (s *server) serve(cmd *exec.Cmd, driver, dsn string) {
 	log := must(os.Create(filepath.Join(s.TempDir(), "log")))
 	cmd.Stderr = log
 	must(0, cmd.Start())
-	s.db = must(sql.Open(driver, dsn))
+	s.db, s.dsn = must(sql.Open(driver, dsn)), dsn
 	s.Cleanup(func() {
 		_, _, _, _ = s.db.Close(), cmd.Process.Signal(syscall.SIGTERM), cmd.Wait(), log.Close()
 	})
