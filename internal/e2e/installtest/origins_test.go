@@ -53,11 +53,14 @@ func newOrigin(proxy string, env ...string) origin {
 // moduleZip packs the checkout as a proxy would, leaving out what git ignores.
 func moduleZip(t *testing.T) (version string, content []byte) {
 	folder, digest := t.TempDir(), sha256.New()
-	listed := user{t, newOrigin(""), checkout}.run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	// To an empty repository every file is new, so the checkout need not be one.
+	git := user{t, newOrigin("", "GIT_DIR="+t.TempDir(), "GIT_WORK_TREE=."), checkout}
+	git.run("git", "init")
+	listed := git.run("git", "ls-files", "-z", "--others", "--exclude-standard")
 	for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
-		data, err := os.ReadFile(filepath.Join(checkout, name))
-		if !errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(name, "internal/e2e/") {
-			write(filepath.Join(folder, name), must(data, err))
+		if !strings.HasPrefix(name, "internal/e2e/") {
+			data := must(os.ReadFile(filepath.Join(checkout, name)))
+			write(filepath.Join(folder, name), data)
 			fmt.Fprintf(digest, "%q %q", name, data)
 		}
 	}
