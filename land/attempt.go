@@ -71,7 +71,7 @@ type part struct {
 	rows, rejects spool
 	notes         notes
 	violations    []merge.Violation
-	// entry is set load this part has committed, or another attempt has finished the load.
+	// entry is set once this part has committed, or another attempt has finished the load.
 	entry *merge.Entry
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -39,6 +40,9 @@ func (a *attempt) rehearse(ctx context.Context) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Statements: a.statements(&p), Counts: &p.entry.Counts}
+	if _, estimates := a.session.(driver.Estimator); !estimates { // or an empty batch would seem to have an estimate
+		return plan, nil
+	}
 	pruned, _, _ := a.surveyed.Result() // prepareLoad saw no error
 	var e Estimate
 	if e.Bytes, err = a.estimateAll(ctx, pruned); err == nil {

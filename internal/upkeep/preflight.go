@@ -20,8 +20,11 @@ func (t Target) BadKeys() (merge.Query, bool) {
 	if len(t.layout.Unique) == 0 {
 		return merge.Query{}, false
 	}
-	var whole string
-	for _, c := range t.layout.Unique {
+	key, whole := t.layout.Unique, ""
+	if t.layout.KeepsVersions { // a stored version may be NULL, and still repeat
+		key = t.layout.Key
+	}
+	for _, c := range key {
 		whole = and(whole, t.ref(c.Name)+" IS NOT NULL")
 	}
 	repeated := "SELECT 1 AS _lf_one " + t.fromTarget(whole) + " GROUP BY " + list(t.layout.Unique.Names(), t.ref) + " HAVING COUNT(*) > 1"

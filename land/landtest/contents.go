@@ -68,7 +68,7 @@ func spell(v typemap.Value) string {
 	switch v.Kind() {
 	case typemap.String, typemap.Bytes:
 		return "'" + v.String() + "'" // not to be taken for NULL
-	case typemap.JSON:
+	case typemap.JSON: // jsonform.Canonical would round long fractions, and so hide a difference
 		document := jsontext.Value(v.Text())
 		_ = document.Format(jsontext.ReorderRawObjects(true)) // an error leaves it as it is
 		return string(document)

@@ -46,12 +46,11 @@ func open(ctx context.Context, duckDBPath string) (land.Warehouse, error) {
 		}
 		fallthrough
 	case "duckdb":
-		if duckDBPath == "" {
-			if err := require("DUCKDB_PATH"); err != nil {
-				return nil, err
-			}
+		path := cmp.Or(os.Getenv("DUCKDB_PATH"), duckDBPath)
+		if path == "" {
+			return nil, errors.New("set DUCKDB_PATH")
 		}
-		return openDuckDB(ctx, cmp.Or(os.Getenv("DUCKDB_PATH"), duckDBPath))
+		return openDuckDB(ctx, path)
 	case "bigquery":
 		opts, err := bigQueryOptions()
 		if err != nil {
