@@ -40,6 +40,8 @@ type feeder[T any] struct {
 	ruled *feeder[typemap.Row]
 	// stream is nil unless another goroutine shares the intake.
 	stream *stream
+	// correction is nil unless the rows are corrected rejects.
+	correction *correction
 }
 
 func newFeeder[T any](in *intake.Intake, taker rowTaker, encoder *typemap.Encoder[T]) *feeder[T] {
@@ -114,6 +116,9 @@ func (f *feeder[T]) addCurrent() (err error) {
 	f.values, err = f.filler.Values(f.values, &f.current)
 	if f.ruled == nil {
 		return f.added(f.taker.add(f.values, err))
+	}
+	if err == nil && f.correction != nil {
+		err = f.correction.checkRow(f.intake.Opts.Rules, f.values)
 	}
 	if err == nil {
 		f.ruled.current, err = f.intake.Opts.Rules.Apply(f.ruled.current, f.values)

@@ -79,7 +79,10 @@ func (g group) names() []string { return sqltext.Each(g.targets(), merge.Name.St
 func (g group) finishPart(kind merge.EntryKind) error {
 	err := append(slices.Clone(g[1:]), g[0]).each(func(l *loader) error {
 		notes, err := l.intake.FinishPart(kind)
-		switch notes.Note, notes.Waiting, notes.Corrects = l.note, l.waiting, l.corrects; {
+		if l.correction != nil {
+			notes.Corrects = l.correction.rejects
+		}
+		switch notes.Note, notes.Waiting = l.note, l.waiting; {
 		case err != nil:
 		case l.offline():
 			l.part.staged = &intake.Staged{Notes: notes}

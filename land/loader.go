@@ -28,8 +28,8 @@ type loader struct {
 	// dryRun removes the files at the end, and keeps the call out of the records.
 	dryRun bool
 	note   string
-	// corrects is set for a load of corrected rejects.
-	corrects map[string][]string
+	// correction is set for a load of corrected rejects.
+	correction *correction
 	// first is the loader of the first table of a [Tx], and otherwise this one. Its attempt names the files of
 	// all the tables, and its manifest stands for them.
 	first *loader

@@ -63,7 +63,7 @@ func (l *loader) startIntake(start sourceStart, checkpoint call.Checkpoint, seed
 		}
 		config.Earlier.Read = 0 // those rows are read again
 	}
-	if load.RereadsRejects(t) && l.corrects == nil { // or a row that is still bad would pass for a duplicate
+	if load.RereadsRejects(t) && l.correction == nil { // or a row that is still bad would pass for a duplicate
 		config.KnownRejects = func() (*intake.KnownRejects, error) { return load.KnownRejects(l.ctx, t) }
 	}
 	l.intake = intake.New(config)
@@ -142,6 +142,7 @@ func feederFor[T any](l *loader, encoder *typemap.Encoder[T]) *feeder[T] {
 	f := newFeeder(l.intake, l, encoder)
 	info := l.target.Info // a stream's committer may read it anew
 	f.table.Lacks, f.stream = func(positions []int) { l.warnOfLacking(info, positions) }, l.stream
+	f.correction = l.correction
 	return f
 }
 

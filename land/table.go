@@ -57,8 +57,6 @@ type Definition struct {
 	Freshness time.Duration
 	// Feed is the name that [Table.Feed] was given, or empty.
 	Feed string
-	// Hashed names the columns that a [Hash] rule fills.
-	Hashed []string
 }
 
 // Definition returns what the table was made with, after its rules. It has no columns if they are inferred.
@@ -68,11 +66,6 @@ func (t *Table[T]) Definition() Definition {
 		d.Spec = t.table.settings.Spec
 	}
 	d.Schema = slices.Clone(d.Schema)
-	for _, field := range t.table.rules.Secrets() {
-		if t.table.rules.Hashes(field) {
-			d.Hashed = append(d.Hashed, t.table.rules.Name(field))
-		}
-	}
 	return d
 }
 

@@ -43,7 +43,7 @@ func (c *call) landRejects() error {
 	if len(corrections) > 0 && corrections[0].Transformed && !*untransformed {
 		return usage("the table has rules or a Redact, and would change again the values that they made: put the source's own in each row, and add -source-values")
 	}
-	files, err := asFiles(corrections, *header, t)
+	files, err := asFiles(corrections, *header, t.schema)
 	if err != nil {
 		return err
 	}

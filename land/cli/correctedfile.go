@@ -24,11 +24,11 @@ type correctedFile struct {
 }
 
 // asFiles takes the header for the rows that are lines of CSV.
-func asFiles(corrections []correction, csvHeader string, t table) (files []*correctedFile, _ error) {
+func asFiles(corrections []correction, csvHeader string, schema typemap.Schema) (files []*correctedFile, _ error) {
 	var underHeader []correction
 	for _, c := range corrections {
-		format, header, line, err := c.asLine(csvHeader, t.schema)
-		if err = cmp.Or(err, c.checkNulls(), c.checkHashes(t.hashed)); err != nil {
+		format, header, line, err := c.asLine(csvHeader, schema)
+		if err = cmp.Or(err, c.checkNulls()); err != nil {
 			return nil, fmt.Errorf("%s: %w", c, err)
 		}
 		if header == csvHeader+"\n" {

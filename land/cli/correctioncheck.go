@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/landfall/landfall/typemap"
 )
@@ -32,18 +31,6 @@ func (c correction) checkNulls() error {
 		return nil
 	}
 	return fmt.Errorf("its null for %q may stand for a value that could not be read: write the source's value there, or take the member out if that is NULL", doubtful)
-}
-
-// checkHashes refuses a hash that would be hashed again.
-func (c correction) checkHashes(hashed []string) error {
-	stored, _ := c.spelledOut()
-	for name, value := range stored {
-		isHashed := slices.ContainsFunc(hashed, func(column string) bool { return strings.EqualFold(column, name) })
-		if isHashed && value != nil && strings.Contains(c.text, *value) {
-			return fmt.Errorf("it still has the hash of %q, which would be hashed again: write the source's value there", name)
-		}
-	}
-	return nil
 }
 
 // checkOneSource refuses to read lines of two files under one header, as their columns may be in another order.

@@ -48,7 +48,6 @@ type table struct {
 	unmounted bool
 	admin     land.Admin
 	schema    typemap.Schema
-	hashed    []string
 	after     []string
 	// step is nil if there is no Extract.
 	step *runner.Step
@@ -77,7 +76,7 @@ func (t Table[T]) mount() (table, error) {
 	d := t.Table.Definition()
 	m := table{
 		name: cmp.Or(t.Name, feedName(d.Target.Table, d.Feed)), target: d.Target.String(), feed: d.Feed,
-		admin: t.Table.Admin(), schema: t.Table.Schema(), hashed: d.Hashed, after: t.After, marks: t.Table.Marks, loadStaged: t.Table.LoadStaged,
+		admin: t.Table.Admin(), schema: t.Table.Schema(), after: t.After, marks: t.Table.Marks, loadStaged: t.Table.LoadStaged,
 	}
 	m.asFeed = func(name string) table {
 		feed, _ := Table[T]{Name: feedName(m.name, name), Table: t.Table.Feed(name)}.mount() // it has a Table

@@ -1,0 +1,160 @@
+package land
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/wayout"
+	"github.com/landfall/landfall/typemap"
+)
+
+// The ledger's entry lists the rejects, and must fit in a statement.
+const (
+	maxCorrectedRejects = 10_000
+	maxCorrectedLoads   = 1_000
+)
+
+// correction is what a load of corrected rejects knows of them.
+type correction struct {
+	loadID string
+	// rejects has their IDs, by the load that they came from.
+	rejects map[string][]string
+	// hashes has the values that a Hash rule has left in them.
+	hashes map[string]bool
+}
+
+// id tells a reject from any other of its table. It has nothing of the row, as it outlives an erasure.
+func (r Reject) id() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %d %q %d", r.At.UnixMicro(), r.LoadID, r.Position, r.File, r.Line))
+	return fmt.Sprintf("%x", sum[:10])
+}
+
+// listForCorrection returns the rejects' IDs, by load.
+func (r *run) listForCorrection(rejects []Reject) (map[string][]string, error) {
+	ids, seen := map[string][]string{}, map[string]bool{}
+	for _, reject := range rejects {
+		id := reject.id()
+		switch feed := feedid.Of(reject.LoadID); {
+		case feed != r.feed:
+			return nil, fmt.Errorf("row %d of load %s is of the feed %q: %s", reject.Position, reject.LoadID, feed, wayout.ThroughFeed)
+		case seen[id]:
+			return nil, fmt.Errorf("row %d of load %s is given twice", reject.Position, reject.LoadID)
+		}
+		ids[reject.LoadID], seen[id] = append(ids[reject.LoadID], id), true
+	}
+	switch {
+	case !r.target.Opts.Layout.Incremental:
+		return nil, errors.New("a replace or an overwrite would remove the other rows: correct the source, and load it again")
+	case len(rejects) == 0:
+		return nil, errors.New("give the rejects to correct")
+	case len(rejects) > maxCorrectedRejects || len(ids) > maxCorrectedLoads:
+		return nil, fmt.Errorf("one correction takes %d rejects, of %d loads: split these", maxCorrectedRejects, maxCorrectedLoads)
+	}
+	return ids, nil
+}
+
+// planCorrection refuses rejects that are not stored and open.
+func (r *run) planCorrection(ctx context.Context, rejects []Reject) (*correction, error) {
+	wanted, err := r.listForCorrection(rejects)
+	if err != nil {
+		return nil, err
+	}
+	// These come first: if another correction follows, this one then has its ID.
+	corrections, err := r.readCorrections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	book, loads := r.target.Ledger, slices.Sorted(maps.Keys(wanted))
+	entries, err := book.Select(ctx, book.SQL.OfLoads(loads))
+	if err != nil {
+		return nil, err
+	}
+	stored, landed, err := r.readForCorrection(ctx, rejects)
+	if err != nil {
+		return nil, err
+	}
+	c := &correction{loadID: corrections.NextID, rejects: wanted, hashes: map[string]bool{}}
+	views := ledger.ByLoad(book.Head, entries)
+	for _, load := range loads {
+		for _, id := range wanted[load] {
+			reject, found := stored[id]
+			twin, hasTwin := landed[rejectText{load, reject.Source}]
+			switch by := corrections.By[id]; {
+			case by != "":
+				return nil, ledger.Conflict(fmt.Sprintf("a reject of load %s has been corrected already, by load %s: leave out those that have", load, by))
+			case !found:
+				return nil, fmt.Errorf("%w: a reject of load %s is not in the table's rejects: read them again", ErrNotFound, load)
+			case !views[load].Known():
+				return nil, fmt.Errorf("the ledger has forgotten load %s, and so whether its rejects were corrected: leave them out, or if the table lacks the rows, %s", load, wayout.UseBackfill)
+			case hasTwin && twin.Position != reject.Position:
+				return nil, fmt.Errorf("rows %d and %d of load %s are alike, and by its row hash the second to land would pass for a duplicate: undo load %s, and correct them together",
+					twin.Position, reject.Position, load, twin.CorrectedBy)
+			}
+			c.noteHashes(reject, r.rules)
+		}
+	}
+	return c, nil
+}
+
+type rejectText struct{ loadID, source string }
+
+// readForCorrection returns some rejects as they are stored, by ID. In a table that knows its rows by their
+// hash, landed has the corrected rejects of the same loads.
+func (r *run) readForCorrection(ctx context.Context, rejects []Reject) (stored map[string]Reject, landed map[rejectText]Reject, err error) {
+	stored, landed = map[string]Reject{}, map[rejectText]Reject{}
+	if !r.target.Ledger.Head.Rejects {
+		return stored, landed, nil
+	}
+	ids, loads := map[string]bool{}, map[string]bool{}
+	for _, reject := range rejects {
+		ids[reject.id()], loads[reject.LoadID] = true, true
+	}
+	_, err = r.readRejects(ctx, "", func(reject Reject, _ error) bool {
+		switch {
+		case !loads[reject.LoadID]:
+		case ids[reject.id()]:
+			stored[reject.id()] = reject
+		case reject.CorrectedBy != "" && reject.Source != "" && r.target.Opts.Layout.Hashed:
+			landed[rejectText{reject.LoadID, reject.Source}] = reject
+		}
+		return true
+	})
+	return stored, landed, err
+}
+
+func (c *correction) noteHashes(reject Reject, set *rules.Set) {
+	var values map[string]string
+	_ = json.Unmarshal([]byte(reject.Source), &values) // a table that hashes stores each row in this form
+	for column, value := range values {
+		if value != "" && set.Hashes(column) {
+			c.hashes[value] = true
+		}
+	}
+}
+
+// checkRow refuses an incoming row whose hash would be hashed again.
+func (c *correction) checkRow(plan *rules.Plan, row typemap.Row) error {
+	for i, v := range row {
+		if field := plan.In[i].Name; plan.Hashes(field) && c.hashes[strings.Trim(v.String(), `" `)] {
+			column := plan.Name(field)
+			return &typemap.RowError{Column: column, Code: typemap.CodeValue,
+				Err: fmt.Errorf("it still has the hash of %q, which would be hashed again: give the source's value", column)}
+		}
+	}
+	return nil
+}
+
+func (r *run) readCorrections(ctx context.Context) (ledger.Corrections, error) {
+	book := r.target.Ledger
+	entries, err := book.Select(ctx, book.SQL.Containing(ledger.CorrectionPrefix))
+	return ledger.CorrectionsOf(book.Head, entries), err
+}
