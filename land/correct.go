@@ -14,7 +14,7 @@ import (
 
 // Correct lands a corrected row for each of some rejects, which come from [Admin.Rejects]. The rows have the columns of
 // [Table.Schema], and the table's rules apply to them, so give the source's own values: a row that still has a reject's
-// hash is refused. It is a backfill that allows no bad row.
+// hash is refused. It is a backfill that allows no bad row, and in a table that knows its rows by their hash no duplicate.
 //
 // A reject is corrected once. If one has been, the error matches [ErrConflict] and nothing changes.
 // An undo of the correcting load opens its rejects again. One call takes 10,000 rejects, of 1,000 loads.

@@ -3,10 +3,10 @@ package land
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,16 +78,16 @@ func (r *run) planCorrection(ctx context.Context, rejects []Reject) (*correction
 	if err != nil {
 		return nil, err
 	}
-	stored, landed, err := r.readForCorrection(ctx, rejects)
+	stored, err := r.readStoredSources(ctx, rejects)
 	if err != nil {
 		return nil, err
 	}
 	c := &correction{loadID: corrections.NextID, rejects: wanted, hashes: map[string]bool{}}
 	views := ledger.ByLoad(book.Head, entries)
+	anyHash := regexp.MustCompile(`\b[0-9a-f]{64}\b`) // a Redact may have given the row any form
 	for _, load := range loads {
 		for _, id := range wanted[load] {
-			reject, found := stored[id]
-			twin, hasTwin := landed[rejectText{load, reject.Source}]
+			source, found := stored[id]
 			switch by := corrections.By[id]; {
 			case by != "":
 				return nil, ledger.Conflict(fmt.Sprintf("a reject of load %s has been corrected already, by load %s: leave out those that have", load, by))
@@ -95,50 +95,31 @@ func (r *run) planCorrection(ctx context.Context, rejects []Reject) (*correction
 				return nil, fmt.Errorf("%w: a reject of load %s is not in the table's rejects: read them again", ErrNotFound, load)
 			case !views[load].Known():
 				return nil, fmt.Errorf("the ledger has forgotten load %s, and so whether its rejects were corrected: leave them out, or if the table lacks the rows, %s", load, wayout.UseBackfill)
-			case hasTwin && twin.Position != reject.Position:
-				return nil, fmt.Errorf("rows %d and %d of load %s are alike, and by its row hash the second to land would pass for a duplicate: undo load %s, and correct them together",
-					twin.Position, reject.Position, load, twin.CorrectedBy)
 			}
-			c.noteHashes(reject, r.rules)
+			for _, hash := range anyHash.FindAllString(source, -1) {
+				c.hashes[hash] = true
+			}
 		}
 	}
 	return c, nil
 }
 
-type rejectText struct{ loadID, source string }
-
-// readForCorrection returns some rejects as they are stored, by ID. In a table that knows its rows by their
-// hash, landed has the corrected rejects of the same loads.
-func (r *run) readForCorrection(ctx context.Context, rejects []Reject) (stored map[string]Reject, landed map[rejectText]Reject, err error) {
-	stored, landed = map[string]Reject{}, map[rejectText]Reject{}
+// readStoredSources returns the rejects' rows by ID, as they are stored: the caller may have edited its copies.
+func (r *run) readStoredSources(ctx context.Context, rejects []Reject) (map[string]string, error) {
+	sources, wanted := map[string]string{}, map[string]bool{}
 	if !r.target.Ledger.Head.Rejects {
-		return stored, landed, nil
+		return sources, nil
 	}
-	ids, loads := map[string]bool{}, map[string]bool{}
 	for _, reject := range rejects {
-		ids[reject.id()], loads[reject.LoadID] = true, true
+		wanted[reject.id()] = true
 	}
-	_, err = r.readRejects(ctx, "", func(reject Reject, _ error) bool {
-		switch {
-		case !loads[reject.LoadID]:
-		case ids[reject.id()]:
-			stored[reject.id()] = reject
-		case reject.CorrectedBy != "" && reject.Source != "" && r.target.Opts.Layout.Hashed:
-			landed[rejectText{reject.LoadID, reject.Source}] = reject
+	_, err := r.readRejects(ctx, "", func(reject Reject, _ error) bool {
+		if id := reject.id(); wanted[id] {
+			sources[id] = reject.Source
 		}
 		return true
 	})
-	return stored, landed, err
-}
-
-func (c *correction) noteHashes(reject Reject, set *rules.Set) {
-	var values map[string]string
-	_ = json.Unmarshal([]byte(reject.Source), &values) // a table that hashes stores each row in this form
-	for column, value := range values {
-		if value != "" && set.Hashes(column) {
-			c.hashes[value] = true
-		}
-	}
+	return sources, err
 }
 
 // checkRow refuses an incoming row whose hash would be hashed again.

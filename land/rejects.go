@@ -2,6 +2,7 @@ package land
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -22,8 +23,9 @@ type Reject struct {
 	Code     string    `json:"code"`
 	Message  string    `json:"message"`
 	// Source is the row's text. If it had none, or the table masks, it is a JSON object of the row's
-	// values as strings, with null for any that could not be read.
-	Source string `json:"source_row"`
+	// values as strings, with null for any that could not be read, and FromValues is true.
+	Source     string `json:"source_row"`
+	FromValues bool   `json:"-"`
 	// Transformed is true if the table has a Redact or a rule, so that Source may not be as the source gave it.
 	Transformed bool `json:"transformed,omitzero"`
 	// CorrectedBy is the load in which [Admin.Correct] has landed the row.
@@ -73,9 +75,15 @@ func (r *run) readRejects(ctx context.Context, loadID string, yield func(Reject,
 			File: row[at("file")].Text(), Line: row[at("line")].Int64(), Column: row[at("column_name")].Text(),
 			Code: row[at("code")].Text(), Message: row[at("message")].Text(), Source: row[at("source_row")].Text(), Transformed: transformed,
 		}
+		reject.FromValues = (reject.Line == 0 || r.rules.Masks()) && isObjectOfStrings(reject.Source)
 		if reject.CorrectedBy = corrections.By[reject.id()]; !yield(reject, nil) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+func isObjectOfStrings(text string) bool {
+	var members map[string]*string
+	return json.Unmarshal([]byte(text), &members) == nil && members != nil
 }

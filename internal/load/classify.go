@@ -190,6 +190,9 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 	if err := p.staged.CheckShardsBudget(proposal.Entry.Counts); err != nil {
 		return err
 	}
+	if err := p.checkCorrectionsLand(proposal.Entry.Counts); err != nil {
+		return err
+	}
 	opts, err := p.given(proposal.Head)
 	if err != nil {
 		return err
@@ -212,4 +215,13 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 		return &CheckFailure{Violations: failed}
 	}
 	return nil
+}
+
+// checkCorrectionsLand refuses to close a reject whose row would be left out only because another has the same values.
+func (p *Part) checkCorrectionsLand(counts merge.Counts) error {
+	if p.staged.Corrects == nil || !p.table.Opts.Layout.Hashed || counts.Duplicate == 0 {
+		return nil
+	}
+	return fmt.Errorf("%d of the corrected rows have the values of a stored row, and with no key would pass for its duplicates: "+
+		"leave them out if the source has sent them again, or if an earlier correction landed their like, undo it and correct them together", counts.Duplicate)
 }

@@ -43,33 +43,25 @@ func (c *call) landRejects() error {
 	if len(corrections) > 0 && corrections[0].Transformed && !*untransformed {
 		return usage("the table has rules or a Redact, and would change again the values that they made: put the source's own in each row, and add -source-values")
 	}
-	files, err := asFiles(corrections, *header, t.schema)
-	if err != nil {
+	files, err := asFiles(corrections, *header, t)
+	switch {
+	case err != nil:
 		return err
+	case files == nil:
+		return c.showRun(runner.Report{})
 	}
-	var report runner.Report
-	if *yes && len(files) > 1 { // each is a load of its own, so try them all before any lands
-		report, err = c.correct(t, files, false)
+	step := runner.StepReport{Name: t.name, Status: map[bool]runner.Status{false: "planned", true: runner.Done}[*yes]}
+	var rejects []land.Reject
+	for _, corrected := range corrections {
+		rejects = append(rejects, corrected.Reject)
 	}
-	if err == nil {
-		report, err = c.correct(t, files, *yes)
+	if step.Result, step.Err = t.confirmed(*yes).Correct(c.ctx, rejects, files.rows(t.schema)); step.Err != nil {
+		step.Status, step.Err = runner.Failed, files.explain(step.Err, corrections)
 	}
-	if err = cmp.Or(c.showRun(report), err); err != nil || *yes || files == nil {
+	if err = cmp.Or(c.showRun(runner.Report{Steps: []runner.StepReport{step}}), step.Err); err != nil || *yes {
 		return err
 	}
 	return errUnconfirmed()
-}
-
-func (c *call) correct(t table, files []*correctedFile, confirmed bool) (report runner.Report, err error) {
-	for _, file := range files {
-		step := runner.StepReport{Name: t.name, Status: map[bool]runner.Status{false: "planned", true: runner.Done}[confirmed]}
-		rows := source.Read(strings.NewReader(file.text.String()), t.schema, &source.Options{Format: file.format})
-		if step.Result, step.Err = t.confirmed(confirmed).Correct(c.ctx, file.rejects, rows); step.Err != nil {
-			step.Status, step.Err = runner.Failed, file.explain(step.Err)
-		}
-		report.Steps, err = append(report.Steps, step), errors.Join(err, step.Err)
-	}
-	return report, err
 }
 
 // readCorrections matches the lines of an export to the stored rejects. Done counts those that have been corrected.

@@ -6,72 +6,93 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/typemap"
 )
 
-// correctedFile is the corrected rows that have one form, as a file that package source can read.
+// correctedFile is a run of corrected rows that have one form, as a file that package source can read.
 type correctedFile struct {
-	format  source.Format
-	header  string
-	text    strings.Builder
-	rejects []land.Reject
+	form
+	lines []string
+	// rowsBefore counts the rows of the earlier files.
+	rowsBefore int64
 }
 
+func (f correctedFile) name() string {
+	return fmt.Sprintf("corrected rows %d to %d", f.rowsBefore+1, f.rowsBefore+int64(len(f.lines)))
+}
+
+// form is how a corrected row is written.
+type form struct {
+	format source.Format
+	// header is empty for JSON.
+	header string
+	// options is nil for a row that is not in its source's words.
+	options *source.Options
+}
+
+// correctedFiles keeps the export's order, in which a key's last row may win.
+type correctedFiles []correctedFile
+
 // asFiles takes the header for the rows that are lines of CSV.
-func asFiles(corrections []correction, csvHeader string, schema typemap.Schema) (files []*correctedFile, _ error) {
+func asFiles(corrections []correction, csvHeader string, t table) (files correctedFiles, _ error) {
 	var underHeader []correction
-	for _, c := range corrections {
-		format, header, line, err := c.asLine(csvHeader, schema)
-		if err = cmp.Or(err, c.checkNulls()); err != nil {
+	for i, c := range corrections {
+		f, line, err := c.asLine(csvHeader, t)
+		if err = cmp.Or(err, c.checkNulls(), c.checkUndeclared()); err != nil {
 			return nil, fmt.Errorf("%s: %w", c, err)
 		}
-		if header == csvHeader+"\n" {
+		if f.format == source.CSV && f.options != nil {
 			underHeader = append(underHeader, c)
 		}
-		i := slices.IndexFunc(files, func(f *correctedFile) bool { return f.format == format && f.header == header })
-		if i < 0 {
-			i, files = len(files), append(files, &correctedFile{format: format, header: header})
-			files[i].text.WriteString(header)
+		if len(files) == 0 || files[len(files)-1].form != f {
+			files = append(files, correctedFile{form: f, rowsBefore: int64(i)})
 		}
-		files[i].text.WriteString(line + "\n")
-		files[i].rejects = append(files[i].rejects, c.Reject)
+		last := &files[len(files)-1]
+		last.lines = append(last.lines, line)
 	}
 	return files, checkOneSource(underHeader)
 }
 
-func (c correction) asLine(csvHeader string, schema typemap.Schema) (_ source.Format, header, line string, _ error) {
+// rows gives each file the load's own yield function, by which a source learns of the table's rules and inferred columns.
+func (files correctedFiles) rows(schema typemap.Schema) iter.Seq2[typemap.Row, error] {
+	return func(yield func(typemap.Row, error) bool) {
+		for _, file := range files {
+			opts := *cmp.Or(file.options, &source.Options{})
+			opts.Format, opts.Name = file.format, file.name()
+			opts.SkipLines, opts.Encoding, opts.NoHeader = 0, "", false // these were of the whole file
+			source.Read(strings.NewReader(file.header+strings.Join(file.lines, "\n")+"\n"), schema, &opts)(yield)
+		}
+	}
+}
+
+func (c correction) asLine(csvHeader string, t table) (_ form, line string, _ error) {
 	var members map[string]json.RawMessage
 	notObject := json.Unmarshal([]byte(c.text), &members)
-	switch _, spelledOut := c.spelledOut(); {
+	switch {
 	case strings.TrimSpace(c.text) == "":
-		return "", "", "", errors.New("its source_row is empty: write the row there as a JSON object, or take the line out")
+		return form{}, "", errors.New("its source_row is empty: write the row there as a JSON object, or take the line out")
 	case notObject != nil && strings.HasPrefix(strings.TrimSpace(c.text), "{") && (csvHeader == "" || json.Valid([]byte(c.Source))):
-		return "", "", "", errors.New("its source_row is not valid JSON")
+		return form{}, "", errors.New("its source_row is not valid JSON")
 	case notObject != nil && csvHeader == "":
-		return "", "", "", errors.New("its source_row is no JSON object: if it is a line of CSV, give its file's first line with -header")
+		return form{}, "", errors.New("its source_row is no JSON object: if it is a line of CSV, give its file's first line with -header")
+	case notObject == nil && c.FromValues:
+		header, line, err := asCSV(members, t.schema)
+		return form{format: source.CSV, header: header}, line, err
+	case t.fileOptions == nil && (notObject != nil || c.Source != ""):
+		return form{}, "", errors.New("its source_row is in the source's words, and this program does not say how those are read: " +
+			"set FileOptions in its cli.Table, to &source.Options{} for the defaults")
 	case notObject != nil:
-		return source.CSV, csvHeader + "\n", strings.TrimRight(c.text, "\r\n"), nil
-	case spelledOut:
-		header, line, err := asCSV(members, schema)
-		return source.CSV, header, line, err
+		return form{source.CSV, csvHeader + "\n", t.fileOptions}, strings.TrimRight(c.text, "\r\n"), nil
 	}
 	var compact bytes.Buffer
 	err := json.Compact(&compact, []byte(c.text))
-	return source.JSON, "", compact.String(), err
-}
-
-// spelledOut returns the stored values of a row that came with no text of its own, and so was stored with each as a string.
-func (c correction) spelledOut() (values map[string]*string, ok bool) {
-	if (c.Line == 0 || c.Transformed) && json.Unmarshal([]byte(c.Source), &values) == nil {
-		return values, true
-	}
-	return nil, false
+	return form{format: source.JSON, options: t.fileOptions}, compact.String(), err
 }
 
 // asCSV has no types either, so a document or a list that was spelled as a string is read as what it is.
@@ -91,12 +112,22 @@ func asCSV(members map[string]json.RawMessage, schema typemap.Schema) (header, l
 	return strings.Join(names, ",") + "\n", strings.Join(cells, ","), nil
 }
 
-// explain puts a bad row in the export's terms, as the operator has not seen this file.
-func (f *correctedFile) explain(err error) error {
+// explain puts a bad row in the export's terms, as the operator has not seen these files.
+func (files correctedFiles) explain(err error, corrections []correction) error {
 	bad, found := errors.AsType[*typemap.RowError](err)
-	if !found || bad.Row < 1 || bad.Row > int64(len(f.rejects)) {
+	if !found {
 		return err
 	}
-	cause := typemap.RowError{Key: bad.Key, Column: bad.Column, Err: bad.Err}
-	return fmt.Errorf("%s is still bad: %w; correct its source_row, or take the line out", correction{Reject: f.rejects[bad.Row-1]}, &cause)
+	row := bad.Row // a source counts it in its file, and the load among all
+	if i := slices.IndexFunc(files, func(f correctedFile) bool { return f.name() == bad.File }); i >= 0 {
+		row += files[i].rowsBefore
+	}
+	if bad.Row < 1 || row > int64(len(corrections)) {
+		return err
+	}
+	c, advice := corrections[row-1], "correct its source_row"
+	if c.Transformed {
+		advice += ", with the source's own value in place of any that a rule has made"
+	}
+	return fmt.Errorf("%s is still bad: %w; %s, or take the line out", c, &typemap.RowError{Key: bad.Key, Column: bad.Column, Err: bad.Err}, advice)
 }

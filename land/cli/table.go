@@ -12,6 +12,7 @@ import (
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/runner"
+	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -32,6 +33,9 @@ type Table[T any] struct {
 	Seed land.SeedSource[T]
 	// Shards is for the shard commands.
 	Shards land.ShardSource[T]
+	// FileOptions is for "rejects land", which reads a corrected line of CSV or JSON as the source would.
+	// Give what the source reads its files with, or an empty struct for the defaults.
+	FileOptions *source.Options
 	// After names the tables and steps that a run finishes first.
 	After []string
 }
@@ -45,10 +49,11 @@ type table struct {
 	feed   string
 	asFeed func(name string) table
 	// unmounted is true for a feed that the program does not have, whose scope is thus unknown.
-	unmounted bool
-	admin     land.Admin
-	schema    typemap.Schema
-	after     []string
+	unmounted   bool
+	admin       land.Admin
+	schema      typemap.Schema
+	fileOptions *source.Options
+	after       []string
 	// step is nil if there is no Extract.
 	step *runner.Step
 
@@ -76,10 +81,10 @@ func (t Table[T]) mount() (table, error) {
 	d := t.Table.Definition()
 	m := table{
 		name: cmp.Or(t.Name, feedName(d.Target.Table, d.Feed)), target: d.Target.String(), feed: d.Feed,
-		admin: t.Table.Admin(), schema: t.Table.Schema(), after: t.After, marks: t.Table.Marks, loadStaged: t.Table.LoadStaged,
+		admin: t.Table.Admin(), schema: t.Table.Schema(), fileOptions: t.FileOptions, after: t.After, marks: t.Table.Marks, loadStaged: t.Table.LoadStaged,
 	}
 	m.asFeed = func(name string) table {
-		feed, _ := Table[T]{Name: feedName(m.name, name), Table: t.Table.Feed(name)}.mount() // it has a Table
+		feed, _ := Table[T]{Name: feedName(m.name, name), Table: t.Table.Feed(name), FileOptions: t.FileOptions}.mount() // it has a Table
 		feed.unmounted = true
 		return feed
 	}

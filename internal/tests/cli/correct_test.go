@@ -48,7 +48,7 @@ func paid(id int64, amount string) payment {
 func mount[T any](p *program, opts land.Options, rows func() iter.Seq2[T, error]) *land.Table[T] {
 	opts.Rejects.Rows = 5
 	table := must(land.NewTable[T](p.wh, "payments", opts))
-	p.opts.Tables = []cli.Entry{cli.Table[T]{Table: table, Extract: func(context.Context, watermark.Mark) iter.Seq2[T, error] { return rows() }}}
+	p.opts.Tables = []cli.Entry{cli.Table[T]{Table: table, FileOptions: &source.Options{}, Extract: func(context.Context, watermark.Mark) iter.Seq2[T, error] { return rows() }}}
 	return table
 }
 

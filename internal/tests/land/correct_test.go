@@ -68,7 +68,7 @@ func TestIdenticalRejectsAreCorrectedTogether(t *testing.T) {
 	must(table.Load(t.Context(), csvRows("n\n1\ntwo\ntwo\nthree\n"), nil))
 	rejects := storedRejects(t, admin)
 	first := must(admin.Correct(t.Context(), rejects[:1], csvRows("n\n2\n")))
-	if _, err := admin.Correct(t.Context(), rejects[1:2], csvRows("n\n2\n")); err == nil || !strings.Contains(err.Error(), "undo load "+first.LoadID) {
+	if _, err := admin.Correct(t.Context(), rejects[1:2], csvRows("n\n2\n")); err == nil || !strings.Contains(err.Error(), "correct them together") {
 		t.Fatalf("got %v", err)
 	}
 	must(admin.Undo(t.Context(), first.LoadID))
