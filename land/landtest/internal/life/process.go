@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -61,7 +62,7 @@ func (l *life) process(c *call) land.Warehouse {
 			return errInjected
 		case followed:
 			act = l.storing(c, manifest, act)
-		case op == intercept.Put || op == intercept.Get || op == intercept.Delete: // these come from other goroutines too
+		case op == intercept.Put || op == intercept.Get || op == intercept.Delete || ctx.Value(shardSearch{}) != nil: // these come from other goroutines too
 			return act(ctx)
 		case op == intercept.Close && c.struck: // a delayed transaction needs its session
 			return nil
@@ -203,12 +204,24 @@ func (s trackedStore) Put(ctx context.Context, name string, data []byte) error {
 	return s.Store.Put(ctx, name, data)
 }
 
+// shardSearch marks the context of a search in one shard's folder. A commit runs many at once, and the scheduler can pause only one.
+type shardSearch struct{}
+
+func (s trackedStore) List(ctx context.Context, prefix string) ([]stage.Object, error) {
+	if strings.HasPrefix(path.Base(prefix), "shard-") {
+		ctx = context.WithValue(ctx, shardSearch{}, true)
+	}
+	return s.Store.List(ctx, prefix)
+}
+
 func (s trackedStore) Get(ctx context.Context, name string) ([]byte, error) {
+	s.call.fetching.Lock()
 	if x := s.life.manifests[name]; x != nil && !s.call.inShards() {
 		if own := s.call.extraction; own == nil || own.by != s.call {
 			s.call.extraction = x
 		}
 	}
+	s.call.fetching.Unlock()
 	data, err := s.Store.Get(ctx, name)
 	if err == nil {
 		s.life.fetched(s.call, name)
