@@ -35,8 +35,9 @@ func (m *model) judgeUnderAnyCursor(c *call) verdict {
 
 func (m *model) judgeUndo(c *call) verdict {
 	v, known := m.judgeAdmin(c), m.loads[c.id]
-	v.must(known.state == free, notFound)
-	v.may(known.state == undone, notFound)
+	// Retention can take a load's entries and leave that of its undo, which a second undo then finds.
+	v.must(known.state == free && !m.since(0, func(e event) bool { return e.undoes == c.id }), notFound)
+	v.may(known.state == free || known.state == undone, notFound)
 	// Rows from before the ledger forgot the ID are not this load's to remove.
 	v.must(known.state != unspecified && slices.ContainsFunc(m.rows.rows, func(s stored) bool { return s.loadID == c.id && s.landed < known.first }), anyError)
 	v.may(known.state == unspecified || known.inexact, anyError)
@@ -45,7 +46,7 @@ func (m *model) judgeUndo(c *call) verdict {
 
 func (m *model) undo(id string, watermark watermarkReader) event {
 	known, before := m.loads[id], m.watermark
-	if known.state == undone {
+	if known.state == free || known.state == undone {
 		return event{mayBar: true, undoes: id}
 	}
 	removed := where(m.rows.rows, func(s stored) bool { return s.loadID == id })

@@ -69,7 +69,8 @@ func (m *model) judgeOverlap(x *extraction, v *verdict) {
 	orderMatters := m.orderMatters(c)
 	conflicts := func(e event) bool {
 		otherLoad := e.load != nil && e.load != x
-		return e.load != x && e.bars || e.undoes == c.id || e.rival && orderMatters || otherLoad && (orderMatters || x.incremental && !k.hasIdentity() && e.movedWatermark)
+		doubles := x.incremental && !k.hasIdentity() && e.movedWatermark && len(x.rows) > 0
+		return e.load != x && e.bars || e.undoes == c.id || e.rival && orderMatters || otherLoad && (orderMatters || doubles)
 	}
 	v.must(m.since(x.began, conflicts), conflict)
 	v.may(m.since(c.began, func(e event) bool {

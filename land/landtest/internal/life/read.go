@@ -169,7 +169,7 @@ func (l *life) readFile() reader {
 // readRanges reads the log for a seed, a key to a range.
 func (l *life) readRanges(x *extraction, after watermark.Mark) {
 	x.handOver = x.by.handOver
-	if !after.IsZero() {
+	if !after.IsZero() || x.handOver == 0 { // a seed that starts again after a restore does not ask for a new one
 		x.handOver = l.model.handOver
 	}
 	x.rows = where(l.source.log, func(r row) bool {
