@@ -3,6 +3,7 @@ package duckdb
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -23,8 +24,15 @@ func classify(err error) error {
 		return fmt.Errorf("%w: %w", driver.ErrNotFound, err)
 	case cause.Type == duckdb.ErrorTypeIO && strings.Contains(message, "no files found"): // the staging table is a view of them
 		return fmt.Errorf("%w: %w", stage.ErrCorrupt, err)
-	case cause.Type == duckdb.ErrorTypeTransaction && (strings.Contains(message, "conflict") || strings.Contains(message, "altered")):
+	case cause.Type == duckdb.ErrorTypeTransaction && isRace(message):
 		return fmt.Errorf("%w: %w", driver.ErrTransient, err)
 	}
 	return err
+}
+
+// isRace knows DuckDB's words for losing to a transaction that wrote, altered, dropped or commented on the same table.
+func isRace(message string) bool {
+	return slices.ContainsFunc([]string{"conflict", "altered", "another transaction", "concurrent transaction"}, func(words string) bool {
+		return strings.Contains(message, words)
+	})
 }
