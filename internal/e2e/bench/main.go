@@ -2,7 +2,8 @@
 //
 //	bench [-profile FILE] [GROUP...]
 //
-// The groups are stage, memory, jsonl, csv, parquet, arrow, postgres, upsert, small, growth, scale, cdc, workers and shards.
+// The groups are stage, memory, jsonl, csv, parquet, arrow, infer, postgres, upsert, small, growth, scale, cdc,
+// workers and shards.
 // Each ratio is of two medians, from runs that take turns in this one process.
 package main
 
