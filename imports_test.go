@@ -12,11 +12,11 @@ import (
 func TestCoreImports(t *testing.T) {
 	const module = "github.com/landfall/landfall/"
 	upwards := []string{
-		"internal/feedid", "internal/wayout", "internal/gofield", "typemap", "internal/nested", "internal/jsonform", "internal/block", "internal/parquetwrite",
-		"internal/rowset", "internal/bqlabel", "internal/sqltext", "internal/tabledef", "internal/ledgersql", "internal/parquetread", "stage",
-		"merge", "internal/rules", "internal/infer", "watermark", "internal/handover", "internal/upkeep", "audit", "internal/audittable", "land/driver", "internal/clock",
-		"internal/loadctx", "internal/sqlscan", "internal/session", "internal/ledger", "internal/call", "internal/commit", "internal/target",
-		"internal/intake", "internal/load", "internal/admin", "land", "land/source",
+		"internal/ledger/feedid", "internal/message/wayout", "internal/data/gofield", "typemap", "internal/data/nested", "internal/data/jsonform", "internal/data/block", "internal/data/parquetwrite",
+		"internal/data/rowset", "internal/cloud/bqlabel", "internal/sql/sqltext", "internal/tabledef", "internal/ledger/ledgersql", "internal/data/parquetread", "stage",
+		"merge", "internal/data/rules", "internal/data/infer", "watermark", "internal/data/handover", "internal/sql/upkeep", "audit", "internal/sql/audittable", "land/driver", "internal/engine/clock",
+		"internal/engine/loadctx", "internal/sql/sqlscan", "internal/engine/session", "internal/ledger", "internal/engine/call", "internal/engine/commit", "internal/engine/target",
+		"internal/engine/intake", "internal/engine/load", "internal/engine/admin", "land", "land/source",
 	}
 	libraries := []string{
 		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",

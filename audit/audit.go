@@ -8,7 +8,7 @@ package audit
 import (
 	"time"
 
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/landfall/landfall/internal/admin"
+	"github.com/landfall/landfall/internal/engine/admin"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

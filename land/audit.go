@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/audittable"
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/rowset"
-	"github.com/landfall/landfall/internal/session"
-	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/session"
+	"github.com/landfall/landfall/internal/sql/audittable"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )

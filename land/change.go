@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/admin"
-	"github.com/landfall/landfall/internal/target"
+	"github.com/landfall/landfall/internal/engine/admin"
+	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/landfall/landfall/internal/admin"
-	"github.com/landfall/landfall/internal/handover"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/engine/admin"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/landfall/landfall/internal/call"
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/ledger"
-	"github.com/landfall/landfall/internal/rules"
-	"github.com/landfall/landfall/internal/wayout"
+	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/merge"
 )
 

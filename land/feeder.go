@@ -5,10 +5,10 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/intake"
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )

@@ -8,8 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/landfall/landfall/internal/feedid"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/watermark"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/landfall/landfall/internal/intake"
-	"github.com/landfall/landfall/internal/load"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/load"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

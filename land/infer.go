@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/infer"
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

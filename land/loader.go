@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/intake"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/ledger"
-	"github.com/landfall/landfall/internal/load"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

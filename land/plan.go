@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/intake"
-	"github.com/landfall/landfall/internal/load"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/merge"
 )
 

@@ -8,8 +8,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/landfall/landfall/internal/feedid"
-	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 )
 
 // Reject is a stored bad row.

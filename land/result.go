@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/call"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/loadctx"
 	"github.com/landfall/landfall/internal/ledger"
-	"github.com/landfall/landfall/internal/loadctx"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/landfall/landfall/internal/infer"
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -7,10 +7,10 @@ import (
 	"maps"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
-	"github.com/landfall/landfall/internal/target"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/stage"
 )
 

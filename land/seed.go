@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/feedid"
-	"github.com/landfall/landfall/internal/intake"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/ledger"
-	"github.com/landfall/landfall/internal/load"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 )
 

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"iter"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/intake"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"

@@ -9,8 +9,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/landfall/landfall/internal/intake"
-	"github.com/landfall/landfall/internal/load"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/watermark"
 )
 

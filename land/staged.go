@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/intake"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/stage"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/admin"
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/engine/admin"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

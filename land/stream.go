@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/intake"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"

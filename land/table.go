@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/call"
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"

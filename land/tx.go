@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/landfall/landfall/internal/call"
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/merge"
 )
 

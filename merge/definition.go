@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )

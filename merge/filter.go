@@ -9,7 +9,7 @@ import (
 
 	"cloud.google.com/go/civil"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 

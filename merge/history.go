@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )

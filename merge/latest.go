@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 

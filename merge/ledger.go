@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/landfall/landfall/internal/ledgersql"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/landfall/landfall/internal/nested"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 

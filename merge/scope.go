@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/feedid"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/landfall/landfall/internal/sqltext"
-	"github.com/landfall/landfall/internal/wayout"
+	"github.com/landfall/landfall/internal/message/wayout"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 )
 
 // ErrTooManyDeletes reports a [Snapshot] that lacks more of the target's rows than it may.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/landfall/landfall/internal/block"
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/nested"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/nested"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 )
 
 // BigQuery's limits, the lowest of the three. A table's leaves room for the line that names its ledger.

@@ -1,7 +1,7 @@
 package merge
 
 import (
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 

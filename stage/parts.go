@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/parquetwrite"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/parquetwrite"
 )
 
 // partWriter gathers encoded blocks into parts, and uploads each while the next is

@@ -7,7 +7,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/landfall/landfall/internal/parquetread"
+	"github.com/landfall/landfall/internal/data/parquetread"
 	"github.com/landfall/landfall/typemap"
 )
 

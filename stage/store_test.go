@@ -3,7 +3,7 @@ package stage_test
 import (
 	"testing"
 
-	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/internal/tests/storetest"
 	"github.com/landfall/landfall/stage"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/parquetwrite"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/parquetwrite"
 	"github.com/landfall/landfall/typemap"
 )
 

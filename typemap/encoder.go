@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/landfall/landfall/internal/gofield"
+	"github.com/landfall/landfall/internal/data/gofield"
 )
 
 // Patch is a struct field that a row may leave [Unchanged], which its zero

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/landfall/landfall/internal/gofield"
+	"github.com/landfall/landfall/internal/data/gofield"
 )
 
 // goFields is the columns of a Go struct, or the fields of one inside a column.

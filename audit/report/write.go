@@ -7,7 +7,7 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/internal/message/termtext"
 )
 
 //go:embed page.html

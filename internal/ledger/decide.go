@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/internal/tabledef"
-	"github.com/landfall/landfall/internal/wayout"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall/landfall/internal/ledgersql"
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/watermark"
 )

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/ledgersql"
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"

@@ -3,7 +3,7 @@ package ledger
 import (
 	"slices"
 
-	"github.com/landfall/landfall/internal/feedid"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/merge"
 )
 

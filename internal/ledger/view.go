@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/ledgersql"
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/wayout"
+	"github.com/landfall/landfall/internal/message/wayout"
 )
 
 // DefinitionError is land.DefinitionError, which documents it.

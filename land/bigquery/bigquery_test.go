@@ -17,7 +17,7 @@ import (
 
 	"cloud.google.com/go/bigquery"
 
-	"github.com/landfall/landfall/internal/bqlabel"
+	"github.com/landfall/landfall/internal/cloud/bqlabel"
 )
 
 func TestLabel(t *testing.T) {

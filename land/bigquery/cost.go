@@ -10,7 +10,7 @@ import (
 	"cloud.google.com/go/bigquery"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/bqlabel"
+	"github.com/landfall/landfall/internal/cloud/bqlabel"
 )
 
 const stepLabel = "step"

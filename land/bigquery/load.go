@@ -13,7 +13,7 @@ import (
 	"cloud.google.com/go/bigquery/storage/managedwriter"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/bqstream"
+	"github.com/landfall/landfall/internal/cloud/bqstream"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/landfall/landfall/internal/feedid"
-	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/message/termtext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

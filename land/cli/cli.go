@@ -21,9 +21,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/loadctx"
-	"github.com/landfall/landfall/internal/termtext"
-	"github.com/landfall/landfall/internal/wayout"
+	"github.com/landfall/landfall/internal/engine/loadctx"
+	"github.com/landfall/landfall/internal/message/termtext"
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/land/runner"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/internal/message/termtext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/runner"
 	"github.com/landfall/landfall/land/source"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/internal/message/termtext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 )

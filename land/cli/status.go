@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/landfall/landfall/internal/termtext"
-	"github.com/landfall/landfall/internal/wayout"
+	"github.com/landfall/landfall/internal/message/termtext"
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/land"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/nested"
+	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 )

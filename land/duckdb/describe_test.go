@@ -3,7 +3,7 @@ package duckdb_test
 import (
 	"testing"
 
-	"github.com/landfall/landfall/internal/session"
+	"github.com/landfall/landfall/internal/engine/session"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/duckdb"
 	"github.com/landfall/landfall/merge"

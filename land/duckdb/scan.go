@@ -9,7 +9,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/sqlscan"
+	"github.com/landfall/landfall/internal/sql/sqlscan"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -9,7 +9,7 @@ import (
 	"net/url"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/sqlscan"
+	"github.com/landfall/landfall/internal/sql/sqlscan"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/ledgersql"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"

@@ -12,13 +12,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/landfall/landfall/internal/ledgersql"
-	"github.com/landfall/landfall/internal/rowset"
-	"github.com/landfall/landfall/internal/session"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/engine/intercept"
+	"github.com/landfall/landfall/internal/engine/session"
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

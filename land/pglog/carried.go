@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/landfall/landfall/internal/rowset"
+	"github.com/landfall/landfall/internal/data/rowset"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
-	"github.com/landfall/landfall/internal/call"
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/watermark"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 )
 
 // slotState is the server's record of the slot.

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -15,9 +15,9 @@ import (
 	"cloud.google.com/go/civil"
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/nested"
-	"github.com/landfall/landfall/internal/session"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/engine/session"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

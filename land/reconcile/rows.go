@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/jsonform"
-	"github.com/landfall/landfall/internal/rowset"
+	"github.com/landfall/landfall/internal/data/jsonform"
+	"github.com/landfall/landfall/internal/data/rowset"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/termtext"
+	"github.com/landfall/landfall/internal/message/termtext"
 )
 
 // String lists the days and keys that differ.

@@ -11,7 +11,7 @@ import (
 	"cloud.google.com/go/civil"
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

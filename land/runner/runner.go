@@ -17,8 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/landfall/landfall/internal/clock"
-	"github.com/landfall/landfall/internal/loadctx"
+	"github.com/landfall/landfall/internal/engine/clock"
+	"github.com/landfall/landfall/internal/engine/loadctx"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"

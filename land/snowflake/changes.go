@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/loadctx"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/engine/loadctx"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"

@@ -14,8 +14,8 @@ import (
 	"github.com/snowflakedb/gosnowflake/v2"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/rowset"
-	"github.com/landfall/landfall/internal/sqlscan"
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/sql/sqlscan"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

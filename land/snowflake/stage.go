@@ -16,8 +16,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/landfall/landfall/internal/bucket"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/cloud/bucket"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/stage"
 )

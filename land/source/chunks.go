@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/typemap"
 )

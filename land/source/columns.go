@@ -4,8 +4,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/infer"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/landfall/landfall/internal/infer"
+	"github.com/landfall/landfall/internal/data/infer"
 )
 
 // guessHeader is [readHeader] for a file whose columns are not declared. The names that the table knows

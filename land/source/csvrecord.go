@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/landfall/landfall/internal/block"
+	"github.com/landfall/landfall/internal/data/block"
 )
 
 // CSV is split as encoding/csv splits it. That package does not say which fields were quoted, drops

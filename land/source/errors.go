@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
 

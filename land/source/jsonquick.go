@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/landfall/landfall/internal/block"
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/typemap"
 )
 

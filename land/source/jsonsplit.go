@@ -5,8 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/infer"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/landfall/landfall/internal/infer"
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/typemap"
 )
 

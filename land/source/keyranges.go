@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/landfall/landfall/internal/sqlscan"
+	"github.com/landfall/landfall/internal/sql/sqlscan"
 )
 
 // largePage is the text from which pages are read one after another, to bound memory.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )

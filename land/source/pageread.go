@@ -8,8 +8,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/sqlscan"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/sql/sqlscan"
 	"github.com/landfall/landfall/typemap"
 )
 

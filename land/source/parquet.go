@@ -9,10 +9,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/infer"
-	"github.com/landfall/landfall/internal/parquetread"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/parquetread"
 	"github.com/landfall/landfall/typemap"
 )
 

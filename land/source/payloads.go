@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/typemap"
 )
 

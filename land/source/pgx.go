@@ -11,7 +11,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/landfall/landfall/internal/block"
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/typemap"
 )
 

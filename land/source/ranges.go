@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/sqlscan"
+	"github.com/landfall/landfall/internal/sql/sqlscan"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )

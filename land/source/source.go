@@ -10,8 +10,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/typemap"
 )
 

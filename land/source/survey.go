@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/infer"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"cloud.google.com/go/civil"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/infer"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall/landfall/internal/bucket"
+	"github.com/landfall/landfall/internal/cloud/bucket"
 	"github.com/landfall/landfall/stage"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
 
-	"github.com/landfall/landfall/internal/bucket"
+	"github.com/landfall/landfall/internal/cloud/bucket"
 	"github.com/landfall/landfall/stage"
 )
 

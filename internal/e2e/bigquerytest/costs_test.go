@@ -11,7 +11,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/audit/report"
-	"github.com/landfall/landfall/internal/audittable"
+	"github.com/landfall/landfall/internal/sql/audittable"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"

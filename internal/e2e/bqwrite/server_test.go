@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/descriptorpb"
 
-	"github.com/landfall/landfall/internal/bqstream"
+	"github.com/landfall/landfall/internal/cloud/bqstream"
 	"github.com/landfall/landfall/internal/e2e/bqwrite"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"

@@ -64,11 +64,11 @@ func TestMutants(t *testing.T) {
 		"dedup":            {"merge/winners.go", `u.rank()+" = 1")`, `u.rank()+" >= 1")`, "schedules"},
 		"tombstones":       {"merge/tombstones.go", "return b.hardDelete != nil &&", "return false &&", "schedules"},
 		"partition search": {"merge/survey.go", "if s.tally.missing && !s.located {", "if false {", "schedules"},
-		"head check":       {"internal/ledgersql/table.go", `+" AND "+t.is("seq", read.Seq))`, `)`, "schedules"},
-		"fence":            {"internal/commit/commit.go", "|| witness.Head.Seq > sent {", "|| witness.Head.Seq >= sent {", "lives"},
+		"head check":       {"internal/ledger/ledgersql/table.go", `+" AND "+t.is("seq", read.Seq))`, `)`, "schedules"},
+		"fence":            {"internal/engine/commit/commit.go", "|| witness.Head.Seq > sent {", "|| witness.Head.Seq >= sent {", "lives"},
 		"barrier":          {"internal/ledger/decide.go", "case from.Seq < max(head.Barrier, head.Own.Barrier, head.lastRemovalByFeed(), v.UndoneAt()):", "case false:", "lives"},
 		"child removal":    {"merge/childsql.go", "outdated := c.distinct(c.digest)", `outdated := "FALSE"`, "lives"},
-		"set check":        {"internal/target/table.go", "if err := t.Opts.CheckSet(part.Set); err != nil {", "if err := t.Opts.CheckSet(part.Set); false {", "lives"},
+		"set check":        {"internal/engine/target/table.go", "if err := t.Opts.CheckSet(part.Set); err != nil {", "if err := t.Opts.CheckSet(part.Set); false {", "lives"},
 		"definition check": {"internal/ledger/definition.go", "h.Definition.Admit(load.Definition, h.Tombstones); err != nil {", "error(nil); err != nil {", "lives"},
 	} {
 		t.Run(name, func(t *testing.T) {

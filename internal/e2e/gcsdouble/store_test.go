@@ -17,7 +17,7 @@ import (
 	raw "google.golang.org/api/storage/v1"
 
 	"github.com/landfall/landfall/internal/e2e/gcsdouble"
-	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/internal/tests/storetest"
 	"github.com/landfall/landfall/stage/gcs"
 )
 

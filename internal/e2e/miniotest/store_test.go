@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/internal/tests/storetest"
 	"github.com/landfall/landfall/stage/s3"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/landfall/landfall/internal/jsonform"
-	"github.com/landfall/landfall/internal/parquetread"
+	"github.com/landfall/landfall/internal/data/jsonform"
+	"github.com/landfall/landfall/internal/data/parquetread"
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/typemap"
 )

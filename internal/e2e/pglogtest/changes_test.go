@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/internal/e2e/processtest/doubles"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 

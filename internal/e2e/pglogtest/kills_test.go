@@ -17,7 +17,7 @@ import (
 
 	"github.com/landfall/landfall/internal/e2e/dbserver"
 	"github.com/landfall/landfall/internal/e2e/processtest/doubles"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/duckdb"
 	"github.com/landfall/landfall/merge"

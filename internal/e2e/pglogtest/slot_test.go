@@ -12,7 +12,7 @@ import (
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/e2e/dbserver"
 	"github.com/landfall/landfall/internal/e2e/processtest/doubles"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/pglog"
 	"github.com/landfall/landfall/watermark"
 )

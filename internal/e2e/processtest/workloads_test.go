@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/landfall/landfall/internal/session"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/engine/session"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/internal/tests/storetest"
 	"github.com/landfall/landfall/stage/s3"
 )
 

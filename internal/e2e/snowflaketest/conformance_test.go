@@ -7,7 +7,7 @@ import (
 	"github.com/landfall/landfall/internal/e2e/s3double"
 	"github.com/landfall/landfall/internal/e2e/sfdouble"
 	"github.com/landfall/landfall/internal/e2e/stress"
-	"github.com/landfall/landfall/internal/storetest"
+	"github.com/landfall/landfall/internal/tests/storetest"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/landtest/conformance"

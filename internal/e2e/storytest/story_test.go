@@ -16,8 +16,8 @@ import (
 
 	"github.com/landfall/landfall/internal/e2e/bqdouble"
 	"github.com/landfall/landfall/internal/e2e/sfdouble"
-	"github.com/landfall/landfall/internal/session"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/engine/session"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/bigquery"
 	"github.com/landfall/landfall/land/cli"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/e2e/processtest/doubles"
-	"github.com/landfall/landfall/internal/session"
-	"github.com/landfall/landfall/internal/sqltext"
+	"github.com/landfall/landfall/internal/engine/session"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

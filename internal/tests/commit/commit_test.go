@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/internal/call"
-	"github.com/landfall/landfall/internal/clock"
-	"github.com/landfall/landfall/internal/commit"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/clock"
+	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/duckdb"

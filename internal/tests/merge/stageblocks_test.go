@@ -9,7 +9,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/block"
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

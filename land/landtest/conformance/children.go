@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/internal/engine/intercept"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 )
 

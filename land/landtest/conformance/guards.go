@@ -1,9 +1,9 @@
 package conformance
 
 import (
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

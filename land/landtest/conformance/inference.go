@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	files "github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/jsonform"
-	"github.com/landfall/landfall/internal/rowset"
-	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/internal/data/jsonform"
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

@@ -3,9 +3,9 @@ package conformance
 import (
 	"errors"
 
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

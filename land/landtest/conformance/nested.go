@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/landfall/landfall/internal/rowset"
-	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/landtest"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/watermark"
 )
 

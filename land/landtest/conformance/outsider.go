@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall/landfall/internal/nested"
+	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

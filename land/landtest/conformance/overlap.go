@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

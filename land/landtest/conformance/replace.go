@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )

@@ -3,7 +3,7 @@ package conformance
 import (
 	"strings"
 
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )

@@ -3,8 +3,8 @@ package conformance
 import (
 	"errors"
 
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/typemap"
 )
 

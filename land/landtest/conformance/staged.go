@@ -3,8 +3,8 @@ package conformance
 import (
 	"io/fs"
 
+	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/watermark"

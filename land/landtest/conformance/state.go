@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/upkeep"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/landfall/landfall/internal/tests/life"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/internal/life"
 )
 
 // StressOptions configures [Stress]. Only Open is required.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/landfall/landfall/audit"
-	"github.com/landfall/landfall/land/landtest/internal/intercept"
+	"github.com/landfall/landfall/internal/engine/intercept"
 )
 
 // sweepMode strikes each call of a load in turn, and retries from a new table. Each strike

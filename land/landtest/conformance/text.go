@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/landfall/landfall/internal/jsonform"
+	"github.com/landfall/landfall/internal/data/jsonform"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"

@@ -12,9 +12,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/handover"
-	"github.com/landfall/landfall/internal/rules"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
 

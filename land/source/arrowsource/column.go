@@ -4,7 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/landfall/landfall/internal/block"
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/block"
-	"github.com/landfall/landfall/internal/jsonform"
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/jsonform"
 	"github.com/landfall/landfall/typemap"
 )
 

@@ -1,0 +1,98 @@
+// Package handover is how a source and a load meet: the one learns of the table's columns and rules, and the other takes whole blocks.
+package handover
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Load is the receiving end of an iterator of rows. A source that is given its Yield method,
+// with nothing between the two, can hand it whole blocks.
+type Load struct {
+	Context context.Context
+	Table
+	// TakeRow and TakeBlock return false to stop the source. TakeBlock does not keep the block.
+	TakeRow   func(typemap.Row, error) bool
+	TakeBlock func(*block.Block) bool
+}
+
+// Table is what a source can know of where its rows go. It is zero if they go to anything but a load.
+type Table struct {
+	Dialect typemap.Dialect
+	Rules   *rules.Set
+	// Schema has the columns of incoming rows.
+	Schema typemap.Schema
+	// Batch is set in both passes of a load that infers its columns, and Inferred in the second.
+	Batch    *infer.Batch
+	Inferred *infer.Reading
+	// Lacks is told of the places in Schema for which a source with rows had no field.
+	Lacks func(positions []int)
+}
+
+// Surveys reports whether this is the first pass, which takes no rows.
+func (t Table) Surveys() bool { return t.Batch != nil && t.Inferred == nil }
+
+// introduction is how a source asks a Load for itself.
+type introduction struct{ load *Load }
+
+func (*introduction) Error() string { return "a source asks for blocks" }
+
+// Yield is what a load passes to an iterator.
+func (l *Load) Yield(row typemap.Row, err error) bool {
+	if asked, ok := err.(*introduction); ok { //nolint:errorlint // Only OutputOf makes one.
+		asked.load = l
+		return true
+	}
+	return l.TakeRow(row, err)
+}
+
+// Output is where a source sends its blocks.
+type Output struct {
+	// Context ends when the load does. It never ends for any other caller.
+	Context context.Context
+	Table
+	yield func(typemap.Row, error) bool
+	load  *Load
+}
+
+// OutputOf returns the output for an iterator's yield function.
+//
+// An iterator's type has no place for a block, and a loop between the source and the load must see
+// each row. So blocks pass only if the function's code is that of [Load.Yield]. If that is
+// not recognised, the rows go one by one, with the same result.
+func OutputOf(yield func(typemap.Row, error) bool) Output {
+	if reflect.ValueOf(yield).Pointer() != reflect.ValueOf(new(Load).Yield).Pointer() {
+		return Output{Context: context.Background(), yield: yield}
+	}
+	var asked introduction
+	yield(nil, &asked)
+	return Output{Context: asked.load.Context, Table: asked.load.Table, yield: yield, load: asked.load}
+}
+
+// NewBlock returns an empty block for the source to fill. Required columns are left to the load, where a delete may lack them.
+func (o Output) NewBlock(schema typemap.Schema) *block.Block {
+	optional := slices.Clone(schema)
+	for i := range optional {
+		optional[i].Required = false
+	}
+	return block.New(optional, o.Dialect)
+}
+
+// Send gives out a block's rows, and returns false if no more are wanted. The block can then be used again.
+func (o Output) Send(b *block.Block) bool {
+	if o.load != nil {
+		return o.load.TakeBlock(b)
+	}
+	for row, err := range b.Rows() {
+		if !o.yield(row, err) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,134 @@
+// Package infer finds the columns for rows that come with no schema. A first pass notes, for each
+// value, the types that keep it as it is. The narrowest that keeps them all is the column's.
+package infer
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"os"
+
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Options are those of land.Inference.
+type Options struct {
+	Flatten bool
+	// Lists is typemap.Array, typemap.Table, or 0 for JSON.
+	Lists      typemap.Kind
+	Children   []string
+	MaxColumns int
+}
+
+// Batch is the first pass over a load's sources. Each surveys its rows, and leaves a way to read them again.
+type Batch struct {
+	Table
+
+	survey *Survey
+	// hasHeader is true if some source lists its fields, so that one that it lacks is no accident of sparse rows.
+	hasHeader bool
+	// known has the type of each column that is declared or stored, by its folded name.
+	known   map[string]typemap.Type
+	sources []iter.Seq2[typemap.Row, error]
+	spool   *os.File
+	spooled int64
+}
+
+// NewBatch must be followed by [Batch.Close].
+func NewBatch(t Table) *Batch {
+	const defaultMaxColumns = 1000
+	t.MaxColumns = cmp.Or(t.MaxColumns, defaultMaxColumns)
+	b := &Batch{Table: t, known: map[string]typemap.Type{}}
+	for _, name := range t.Roles.all() {
+		b.known[rules.Fold(name)] = typemap.Type{}
+	}
+	for _, columns := range []typemap.Schema{t.Stored, t.Declared} {
+		for _, c := range columns {
+			b.known[rules.Fold(t.Rules.Name(c.Name))] = c.Type
+		}
+	}
+	b.survey = b.NewSurvey()
+	return b
+}
+
+// NewSurvey returns one for a part of the next source. It is safe for concurrent use.
+func (b *Batch) NewSurvey() *Survey { return &Survey{options: b.Options, Place: b.FirstPlace()} }
+
+// FirstPlace is [Survey.Place] at the start of the next source.
+func (b *Batch) FirstPlace() int64 { return int64(len(b.sources)) << 32 }
+
+// Add takes the surveys of a source, and what reads it again once the columns are known.
+func (b *Batch) Add(again iter.Seq2[typemap.Row, error], hasHeader bool, surveys ...*Survey) error {
+	for _, s := range surveys {
+		b.survey.merge(s)
+	}
+	b.sources, b.hasHeader = append(b.sources, again), b.hasHeader || hasHeader
+	return b.survey.Err()
+}
+
+// Defer keeps a bad row or a signal for its place in the second pass.
+func (b *Batch) Defer(yielded error) error {
+	return b.Add(func(yield func(typemap.Row, error) bool) { yield(nil, yielded) }, false)
+}
+
+// Rows is the second pass.
+func (b *Batch) Rows(yield func(typemap.Row, error) bool) {
+	for _, source := range b.sources {
+		source(yield) // with no loop between, so that blocks pass
+	}
+}
+
+// Knows reports whether the table or its options name a field. It is safe for concurrent use.
+func (b *Batch) Knows(field string) bool {
+	_, known := b.known[rules.Fold(b.Rules.Name(field))]
+	return known || field != "" && (b.Rules.Drops(field) || b.Rules.Converts(field) || b.Rules.Renames(field))
+}
+
+// IsRoomy reports whether a field's column is new, or the wide decimal, so that a decimal's digits decide nothing while it has at most 18.
+func (b *Batch) IsRoomy(field string) bool {
+	t := b.known[rules.Fold(b.Rules.Name(field))]
+	return t.Kind == 0 || t == wideDecimal()
+}
+
+// Flattens reports whether an object at some depth becomes a column for each member. It is safe for concurrent use.
+func (b *Batch) Flattens(field string, depth int) bool {
+	if !b.Flatten || depth >= deepest || b.Rules.Drops(field) || b.Rules.Converts(field) {
+		return false
+	}
+	kind := b.known[rules.Fold(b.Rules.Name(field))].Kind
+	return kind != typemap.JSON && kind != typemap.Struct
+}
+
+// Spool keeps what write writes, for a source that cannot be read twice.
+func (b *Batch) Spool(write func(io.Writer) error) (_ *io.SectionReader, err error) {
+	if b.spool == nil {
+		if b.spool, err = TempFile(); err != nil {
+			return nil, err
+		}
+	}
+	start, w := b.spooled, io.NewOffsetWriter(b.spool, b.spooled)
+	err = write(w)
+	size, _ := w.Seek(0, io.SeekCurrent) // it only adds
+	b.spooled += size
+	return io.NewSectionReader(b.spool, start, size), err
+}
+
+// Close frees the spool.
+func (b *Batch) Close() { CloseTemp(b.spool) }
+
+// TempFile returns a file with no name, where the system allows that, so that not even a killed process leaves rows behind.
+func TempFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "landfall-*.spool")
+	if err == nil {
+		_ = os.Remove(file.Name()) // CloseTemp tries again
+	}
+	return file, err
+}
+
+// CloseTemp takes a file from [TempFile], or nil.
+func CloseTemp(file *os.File) {
+	if file != nil {
+		_, _ = file.Close(), os.Remove(file.Name()) // nothing depends on it
+	}
+}

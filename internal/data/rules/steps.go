@@ -1,0 +1,137 @@
+package rules
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/typemap"
+)
+
+const maxDigits = 38
+
+// Step is a rule that changes a value.
+type Step struct {
+	// meaning is what a ledger records of it.
+	meaning string
+	// lands gives the column's type after the step. apply takes a value that is not NULL, and its column's type before.
+	lands          func(typemap.Type) (typemap.Type, error)
+	apply          func(typemap.Type, typemap.Value) (typemap.Value, error)
+	hashes, rounds bool
+}
+
+// Hash keeps the key only inside a function, where printing a rule does not show it.
+func Hash(column string, key []byte) Rule {
+	if len(key) == 0 {
+		return Rule{Column: column, Invalid: errors.New("a hash needs a key")}
+	}
+	key = slices.Clone(key)
+	sum := func(text string) string {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(text))
+		return hex.EncodeToString(mac.Sum(nil))
+	}
+	return Rule{Column: column, Step: &Step{
+		meaning: "a hash under the key with the check " + sum("\xfflandfall key check")[:16], hashes: true, // no value is that text, as it is not UTF-8
+		lands: func(t typemap.Type) (typemap.Type, error) {
+			if t.Kind.Nested() {
+				return t, fmt.Errorf("a column of type %s cannot be hashed", t.Kind)
+			}
+			return typemap.Type{Kind: typemap.String}, nil
+		},
+		apply: func(t typemap.Type, v typemap.Value) (typemap.Value, error) {
+			v, err := t.Fit(v)
+			if err != nil {
+				return typemap.Value{}, err
+			}
+			return typemap.StringValue(sum(nested.HashedText(rowset.Stored(v), "", nil))), nil
+		},
+	}}
+}
+
+// Parse reads a value's text with a function.
+func Parse(column string, as typemap.Type, parse func(string) (typemap.Value, error)) Rule {
+	if err := as.Validate(); err != nil || parse == nil {
+		return Rule{Column: column, Invalid: errors.Join(errors.New("parsing needs a type and a function"), err)}
+	}
+	return Rule{Column: column, Step: &Step{
+		meaning: "parsed as " + as.String(),
+		lands:   func(typemap.Type) (typemap.Type, error) { return as, nil },
+		apply: func(_ typemap.Type, v typemap.Value) (typemap.Value, error) {
+			if _, err := (typemap.Type{Kind: v.Kind()}).Fit(v); v.Kind() > typemap.Table { // such as 30 February
+				return typemap.Value{}, err
+			}
+			return parse(strings.Clone(v.String()))
+		},
+	}}
+}
+
+// Epoch reads a count of some unit since 1970.
+func Epoch(column string, unit time.Duration) Rule {
+	if unit <= 0 {
+		return Rule{Column: column, Invalid: errors.New("an epoch needs a unit, such as time.Second")}
+	}
+	r := Parse(column, typemap.Type{Kind: typemap.Timestamp}, func(text string) (typemap.Value, error) {
+		count, err := number(typemap.StringValue(text))
+		if err != nil || count.IsNull() {
+			return count, err
+		}
+		seconds := count.Decimal().Mul(decimal.New(int64(unit), -9))
+		if seconds.Abs().GreaterThan(decimal.New(1, 12)) {
+			return typemap.Value{}, fmt.Errorf("%s times %s is outside the years 1 to 9999: check the unit", count, unit)
+		}
+		whole := seconds.Floor()
+		return typemap.TimestampValue(time.Unix(whole.IntPart(), seconds.Sub(whole).Shift(9).IntPart())), nil
+	})
+	r.Step.meaning = "parsed as an epoch in " + unit.String()
+	return r
+}
+
+// Round rounds half away from zero, as the warehouses do.
+func Round(column string, scale int) Rule {
+	if scale < 0 || scale >= maxDigits {
+		return Rule{Column: column, Invalid: fmt.Errorf("a scale runs from 0 to %d", maxDigits-1)}
+	}
+	return Rule{Column: column, Step: &Step{
+		meaning: fmt.Sprint("rounded to the scale ", scale), rounds: true,
+		lands: func(t typemap.Type) (typemap.Type, error) {
+			switch {
+			case t.Kind == typemap.Decimal && t.Scale >= scale, t.Kind == typemap.Int64 && scale == 0:
+				return t, nil
+			case t.Kind == typemap.Float64 || t.Kind == typemap.String:
+				return typemap.Type{Kind: typemap.Decimal, Precision: maxDigits, Scale: scale}, nil
+			}
+			return t, fmt.Errorf("a column of type %s cannot be rounded to %d places", t, scale)
+		},
+		apply: func(_ typemap.Type, v typemap.Value) (typemap.Value, error) {
+			n, err := number(v)
+			if err != nil || n.IsNull() {
+				return n, err
+			}
+			return typemap.DecimalValue(n.Decimal().Round(int32(scale))), nil
+		},
+	}}
+}
+
+// number reads a decimal, and a float by the digits that it prints with. Blank text is NULL.
+func number(v typemap.Value) (typemap.Value, error) {
+	const longest, widestExponent = 400, 400 // these hold any float, and keep the arithmetic quick
+	text := strings.TrimSpace(v.String())
+	if text == "" {
+		return typemap.Value{}, nil
+	}
+	d, err := decimal.NewFromString(text[:min(len(text), longest)])
+	if err != nil || len(text) > longest || d.Exponent() > widestExponent || d.Exponent() < -widestExponent {
+		return typemap.Value{}, fmt.Errorf("%.60q is not a number", text)
+	}
+	return typemap.DecimalValue(d), nil
+}

@@ -1,0 +1,106 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/land/driver"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// findOtherLedger returns the table under the ledger that loads have used in place of the call's own, or nil.
+func findOtherLedger(ctx context.Context, t *target.Table, place string) (*target.Table, error) {
+	if err := t.CheckPlace(ctx); err != nil && t.OtherPlace == "" {
+		return nil, err
+	}
+	const mostMoves = 16 // a bound, in case damaged ledgers point to each other
+	next := cmp.Or(place, t.OtherPlace)
+	for range mostMoves {
+		if next == "" || t.SamePlace(next, t.Place()) {
+			break
+		}
+		other, err := t.At(next)
+		if err == nil {
+			err = other.Ledger.Read(ctx)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case !other.Ledger.Exists && next == place:
+			return nil, fmt.Errorf("%w: there is no ledger %s", driver.ErrNotFound, other.Ledger.Name)
+		case other.Ledger.Exists && other.Ledger.Head.MovedTo == "":
+			return other, nil
+		}
+		next = other.Ledger.Head.MovedTo
+	}
+	return nil, nil
+}
+
+// move takes over the head, entries and rejects of the other ledger, if there is one that holds
+// the table's state. It returns the table under the ledger that the state came from.
+func (r *redefinition) move(ctx context.Context, d *draft) (source *target.Table, _ error) {
+	d.head.MovedTo = ""
+	if r.from == nil || r.from.Ledger.Head.MovedTo != "" {
+		return d.Table, nil
+	}
+	own, other := d.Ledger, r.from.Ledger
+	switch {
+	case own.Head.Bound() && other.Head.Bound() && other.Head.Seq > d.head.LeftoverSeq:
+		return nil, fmt.Errorf("the table has been loaded under both %s and %s: look for doubled rows, reset it under the Bookkeeping to give up, and redefine again", own.Name, other.Name)
+	case own.Head.Bound() || other.Head.Seq == 0:
+		d.note("The ledger %s is retired.", other.Name)
+		return d.Table, nil
+	}
+	d.note("The bookkeeping moves from the schema %s to %s. Audit records stay where they are.", r.from.Place(), d.Place())
+	d.head = d.Reconcile(other.Head)
+	d.head.Seq, d.Before = max(own.Head.Seq, other.Head.Seq)+1, other.Head.Mark
+	if d.trial {
+		return r.from, nil
+	}
+	if err := d.moveEntries(ctx, r.from); err != nil {
+		return nil, err
+	}
+	return r.from, d.moveRejects(ctx, r.from)
+}
+
+func (d *draft) moveEntries(ctx context.Context, from *target.Table) error {
+	own, other := d.Ledger, from.Ledger
+	outdated, err := d.Counted(ctx, upkeep.Removal(own.Name, own.SQL.Entries()))
+	if err != nil {
+		return err
+	}
+	moved, err := d.Counted(ctx, upkeep.Removal(other.Name, other.SQL.Entries()))
+	d.changes = append(d.changes, outdated...)
+	for _, removal := range moved {
+		d.changes = append(d.changes, merge.Statement{Step: merge.StepApply, SQL: own.SQL.CopyEntries(other.SQL), Asserted: true, Affects: removal.Affects}, removal)
+	}
+	return err
+}
+
+func (d *draft) moveRejects(ctx context.Context, from *target.Table) error {
+	info, err := d.Conn.Describe(ctx, from.Opts.Layout.Rejects)
+	if info == nil {
+		return err
+	}
+	table := d.Opts.Upkeep.Rejects()
+	if target.HasColumn(info, upkeep.FingerprintColumn) {
+		table = d.Opts.Upkeep.FingerprintedRejects()
+	}
+	if err := d.CreateRejects(ctx); err != nil {
+		return err
+	}
+	return d.moveRows(ctx, table.Name, from.Opts.Layout.Rejects, table.Schema)
+}
+
+// moveRows leaves nothing behind, where an erasure would not look.
+func (d *draft) moveRows(ctx context.Context, to, from merge.Name, columns typemap.Schema) error {
+	removals, err := d.Counted(ctx, d.Opts.Upkeep.All(from))
+	for _, removal := range removals {
+		d.changes = append(d.changes, d.Opts.Upkeep.Copy(to, from, columns).Statement(removal.Affects), removal)
+	}
+	return err
+}

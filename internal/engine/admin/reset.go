@@ -1,0 +1,62 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+// Reset makes the ledger forget its load IDs, watermark, tombstones and definition. For a
+// named feed it forgets only that feed.
+func Reset() Change {
+	return Change{Kind: merge.KindReset, draft: func(ctx context.Context, d *draft) error {
+		// Of two ledgers that have both been used, either can be reset to leave the other.
+		if err := d.CheckPlace(ctx); err != nil && (d.OtherPlace == "" || !d.head.Bound()) {
+			return err
+		}
+		if d.head.Feed != "" {
+			return d.resetFeed(ctx)
+		}
+		sql, err := d.sql()
+		if err != nil {
+			return err
+		}
+		if d.CheckTargetBound() != nil {
+			d.head.Definition = nil // the hash rules stay, as a backup's rows follow them
+		}
+		d.head.Floor, d.head.Identity, d.head.Seed = d.head.Seq, "", merge.SeedState{}
+		d.head.Tombstones, d.head.Verified, d.head.Children = false, false, nil
+		d.head.SetWatermark(watermark.Mark{})
+		if d.head.Feeds != nil {
+			d.note("The feeds %s are forgotten too.", listLoads(d.head.FeedNames()))
+		}
+		d.head.Feeds, d.head.Marks = nil, nil
+		d.note("Every load ID can commit again. The target's own rows stay.")
+		if !d.Opts.Layout.Idempotent {
+			d.note("Empty the target first, or rows that are loaded again will be doubled.")
+		}
+		for _, child := range d.Children() {
+			if child.Exists {
+				err = cmp.Or(err, d.edit(ctx, child.Orphans()))
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return d.editExisting(ctx, sql.All(sql.Tombstones()))
+	}}
+}
+
+// resetFeed removes the feed's entries, as a floor of its own would keep its place among the feeds.
+func (d *draft) resetFeed(ctx context.Context) error {
+	d.note("The feed %q is forgotten, and its load IDs can commit again. Its rows, rejects and tombstones stay.", d.head.Feed)
+	if !d.Opts.Layout.Idempotent {
+		d.note("Delete its rows first, or those that are loaded again will be doubled.")
+	}
+	d.head = d.head.WithoutFeed()
+	d.bar()
+	return d.editExisting(ctx, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesOf(d.head.Feed)))
+}

@@ -1,0 +1,74 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/landfall/landfall/internal/sql/audittable"
+	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
+)
+
+// Retention converts from land.Retention.
+type Retention struct {
+	Ledger, Tombstones, Rejects, Audit, Staging time.Duration
+}
+
+// GC removes what is older than its retention.
+func GC(keep Retention) Change {
+	return Change{Kind: merge.KindGC, draft: func(ctx context.Context, d *draft) error {
+		if min(keep.Ledger, keep.Tombstones, keep.Rejects, keep.Audit, keep.Staging) < 0 || 0 < keep.Ledger && keep.Ledger < 24*time.Hour {
+			return errors.New("a retention cannot be negative, and the ledger's is at least a day")
+		}
+		sql, err := d.sql()
+		if err == nil {
+			err = d.checkDefinition(ctx)
+		}
+		if err == nil {
+			err = d.editExisting(ctx, d.expired(sql, keep)...)
+		}
+		if err != nil || keep.Staging == 0 {
+			return err
+		}
+		return d.removeOrphans(ctx, d.Conn.Started.Add(-keep.Staging))
+	}}
+}
+
+func (d *draft) expired(sql upkeep.Target, keep Retention) (edits []upkeep.Edit) {
+	before := func(kept time.Duration) time.Time { return d.Conn.Started.Add(-kept) }
+	if keep.Ledger > 0 { // a program may call Seed at every start, so that ID is never freed
+		edits = append(edits, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesBefore(before(keep.Ledger), d.head.SeedIDs())))
+	}
+	if keep.Rejects > 0 {
+		edits = append(edits, sql.Rejects().Before(before(keep.Rejects), upkeep.Match{}))
+	}
+	if keep.Audit > 0 {
+		tables, own := audittable.In(d.Opts.Spec.Dialect, d.Ledger.Name.Catalog, d.Ledger.Name.Schema), upkeep.Match{Column: "table_name", Text: d.Conn.Tag.Table}
+		edits = append(edits, tables.Runs.Before(before(keep.Audit), own), tables.Statements.Before(before(keep.Audit), own))
+	}
+	if keep.Tombstones > 0 && d.head.Tombstones && !d.Opts.Layout.KeepsVersions { // a history's intervals end at them
+		edits = append(edits, sql.TombstonesBefore(before(keep.Tombstones)))
+	}
+	return edits
+}
+
+// removeOrphans needs no transaction: a load whose files have gone fails, and changes nothing.
+func (d *draft) removeOrphans(ctx context.Context, before time.Time) error {
+	store := d.Conn.Session.Store()
+	tables := []merge.Name{d.Name(), d.Opts.Layout.Rejects}
+	for _, child := range d.Children() {
+		tables = append(tables, child.Name)
+	}
+	for _, table := range tables {
+		names, err := stage.Expired(ctx, store, table.String(), before)
+		if d.Files += len(names); err == nil && len(names) > 0 && !d.trial {
+			err = store.Delete(ctx, names)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

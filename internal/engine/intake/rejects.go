@@ -1,0 +1,193 @@
+package intake
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+// ErrTooManyRejects is land.ErrTooManyRejects.
+var ErrTooManyRejects = errors.New("too many bad rows")
+
+const (
+	// maxRejectText is what the reject table keeps of one source row or message.
+	maxRejectText    = 1 << 20
+	rejectsInAResult = 100
+)
+
+// rejects is what an intake knows of its bad rows.
+type rejects struct {
+	// FirstRejects are the first that were set aside.
+	FirstRejects []*typemap.RowError
+	rejected     int64
+	seen         fingerprinter
+	known        *KnownRejects
+}
+
+// reject takes a copy, so that a source can yield one error for many rows.
+func (in *Intake) reject(bad typemap.RowError, row typemap.Row) error {
+	if bad.Row == 0 {
+		bad.Row = in.Read
+	}
+	if len(row) > 0 {
+		bad.Values = append(typemap.Row(nil), row...)
+	}
+	// A source that gives only the values that it could read leaves the one at fault to its message.
+	lacksValue := bad.Source == "" && len(row) == 0
+	if bad.Source == "" {
+		bad.Source = spell(in.Opts.Spec.Schema, bad.Values)
+	}
+	record := in.record(&bad, lacksValue)
+	if known, err := in.isKnown(record); known || err != nil {
+		in.part.known++
+		return err
+	}
+
+	budget := in.Opts.Rejects
+	if budget == (call.RejectBudget{}) {
+		return &bad
+	}
+	in.rejected++
+	in.part.rejected++
+	if len(in.FirstRejects) < rejectsInAResult {
+		in.FirstRejects = append(in.FirstRejects, abridged(bad))
+	}
+	// A shard cannot know which of its bad rows are stored already.
+	if mayBeKnown := in.Shard != nil && in.Opts.Layout.Idempotent; !mayBeKnown && budget.Rows > 0 && in.Earlier.Rejected+in.rejected > budget.Rows {
+		return fmt.Errorf("%w: more than the %d that Options.Rejects allows; the last is %w", ErrTooManyRejects, budget.Rows, &bad)
+	}
+	return in.part.sink.WriteReject(record)
+}
+
+// abridged keeps a result from holding on to huge rows.
+func abridged(bad typemap.RowError) *typemap.RowError {
+	size := len(bad.Source) // a short value may share its memory
+	if size > maxRejectText {
+		bad.Source = storable(bad.Source).Text()
+	}
+	bad.Column = strings.Clone(bad.Column)
+	for _, v := range bad.Values {
+		size += len(v.Text())
+	}
+	if size > maxRejectText {
+		bad.Values = nil
+	}
+	return &bad
+}
+
+// record redacts a bad row, and returns it as the reject table holds it.
+func (in *Intake) record(bad *typemap.RowError, lacksValue bool) typemap.Row {
+	// Redacted rows can all look alike, and a hash of the clear row would give its secret away.
+	// So such a row is told from others by its cursor, its fault and any key that the redaction leaves.
+	var cursor watermark.Mark
+	redacted := in.Opts.Redact != nil
+	if redacted {
+		cursor = in.cursorOf(bad.Values)
+		in.Opts.Redact(bad)
+	}
+	var line typemap.Value
+	if bad.Line > 0 {
+		line = typemap.Int64Value(bad.Line)
+	}
+	keyed := in.Opts.Upkeep.KeyedAs(in.Head.Definition)
+	key := keyed.KeyText(bad.Values)
+	bad.Key = keyed.KeyInWords(bad.Values)
+	record := typemap.Row{
+		typemap.TimestampValue(in.Started), typemap.Int64Value(upkeep.RejectFormat), storable(in.Tag.Pipeline), storable(in.Tag.LoadID),
+		typemap.Int64Value(in.position(in.Read)), storable(bad.File), line, storable(bad.Column), storable(string(bad.Code)),
+		storable(fmt.Sprint(bad.Err)), storable(bad.Source), storable(key.Text()),
+	}
+	switch {
+	case redacted && cursor.IsZero(), !redacted && bad.Source == "":
+		return append(record, typemap.Value{})
+	case redacted:
+		return append(record, in.seen.next(record, cursor.String(), key.Text(), bad.Column, string(bad.Code)))
+	case lacksValue:
+		return append(record, in.seen.next(record, fmt.Sprint(bad.Err)))
+	}
+	return append(record, in.seen.next(record))
+}
+
+func (in *Intake) cursorOf(row typemap.Row) watermark.Mark {
+	schema := in.Opts.Spec.Schema
+	if i := schema.Index(in.Opts.Cursor.Column); 0 <= i && i < len(row) {
+		if v, err := schema[i].Fit(row[i], ""); err == nil {
+			return watermark.Of(v)
+		}
+	}
+	return watermark.Mark{}
+}
+
+func (in *Intake) isKnown(record typemap.Row) (_ bool, err error) {
+	fingerprint := record[len(record)-1]
+	// With no key, redacted rows of one cursor are only counted, which is right if the source gives them all again.
+	onlyCounted := in.Opts.Redact != nil && record[keyField].IsNull()
+	if in.KnownRejects == nil || fingerprint.IsNull() || onlyCounted && !in.FromWatermark {
+		return false, nil
+	}
+	if in.known == nil {
+		if in.known, err = in.KnownRejects(); err != nil {
+			return false, err
+		}
+	}
+	return in.known.fingerprints[fingerprint.Text()], nil
+}
+
+func (in *Intake) rejectedShare() (rejected, read int64) {
+	return in.Earlier.Rejected + in.rejected, in.Earlier.Read + in.Read
+}
+
+func (in *Intake) overRejectedShare() bool {
+	rejected, read := in.rejectedShare()
+	limit := in.Opts.Rejects.Fraction
+	return limit > 0 && in.rejected > 0 && float64(rejected)/float64(read) > limit
+}
+
+// CheckRejectedShare returns an error while the bad rows are over their fraction.
+func (in *Intake) CheckRejectedShare() error {
+	if !in.overRejectedShare() {
+		return nil
+	}
+	rejected, read := in.rejectedShare()
+	return fmt.Errorf("%w: %d of %d is over the fraction %g that Options.Rejects allows; the first is %w", ErrTooManyRejects, rejected, read, in.Opts.Rejects.Fraction, in.FirstRejects[0])
+}
+
+// spell writes a row that came with no text of its own as a JSON object of strings.
+func spell(schema typemap.Schema, row typemap.Row) string {
+	if row == nil {
+		return ""
+	}
+	members := make([]string, min(len(row), len(schema)))
+	for i := range members {
+		name, _ := json.Marshal(schema[i].Name) // strings cannot fail
+		value := []byte("null")
+		if !row[i].IsNull() {
+			value, _ = json.Marshal(storable(row[i].String()).Text())
+		}
+		members[i] = string(name) + ":" + string(value)
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+// storable makes any text fit a string column. Text that is not UTF-8 is kept in
+// Go's quotes, and so loses no byte.
+func storable(text string) typemap.Value {
+	if text == "" {
+		return typemap.Value{}
+	}
+	if !utf8.ValidString(text) {
+		text = strconv.Quote(text)
+	}
+	if len(text) > maxRejectText {
+		text = fmt.Sprintf("%s... (%d bytes in all)", strings.ToValidUTF8(text[:maxRejectText], ""), len(text))
+	}
+	return typemap.StringValue(text)
+}

@@ -1,0 +1,123 @@
+// Package load takes a staged load into its target, as a participant in a commit.
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Begin reads the ledger and the target, and refuses a load that could not commit. It
+// writes nothing, so bad input does not even leave an empty table. A load whose columns have yet to be inferred is admitted later.
+func Begin(ctx context.Context, t *target.Table, hasColumns bool) error {
+	return t.Conn.Retry(ctx, func() error {
+		if err := t.Read(ctx); err != nil {
+			return err
+		}
+		if err := t.CheckPlace(ctx); err != nil {
+			return err
+		}
+		if t.Finished() || !hasColumns {
+			return t.CheckBound()
+		}
+		_, err := Admit(t)
+		return err
+	})
+}
+
+// Admit returns the head with the load's definition, or why the table cannot take its rows.
+func Admit(t *target.Table) (ledger.Head, error) {
+	head := t.Head()
+	if err := cmp.Or(t.CheckSet(), t.CheckBound(), t.CheckRenames(), t.CheckHashedLists()); err != nil {
+		return head, err
+	}
+	if head.Feed != "" && t.Opts.Shape.Scope == nil && removesRows(t.Opts) {
+		return head, errors.New("a snapshot, replace or overwrite through a feed with no scope would remove the rows of other feeds: give it one with Table.Where")
+	}
+	// Where order does not matter the load is just landed again. So is a seed, which reads the source as it is now.
+	if t.Ledger.Stranded(t.Opts.Layout.Commutes) && !feedid.IsSeed(t.Conn.Tag.LoadID) {
+		return head, fmt.Errorf("%w as to this load, which committed before a backup was adopted: if the table lacks its rows and has no newer ones, send them under a new ID", target.ErrLost)
+	}
+	_, schemaErr := t.Alterations(head.Unmanaged)
+	head, err := head.Admit(t.Opts.Shape)
+	if err != nil && schemaErr != nil {
+		return head, errors.Join(err, schemaErr)
+	}
+	return head, cmp.Or(err, schemaErr)
+}
+
+// removesRows reports whether a load takes away stored rows for not being in its batch.
+func removesRows(opts *call.Options) bool {
+	return !opts.Layout.Incremental || opts.Spec.PerLoad.Snapshot != nil
+}
+
+// RereadsRejects reports whether a load's source may give bad rows that are already stored.
+func RereadsRejects(t *target.Table) bool {
+	if !t.Opts.Layout.Idempotent || removesRows(t.Opts) {
+		return false
+	}
+	return t.Opts.Cursor.Column != "" || !t.Ledger.Head.Mark.IsZero() || t.Ledger.Head.Marks != nil || t.Ledger.Parts() != nil
+}
+
+// KnownRejects reads what the reject table holds.
+func KnownRejects(ctx context.Context, t *target.Table) (*intake.KnownRejects, error) {
+	var fingerprints, records []typemap.Row
+	err := t.Conn.Retry(ctx, func() error {
+		if !t.Ledger.Head.Rejects {
+			return nil
+		}
+		info, err := t.Conn.Describe(ctx, t.Opts.Layout.Rejects)
+		if info == nil {
+			return err
+		}
+		hasColumn := target.HasColumn(info, upkeep.FingerprintColumn)
+		lacking := !hasColumn
+		if hasColumn {
+			fingerprints, err = t.Conn.Query(ctx, t.Opts.Upkeep.Fingerprints(t.Ledger.Head.Feed))
+		}
+		for _, row := range fingerprints {
+			lacking = lacking || row[0].IsNull()
+		}
+		if err == nil && lacking && t.Opts.Redact == nil && t.Ledger.Head.Feed == "" { // the first release had no other
+			records, err = t.Conn.Query(ctx, t.Opts.Upkeep.Unfingerprinted(hasColumn))
+		}
+		return err
+	})
+	return intake.NewKnownRejects(fingerprints, records), err
+}
+
+// HoldsSeed reports whether a target whose rows have no identity holds those of a seed that
+// the ledger has forgotten, as the first release's retention made it.
+func HoldsSeed(ctx context.Context, t *target.Table) (holds bool, err error) {
+	if t.Opts.Layout.Idempotent || t.Ledger.Parts() != nil {
+		return false, nil
+	}
+	if holds, err = HasSeedRows(ctx, t); !holds || err != nil {
+		return false, err
+	}
+	err = t.Conn.Retry(ctx, func() error { return t.Ledger.Read(ctx) })
+	return t.Ledger.Parts() == nil, err // or they are those of a seed that has just begun
+}
+
+// HasSeedRows reports whether any row of the target has the seed's load ID.
+func HasSeedRows(ctx context.Context, t *target.Table) (has bool, err error) {
+	if !target.HasColumn(t.Info, sqltext.LoadIDColumn) {
+		return false, nil
+	}
+	err = t.Conn.Retry(ctx, func() error {
+		rows, err := t.Conn.Value(ctx, t.Opts.Upkeep.RowsOfLoad(feedid.SeedOf(t.Ledger.Head.Feed)).Count())
+		has = rows.Int64() > 0
+		return err
+	})
+	return has, err
+}

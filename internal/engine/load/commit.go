@@ -1,0 +1,240 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/commit"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/land/driver"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+// Part is a staged load, or a part of one, on its way to a commit.
+type Part struct {
+	table  *target.Table
+	staged *intake.Staged
+	// attempt names its entry.
+	attempt string
+	// The staging tables, once they are filled.
+	rows, rejects *merge.Name
+	children      map[string]merge.Name
+
+	// altered gathers the changes of columns from all tries, as a later one finds them made.
+	altered []string
+
+	// RowsRead is for a preview, which classifies nothing.
+	RowsRead int64
+	// Since is for a [call.Recorder].
+	Since watermark.Mark
+
+	// These come from the last try that got so far.
+	Head       ledger.Head
+	Survey     *merge.Survey
+	Violations []merge.Violation
+}
+
+// NewPart takes an attempt ID that no other part has.
+func NewPart(table *target.Table, staged *intake.Staged, attempt string) *Part {
+	return &Part{table: table, staged: staged, attempt: attempt}
+}
+
+// Commit returns nil once the parts, each for a table of its own, have committed together, or
+// another attempt has finished the load.
+func Commit(ctx context.Context, parts ...*Part) error {
+	if recorder, ok := parts[0].table.Conn.Session.(call.Recorder); ok {
+		return record(ctx, recorder, parts)
+	}
+	var participants []commit.Participant
+	for _, p := range parts {
+		t := p.table
+		t.Conn.Enter(ctx, call.PhaseLoad)
+		needs := target.Needs{Tombstones: t.Opts.SQL.Buries(p.staged.Summary), Rejects: p.staged.Rejected > 0}
+		if err := t.Conn.Retry(ctx, func() error { return t.Create(ctx, needs) }); err != nil {
+			return t.Conn.Blame(err)
+		}
+		participants = append(participants, t.Participants(p)...)
+	}
+	return commit.Run(ctx, parts[0].table.Conn, participants...)
+}
+
+// Ledger implements [commit.Participant].
+func (p *Part) Ledger() *commit.Ledger { return p.table.Ledger }
+
+// Done implements [commit.Participant].
+func (p *Part) Done() bool { return p.Ledger().Written(p.attempt) != nil || p.table.Finished() }
+
+// Refresh implements [commit.Participant].
+func (p *Part) Refresh(ctx context.Context, cause error) error {
+	if call.IsTransient(cause) && !errors.Is(cause, driver.ErrRolledBack) {
+		p.rows, p.rejects, p.children = nil, nil, nil // they may have gone with a connection
+	}
+	if err := p.Ledger().Read(ctx); err != nil || p.Done() {
+		return err
+	}
+	return p.table.Describe(ctx)
+}
+
+// Prepare implements [commit.Participant]. Columns are added and widened last, so that a batch
+// that is refused leaves its columns as they were.
+func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
+	t := p.table
+	if t.Conn.Phase != call.PhaseLoad {
+		t.Conn.Enter(ctx, call.PhaseLoad)
+	}
+	head, err := p.follow()
+	if err != nil {
+		return commit.Proposal{}, err
+	}
+	if p.mustRecordRules(head) {
+		return commit.Proposal{Head: t.Head().Next(), Preliminary: true}, nil
+	}
+	for _, change := range t.SchemaChanges() {
+		if !slices.Contains(p.altered, change) {
+			p.altered = append(p.altered, change)
+		}
+	}
+	if needed, first, err := p.verify(ctx, head); needed || err != nil {
+		return first, err
+	}
+	if head, err = p.createBookkeeping(ctx, head); err == nil {
+		head, err = t.BindChildren(ctx, head)
+	}
+	if err == nil {
+		err = t.AddFields(ctx)
+	}
+	if err != nil {
+		return commit.Proposal{}, err
+	}
+	proposal, err := p.classify(ctx, head)
+	if err == nil {
+		err = p.addRejects(ctx, &proposal)
+	}
+	if err == nil {
+		err = p.runChecks(ctx, proposal)
+	}
+	proposal.BeforeSending = func(ctx context.Context) error {
+		if err := t.Alter(ctx, head.Unmanaged); err != nil {
+			return err
+		}
+		return t.Conn.Charge(ctx, proposal.Changes...)
+	}
+	p.Head = head
+	return proposal, err
+}
+
+// Outdated reports whether what has committed since a load began keeps it from ever committing.
+func Outdated(table *target.Table, staged *intake.Staged) bool {
+	_, err := NewPart(table, staged, "").follow()
+	return errors.Is(err, ledger.ErrConflict)
+}
+
+// follow returns the head after this part, or why it cannot commit.
+func (p *Part) follow() (ledger.Head, error) {
+	t, s, layout := p.table, p.staged, p.table.Opts.Layout
+	_, err := Admit(t)
+	if err = cmp.Or(t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {
+		return ledger.Head{}, err
+	}
+	head, err := ledger.View{Head: t.Head(), Entries: t.Ledger.Entries}.Follow(ledger.Load{
+		Shape: t.Opts.Shape, Kind: s.Kind, From: s.From, Reached: s.Watermark, Highest: s.Highest, Seed: s.Seed, Backfill: s.PerLoad.Backfill,
+		Commutes: layout.Commutes, Idempotent: layout.Idempotent, Removes: removesRows(t.Opts), Moved: s.Moved, Sharded: s.Split != nil,
+		Waiting: s.Waiting, Hashes: s.HashRules(t.Opts), Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.Buries(s.Summary), Rejects: s.Rejected > 0,
+	})
+	if t.Info != nil {
+		head.Identity = t.Info.Identity
+	}
+	return head, err
+}
+
+// mustRecordRules reports whether a column with a rule is about to be added. Once it is there, nothing else would show that it has always had that rule.
+func (p *Part) mustRecordRules(next ledger.Head) bool {
+	stored := p.table.Ledger.Head
+	return stored.Bound() && !maps.Equal(stored.Rules, next.Rules)
+}
+
+// verify returns a transaction that must come before the load's own, if the table was last
+// changed by something that does not keep its bookkeeping in step.
+func (p *Part) verify(ctx context.Context, next ledger.Head) (needed bool, _ commit.Proposal, _ error) {
+	t := p.table
+	head := t.Head().Next()
+	if head.Verified || !next.Verified {
+		return false, commit.Proposal{}, nil
+	}
+	if err := p.checkKeysAfterOverwrite(ctx); err != nil {
+		return false, commit.Proposal{}, err
+	}
+	head.Verified, head.Overwritten = true, false
+	head, changes, err := t.MendTombstones(ctx, head)
+	// Once a column is added, nothing else would show which ones the stored hashes cover.
+	recordsHashes := head.Hashes != nil && (len(t.MissingColumns()) > 0 || t.PendingFields() != nil)
+	return changes != nil || recordsHashes, commit.Proposal{Head: head, Changes: changes, Preliminary: true}, err
+}
+
+// checkKeysAfterOverwrite looks at the whole table, as a pruned search would stop at the first row of a key.
+func (p *Part) checkKeysAfterOverwrite(ctx context.Context) error {
+	t := p.table
+	query, keyed := t.Opts.Upkeep.BadKeys()
+	if !keyed || !t.Ledger.Head.Overwritten {
+		return nil
+	}
+	answer, err := t.Conn.Scan(ctx, query)
+	if err == nil && answer[0][1].Int64() > 0 {
+		err = fmt.Errorf("%w: since an overwrite, %d keys are in more than one row; remove the extra rows", merge.ErrDuplicateKeys, answer[0][1].Int64())
+	}
+	return err
+}
+
+// createBookkeeping makes the tables that the next head needs, and completes it.
+func (p *Part) createBookkeeping(ctx context.Context, next ledger.Head) (_ ledger.Head, err error) {
+	t := p.table
+	if next.Tombstones && !t.Ledger.Head.Tombstones {
+		next, err = t.StartTombstones(ctx, next)
+	}
+	if err == nil && p.staged.Rejected > 0 && p.rejects == nil {
+		err = t.CreateRejects(ctx)
+	}
+	if err == nil && len(next.Hashes) > max(1, len(t.Ledger.Head.Hashes)) {
+		next.Hashes, err = p.boundEarlierHashes(ctx, next.Hashes)
+	}
+	return next, err
+}
+
+// boundEarlierHashes records how far the rules that are no longer used have reached.
+func (p *Part) boundEarlierHashes(ctx context.Context, rules []tabledef.HashRule) ([]tabledef.HashRule, error) {
+	query, ordered := p.table.Opts.Upkeep.NewestCursor(time.Time{})
+	if !ordered || !target.HasColumn(p.table.Info, p.table.Opts.Cursor.Column) {
+		return rules, nil
+	}
+	newest, err := p.table.Conn.Value(ctx, query)
+	rules = slices.Clone(rules)
+	for i, rule := range rules[:len(rules)-1] {
+		if rule.Until == "" && !newest.IsNull() {
+			rules[i].Until = newest.String()
+		}
+	}
+	return rules, err
+}
+
+// entry returns the part's entry, without its counts.
+func (p *Part) entry() *ledger.Entry {
+	since := p.table.Ledger.Head.Mark
+	if p.table.Opts.Layout.Idempotent { // an undo may then go back to where the read began
+		since = p.staged.From.Mark
+	}
+	e := &ledger.Entry{Entry: merge.Entry{Kind: p.staged.Kind, LoadID: p.table.Conn.Tag.LoadID, Attempt: p.attempt, Since: since.String(), Note: p.staged.Note}}
+	if e.Set, e.Altered, e.Moved, e.Corrects = p.table.Opts.Set, p.altered, p.staged.Moved, p.staged.Corrects; p.staged.Kind == merge.KindCheckpoint {
+		e.Seed = p.staged.Seed
+	}
+	return e
+}

@@ -1,0 +1,122 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/message/wayout"
+	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/typemap"
+)
+
+// StoredColumns returns the columns that inference starts from, or nil if there is no target, and
+// names those that no inferring load has had.
+func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecorded []string) {
+	recorded := t.recordedColumns()
+	if t.Info == nil && t.Ledger.Head.Bound() { // an operator needs them to reset the ledger
+		return recorded, nil
+	}
+	if t.Info == nil {
+		return nil, nil
+	}
+	stored = typemap.Schema{}
+	added := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn, sqltext.RowIDColumn)
+	flat := nested.Flatten(recorded)
+	for _, described := range t.Info.Columns {
+		c, i := typemap.Column{Name: described.Name, Type: described.Type}, flat.Index(described.Name)
+		if i >= 0 {
+			c.Name = recorded[i].Name
+		}
+		// A warehouse can spell two logical types alike, so the ledger's is the better, as long as it still is the column's.
+		switch name := strings.ToLower(described.Name); {
+		case t.Ledger.Head.Renamed[name] != "", slices.ContainsFunc(added, named(name)):
+			continue
+		case i >= 0 && t.isStoredAs(flat[i], described):
+			c.Type = recorded[i].Type
+		case c.Type.Validate() != nil, strings.HasPrefix(name, nested.DigestColumn(typemap.Column{}).Name):
+			continue
+		case c.Type.Kind == typemap.DateTime && t.isStoredAs(typemap.Column{Name: c.Name, Type: typemap.Type{Kind: typemap.Timestamp}}, described):
+			c.Type.Kind = typemap.Timestamp
+		}
+		c.Required = described.Required && !slices.ContainsFunc(roles.Key, named(c.Name))
+		if stored = append(stored, c); i < 0 {
+			unrecorded = append(unrecorded, c.Name)
+		}
+	}
+	return stored, unrecorded
+}
+
+func named(name string) func(string) bool {
+	return func(other string) bool { return strings.EqualFold(other, name) }
+}
+
+func (t *Table) recordedColumns() (columns typemap.Schema) {
+	for _, c := range t.Ledger.Head.Inferred {
+		if logical, err := typemap.ParseType(c.Type); err == nil { // a later release's type leaves its column as it is described
+			columns = append(columns, typemap.Column{Name: c.Name, Type: logical})
+		}
+	}
+	return columns
+}
+
+func (t *Table) isStoredAs(c typemap.Column, described typemap.StoredColumn) bool {
+	_, err := t.Opts.Spec.Dialect.Compare(typemap.Schema{c}, []typemap.StoredColumn{described}, typemap.Contract{})
+	return err == nil
+}
+
+// SchemaChanges says how a load changes the columns of a table that was there before it.
+func (t *Table) SchemaChanges() (changes []string) {
+	if t.Info == nil || t.wasMissing {
+		return nil
+	}
+	recorded := t.recordedColumns()
+	if !t.Opts.Infers || recorded == nil {
+		return t.pendingChanges("")
+	}
+	// The ledger also shows a change that an earlier try made, and did not commit.
+	for _, c := range t.Opts.Spec.Schema {
+		if i := recorded.Index(c.Name); i < 0 {
+			changes = append(changes, fmt.Sprintf("added %s %s", c.Name, c.Type))
+		} else if recorded[i].Type != c.Type {
+			changes = append(changes, fmt.Sprintf("widened %s to %s", c.Name, c.Type))
+		}
+	}
+	return changes
+}
+
+func (t *Table) pendingChanges(prefix string) (changes []string) {
+	if t.Info == nil {
+		return []string{"added the table " + t.Name().Table}
+	}
+	declared := nested.Flatten(t.Opts.Spec.Schema)
+	declared = slices.DeleteFunc(t.Opts.SQL.TargetSchema(), func(c typemap.Column) bool { return declared.Index(c.Name) < 0 })
+	columns, extended := t.extendedColumns()
+	change, _ := t.Opts.Spec.Dialect.Compare(declared, columns, typemap.Contract{AddColumns: true, Widen: true, OtherColumns: true}) // the load refuses any other difference
+	for _, c := range change.Add {
+		changes = append(changes, fmt.Sprintf("added %s%s %s", prefix, c.Name, c.Type))
+	}
+	for _, c := range slices.Concat(change.Widen, extended) {
+		changes = append(changes, fmt.Sprintf("widened %s%s to %s", prefix, c.Name, c.Type))
+	}
+	for _, child := range t.children {
+		changes = append(changes, child.pendingChanges(child.Name().Table+".")...)
+	}
+	return changes
+}
+
+// CheckRenames refuses a load that would part a renamed column's values from its later ones.
+func (t *Table) CheckRenames() error {
+	for from, to := range t.Ledger.Head.Renamed {
+		if t.Opts.Spec.Schema.Index(from) >= 0 {
+			return tabledef.Changed(fmt.Sprintf("The name of a renamed column (which the rule Rename(%q, %q) would keep)", from, to), to, from)
+		}
+		if HasColumn(t.Info, from) && !HasColumn(t.Info, to) {
+			return fmt.Errorf("the renaming of column %q to %q is unfinished: %s", from, to, wayout.FinishRename)
+		}
+	}
+	return nil
+}
