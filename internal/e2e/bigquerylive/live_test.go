@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/landfall/landfall/internal/tests/suite"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/bigquery"
-	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
 // TestLive leaves the machine, and only on request.
@@ -32,7 +32,7 @@ func TestLive(t *testing.T) {
 const propertyRuns = 17
 
 func runSuite(t *testing.T, opts bigquery.Options, seed int) {
-	conformance.Run(t, conformance.Options{
+	suite.Run(t, suite.Options{
 		PropertyRuns: propertyRuns, Seed: seed, OtherSchema: os.Getenv("LANDFALL_BIGQUERY_OTHER_DATASET"),
 		Open: func(t *testing.T) land.Warehouse {
 			wh, err := bigquery.Open(t.Context(), opts)

@@ -4,14 +4,14 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/internal/e2e/stress"
+	"github.com/landfall/landfall/internal/tests/suite"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
 func TestStress(t *testing.T) {
 	f := start(t)
 	f.double.Unmetered = true
-	stress.Run(t, "bigquery", conformance.StressOptions{
+	stress.Run(t, "bigquery", suite.StressOptions{
 		Sweeps: stress.Size(0, 16), Schedules: stress.Size(4, 200), Lives: stress.Size(1, 30),
 		Open: func(t *testing.T) land.Warehouse { return open(t, f.opts) }, OtherSchema: "other",
 	})

@@ -3,9 +3,9 @@ package faulttest
 import (
 	"testing"
 
-	"github.com/landfall/landfall/land/landtest/conformance"
+	"github.com/landfall/landfall/internal/tests/suite"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, conformance.Options{Open: openForStress, OtherSchema: "other"})
+	suite.Run(t, suite.Options{Open: openForStress, OtherSchema: "other"})
 }

@@ -14,9 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/landfall/landfall/internal/e2e/stress"
+	"github.com/landfall/landfall/internal/tests/suite"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/duckdb"
-	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
 func TestMain(m *testing.M) {
@@ -35,7 +35,7 @@ func must[T any](v T, err error) T {
 }
 
 func TestStress(t *testing.T) {
-	stress.Run(t, "duckdb", conformance.StressOptions{
+	stress.Run(t, "duckdb", suite.StressOptions{
 		Sweeps: stress.Size(1, 16), Schedules: stress.Size(51, 10_000), Lives: stress.Size(40, 2000),
 		Open: openForStress, OtherSchema: "other",
 	})

@@ -1,4 +1,4 @@
-// Package stress sizes and reports the runs of conformance.Stress.
+// Package stress sizes and reports the runs of suite.Stress.
 package stress
 
 import (
@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/landfall/landfall/land/landtest/conformance"
+	"github.com/landfall/landfall/internal/tests/suite"
 )
 
 // Size returns full if LANDFALL_FAULTS is "full", and otherwise quick.
@@ -20,12 +20,12 @@ func Size(quick, full int) int {
 }
 
 // Run starts at the seed in LANDFALL_SEED, and prints its counts under a name.
-func Run(t *testing.T, name string, opts conformance.StressOptions) {
+func Run(t *testing.T, name string, opts suite.StressOptions) {
 	seed, err := strconv.Atoi(cmp.Or(os.Getenv("LANDFALL_SEED"), "0"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	opts.Seed = seed
-	counts := conformance.Stress(t, opts)
+	counts := suite.Stress(t, opts)
 	fmt.Printf("%s %+v\n", name, counts)
 }

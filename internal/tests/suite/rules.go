@@ -1,0 +1,117 @@
+package suite
+
+import (
+	"strings"
+	"time"
+
+	"github.com/landfall/landfall/internal/engine/intercept"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func ruleTests() topic {
+	return topic{
+		"they rename, drop, parse and round":               rulesChangeColumns,
+		"another hash key, or none, is refused":            hashKeyIsChecked,
+		"a renamed column keeps its values":                renamedColumnKeepsValues,
+		"an erasure by value reaches every table":          erasureByValue,
+		"an erased key's tombstone keeps a replay from it": erasedKeyStaysOut,
+	}
+}
+
+func (x target) ruled(rules ...land.Rule) target {
+	x.opts.Columns = rules
+	return x
+}
+
+func hashOf(column string) land.Rule { return land.Hash(column, []byte("key")) }
+
+func rulesChangeColumns(e env) {
+	x := e.table("id:int64,unit_price:decimal(5,2),at:int64,share:float64", merge.Append{})
+	ruled := x.ruled(land.SnakeCase(), land.Rename("Order No", "id"), land.Drop("ssn"), land.Round("Unit Price", 2), land.Round("share", 1), land.ParseEpoch("at", time.Second))
+	ruled.loadFile("Order No,Unit Price,SSN,at,share", "1,-1.005,x,86400.5,0.25").committed(counts{Inserted: 1})
+	ruled.load("2|2.994|NULL|1").committed(counts{Inserted: 1})
+	x.withColumns("id:int64,unit_price:decimal(5,2),at:timestamp,share:decimal(38,1)").expectRows("1|-1.01|1970-01-02T00:00:00.5Z|0.3", "2|2.99|NULL|1.0")
+}
+
+func hashKeyIsChecked(e env) {
+	old := e.table("id:int64,v:int64", byVersion()).allowing(typemap.Contract{AddColumns: true})
+	old.seed("1|1")
+	plain := old.withColumns("id:int64,v:int64,email:string")
+	x := plain.ruled(hashOf("email")).as("hashed")
+	// The try that adds the column does not commit.
+	failLoad := intercept.On(intercept.Step(merge.StepEntry), intercept.Fail(errInjected))
+	x.hooked(failLoad).load("1|2|a@example.com").failed(errInjected)
+	x.load("1|2|a@example.com").committed(counts{Updated: 1})
+	x.expectFormat("2")
+	plain.expectRefusedFor(`The rule for column "email"`)
+	other := plain.ruled(land.Hash("email", []byte("other")))
+	other.expectRefusedFor(`The rule for column "email"`)
+	e.did(other.redefine())
+	other.seed("2|1|NULL")
+}
+
+func renamedColumnKeepsValues(e env) {
+	old := e.versionedTable().allowing(typemap.Contract{AddColumns: true, OtherColumns: true})
+	old.seed("1|1|a")
+	x := old.withColumns("id:int64,v:int64,remark:string")
+	if _, err := x.admin().RenameColumn(x.ctx, "id", "number"); err == nil || !strings.Contains(err.Error(), `Rename("number", "id")`) {
+		e.Fatalf("renaming the key gave %v", err)
+	}
+	failDDL := intercept.On(intercept.Is(intercept.Exec), intercept.Fail(errInjected))
+	if _, err := x.hooked(failDDL).admin().RenameColumn(x.ctx, "note", "remark"); err == nil {
+		e.Fatal("the fault did not strike")
+	}
+	if err := x.load("2|1|b").failed().err; !strings.Contains(err.Error(), "unfinished") {
+		e.Fatalf("a load in between gave %v", err)
+	}
+	e.did(x.admin().RenameColumn(x.ctx, "note", "remark"))
+	x.seed("2|1|b")
+	_ = causeOf[*land.DefinitionError](old.load("3|1|c").failed())
+	x.expectRows("1|1|a", "2|1|b")
+}
+
+func erasureByValue(e env) {
+	people := e.table("id:int64,v:int64,email:string,tags:table<string>", merge.History{Key: []string{"id"}, Version: "v"}).
+		ruled(hashOf("email")).rejecting(land.RejectBudget{Rows: 3})
+	people.load(`1|1|ann@example.com|["a"]`, `1|2|new@example.com|["b"]`, `2|1|bob@example.com|["c"]`, `3|1|cy@example.com|["d"]`,
+		`1|bad|NULL|NULL`, `9|bad|cy@example.com|NULL`, `2|bad|bob@example.com|NULL`).committed(counts{Inserted: 4, Rejected: 3})
+	mails := e.table("sender:string,day:date", merge.Append{}).partitioned(merge.Partition{Column: "day", RequireFilter: true})
+	mails.seed("ann@example.com|2026-01-01", "joann@example.com|2026-01-01")
+
+	erasure := land.Erasure{Columns: []string{"email", "sender"}, Values: parseRow("ann@example.com|cy@example.com")}
+	changes, err := land.Erase(e.Context(), erasure, people.sharing(mails)...)
+	e.must(err)
+	expect(e, "erased people", changes[0].Removed[people.name.String()], 3)
+	people.expectNamed("id", "2")
+	people.expectChild("tags", "value", "c")
+	people.expectRejects("position", "7")
+	mails.expectRows("joann@example.com|2026-01-01")
+}
+
+// sharing returns the admins of two tables, on one Warehouse value.
+func (x target) sharing(other target) (admins []land.Admin) {
+	x.Helper()
+	for _, each := range []target{x, other} {
+		table, err := land.NewTable[typemap.Row](x.warehouse, each.name.String(), each.opts)
+		x.must(err)
+		admins = append(admins, table.Admin())
+	}
+	return admins
+}
+
+func erasedKeyStaysOut(e env) {
+	x := e.versionedTable()
+	rows := []string{"1|1|ann", "1|2|ann", "2|1|bob"}
+	x.load(rows...).committed(counts{Inserted: 2, Duplicate: 1})
+	erase := func(column, value string, keep bool) {
+		_, err := land.Erase(x.ctx, land.Erasure{Columns: []string{column}, Values: parseRow(value), KeepTombstones: keep}, x.admin())
+		e.must(err)
+	}
+	erase("note", "ann", true)
+	e.must(x.load(rows...).err)
+	x.expectRows("2|1|bob")
+	erase("id", "1", false)
+	x.seed("1|1|back")
+}

@@ -1,0 +1,130 @@
+package suite
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/landfall/landfall/internal/tests/life"
+	"github.com/landfall/landfall/land"
+)
+
+// StressOptions configures [Stress]. Only Open is required.
+type StressOptions struct {
+	// Open is as in [Options].
+	Open func(*testing.T) land.Warehouse
+	// Sweeps is how many modes have each call of a load struck in turn, in four ways.
+	// 16 covers them all.
+	Sweeps int
+	// Schedules is how many interleavings of two to four loads are run, with crashes.
+	Schedules int
+	// Lives is how many tables are taken through some twenty steps of every kind: loads,
+	// admin changes, restores and changed options, with crashes and overlaps. A third
+	// have loads in shards, and a third several feeds. 17 covers each mode, and 51 each mode in all three ways.
+	Lives int
+	// OtherSchema names a second scratch schema, to which lives move their bookkeeping.
+	OtherSchema string
+	// Seed is that of the first sweep, schedule and life; each next one adds 1. To repeat one,
+	// give the seed in its test's name.
+	Seed int
+}
+
+// StressCounts is what [Stress] did and found.
+type StressCounts struct {
+	// Strikes counts the faults of the sweeps, and Crashes and Conflicts those of the schedules.
+	Strikes, Schedules, Crashes, Conflicts int
+	// Steps counts those of the lives, and Refusals the steps that were rightly refused.
+	Lives, Steps, Refusals int
+	// Missing and Extra count rows. An altered row is one of each.
+	Missing, Extra int
+}
+
+// scoreboard is shared by parallel tests.
+type scoreboard struct {
+	mu sync.Mutex
+	StressCounts
+}
+
+func (s *scoreboard) add(count *int, n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	*count += n
+}
+
+const schedulesPerWarehouse, livesPerWarehouse = 20, 5
+
+// Stress runs generated loads under faults and overlaps, as subtests of t, and compares
+// each table with a model. It takes far longer than [Run].
+func Stress(t *testing.T, opts StressOptions) StressCounts {
+	t.Helper()
+	if opts.Open == nil || min(opts.Sweeps, opts.Schedules, opts.Lives, opts.Seed) < 0 {
+		t.Fatal("suite: give Open, and no negative number")
+	}
+	var score scoreboard
+	var tally life.Tally
+	parallel := func(t *testing.T, name string, test func(env)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(env{T: t, warehouse: opts.Open(t)})
+		})
+	}
+	t.Run("Stress", func(t *testing.T) {
+		for seed := opts.Seed; seed < opts.Seed+opts.Sweeps; seed++ {
+			parallel(t, fmt.Sprint("sweep of seed ", seed), func(e env) { sweepMode(e, newHistory(seed), &score) })
+		}
+		inGroups := func(name string, n, size int, test func(e env, seed int)) {
+			for first, end := opts.Seed, opts.Seed+n; first < end; first += size {
+				parallel(t, fmt.Sprint(name, " from ", first), func(e env) {
+					for seed := first; seed < min(end, first+size); seed++ {
+						e.run(fmt.Sprint("seed ", seed), func(e env) { test(e, seed) })
+					}
+				})
+			}
+		}
+		inGroups("schedules", opts.Schedules, schedulesPerWarehouse, func(e env, seed int) { runSchedule(e, seed, &score) })
+		inGroups("lives", opts.Lives, livesPerWarehouse, func(e env, seed int) {
+			score.add(&score.Lives, 1)
+			s := &scheduler{random: rand.New(rand.NewPCG(uint64(seed), 0)), paused: make(chan struct{})}
+			life.Run(e.T, life.Config{
+				Warehouse: e.warehouse, OtherSchema: opts.OtherSchema, Seed: seed, Tally: &tally,
+				Scheduler: life.Scheduler{Spawn: s.spawn, Pause: s.pause, Run: s.run},
+			})
+		})
+	})
+	if score.Steps, score.Refusals = tally.Totals(); score.Steps > 0 {
+		t.Logf("the steps of %d lives:\n%s", score.Lives, &tally)
+	}
+	return score.StressCounts
+}
+
+// expectModel counts the rows that differ, and then fails for them.
+func (s *scoreboard) expectModel(x target, h history, m model) {
+	x.Helper()
+	names := line(h.columns(), "_load_id")
+	_, want := h.storedLines(m.rows())
+	extra := x.read(columnsOf(x.builder().TargetSchema(), names))
+	var missing []string
+	for _, row := range want {
+		if i := slices.Index(extra, row); i >= 0 {
+			extra = slices.Delete(extra, i, i+1)
+		} else {
+			missing = append(missing, row)
+		}
+	}
+	s.add(&s.Missing, len(missing))
+	if s.add(&s.Extra, len(extra)); len(missing)+len(extra) > 0 {
+		x.Fatalf("%s differs from the model, in %s:\nmissing %q\nextra %q", h.name, names, missing, extra)
+	}
+}
+
+// expectNoFilesAfterGC allows for the files of a process that died.
+func (x target) expectNoFilesAfterGC() {
+	x.Helper()
+	if x.files() != nil {
+		x.did(x.at(time.Now().Add(time.Hour)).admin().GC(x.ctx, land.Retention{Staging: time.Minute}))
+		x.expectNoFiles()
+	}
+}
