@@ -14,9 +14,9 @@ func TestCoreImports(t *testing.T) {
 	upwards := []string{
 		"internal/ledger/feedid", "internal/message/wayout", "internal/data/gofield", "typemap", "internal/data/nested", "internal/data/jsonform", "internal/data/block", "internal/data/parquetwrite",
 		"internal/data/rowset", "internal/cloud/bqlabel", "internal/sql/sqltext", "internal/tabledef", "internal/ledger/ledgersql", "internal/data/parquetread", "stage",
-		"merge", "internal/data/rules", "internal/data/infer", "watermark", "internal/data/handover", "internal/sql/upkeep", "audit", "internal/sql/audittable", "land/driver", "internal/engine/clock",
+		"merge", "internal/data/rules", "watermark", "internal/data/record", "internal/data/infer", "internal/data/handover", "internal/sql/upkeep", "audit", "internal/sql/audittable", "land/driver", "internal/engine/clock",
 		"internal/engine/loadctx", "internal/sql/sqlscan", "internal/engine/session", "internal/ledger", "internal/engine/call", "internal/engine/commit", "internal/engine/target",
-		"internal/engine/intake", "internal/engine/load", "internal/engine/admin", "land", "land/source",
+		"internal/engine/intake", "internal/engine/rowfeed", "internal/engine/load", "internal/engine/admin", "land", "land/source",
 	}
 	libraries := []string{
 		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -14,7 +15,7 @@ var errEnded = errors.New("the batch has ended")
 // After any error it can only fail, so a bad row cannot be lost by ignoring one.
 type Batch[T any] struct {
 	loader *loader
-	rows   rowReader[T] // nil if the load has committed before
+	rows   rowfeed.Reader[T] // nil if the load has committed before
 	// restart is the error for adding rows without having asked where to start.
 	restart error
 	// finishedElsewhere is true once a checkpoint has found that another attempt committed the load.
@@ -73,7 +74,7 @@ func (b *Batch[T]) AddAll(rows iter.Seq2[T, error]) error {
 		return l.wrap(errEnded)
 	}
 	if b.open() {
-		b.note(b.rows.readAll(l.ctx, rows))
+		b.note(b.rows.ReadAll(l.ctx, rows))
 	}
 	return l.wrap(l.err)
 }

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/landfall/landfall/internal/data/block"
-	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -46,7 +45,8 @@ func InferSchema(ctx context.Context, rows iter.Seq2[typemap.Row, error], opts O
 	}
 	batch := infer.NewBatch(base)
 	defer batch.Close()
-	if err := (surveyor[typemap.Row]{batch}).readAll(ctx, rows); err != nil {
+	surveyor := rowfeed.Surveyor[typemap.Row]{Batch: func() *infer.Batch { return batch }}
+	if err := surveyor.ReadAll(ctx, rows); err != nil {
 		return nil, err
 	}
 	reading, err := batch.Resolve()
@@ -93,7 +93,7 @@ func (t *table) awaitColumns() error {
 	spec.Table.PartitionExpiry = 0
 	standIn, err := call.Compile(call.Settings{Rejects: s.Rejects, Budget: s.Budget, Retry: s.Retry, Spec: merge.Spec{
 		Dialect: spec.Dialect, Target: spec.Target, Bookkeeping: spec.Bookkeeping, Table: spec.Table,
-		Mode: merge.Append{}, Schema: placeholderSchema(), Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
+		Mode: merge.Append{}, Schema: rowfeed.Placeholder(), Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
 	}})
 	if err == nil {
 		standIn.Cursor, standIn.Checkpoint = s.Cursor, s.Checkpoint
@@ -104,10 +104,6 @@ func (t *table) awaitColumns() error {
 	}
 	t.compiled, t.pending = standIn, true
 	return err
-}
-
-func placeholderSchema() typemap.Schema {
-	return typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
 }
 
 func (r *run) newInferenceBatch() *infer.Batch {
@@ -174,72 +170,15 @@ func (l *loader) inferColumns() error {
 		return err
 	}
 	l.cautions, l.inferred, l.waiting = reading.Warnings, l.target.Opts.Spec.Schema, reading.Waiting()
-	encoder, err := typemap.NewEncoder[typemap.Row](reading.Schema)
-	if err != nil {
-		return err
-	}
-	rows := feederFor(l, encoder)
-	rows.table.Batch, rows.table.Inferred = s.Batch, reading
-	return l.rewindIfUnordered(rows.readAll(l.ctx, s.Rows))
+	return l.rewindIfUnordered(rowfeed.SecondPass(l.feedConfig(), s.Batch, reading))
 }
 
 // endIfEmpty tells a batch with no rows from one whose rows show no column, and which must not pass for landed.
-func (l *loader) endIfEmpty(batch *infer.Batch, reading *infer.Reading) (failure error) {
-	load := handover.Load{Context: l.ctx, Table: handover.Table{Rules: l.rules, Schema: placeholderSchema(), Batch: batch, Inferred: reading}}
-	load.TakeRow = func(_ typemap.Row, err error) bool {
-		if handover.Signal(err) != nil || failure != nil {
-			return failure == nil
-		}
-		if bad := rules.BadRow(err); bad != nil {
-			err = (&rules.Plan{Set: l.rules}).Reject(*bad)
-		}
-		failure = errors.Join(infer.ErrNoColumns, err)
-		return false
+func (l *loader) endIfEmpty(batch *infer.Batch, reading *infer.Reading) error {
+	err := rowfeed.CheckEmpty(l.ctx, batch, reading, nil)
+	if err == nil && l.target.Opts.Set != nil {
+		err = fmt.Errorf("%w: declare the columns of a table that may first be empty in a Tx", infer.ErrNoColumns)
 	}
-	load.TakeBlock = func(b *block.Block) bool {
-		for row, err := range b.Rows() {
-			return load.TakeRow(row, err)
-		}
-		return true
-	}
-	if batch.Rows(load.Yield); failure == nil && l.target.Opts.Set != nil {
-		failure = fmt.Errorf("%w: declare the columns of a table that may first be empty in a Tx", infer.ErrNoColumns)
-	}
-	l.empty = failure == nil
-	return failure
-}
-
-// surveyor takes the sources of a first pass.
-type surveyor[T any] struct{ batch *infer.Batch }
-
-func (surveyor[T]) Add(T) error {
-	return errors.New("a table that infers its columns takes its rows straight from source.File, source.Read or source.Maps, with no loop between")
-}
-
-func (s surveyor[T]) readAll(ctx context.Context, rows iter.Seq2[T, error]) error {
-	var failure error
-	values, _ := any(rows).(iter.Seq2[typemap.Row, error]) // NewTable has seen to T
-	if values == nil {
-		return errNilIterator
-	}
-	load := handover.Load{Context: ctx, Table: handover.Table{Dialect: s.batch.Dialect, Rules: s.batch.Rules, Batch: s.batch}}
-	load.TakeRow = func(_ typemap.Row, err error) bool {
-		switch bad, signal := rules.BadRow(err), handover.Signal(err); {
-		case failure != nil:
-		case err == nil:
-			failure = s.Add(*new(T))
-		case bad != nil:
-			failure = s.batch.Defer(new(*bad))
-		case signal != nil:
-			failure = s.batch.Defer(signal)
-		default:
-			failure = err
-		}
-		return failure == nil
-	}
-	load.TakeBlock = func(*block.Block) bool { return load.TakeRow(nil, nil) }
-	values(load.Yield)
-	result := failure
-	failure = errEnded // for an iterator that yields after it has returned
-	return result
+	l.empty = err == nil
+	return err
 }

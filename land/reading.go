@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/engine/loadctx"
+	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/tabledef"
@@ -113,7 +114,7 @@ func (l *loader) startFiles(store stage.Store, attempt string, from ledger.Origi
 func readAll[T any](l *loader, encoder *typemap.Encoder[T], extract Extract[T]) error {
 	reader := readerFor(l, encoder)
 	read := func(ctx context.Context) error {
-		return reader.readAll(ctx, extract(loadctx.With(ctx, l.conn.Tag, l.conn.Log), l.since))
+		return reader.ReadAll(ctx, extract(loadctx.With(ctx, l.conn.Tag, l.conn.Log), l.since))
 	}
 	if l.stream != nil {
 		return l.rewindIfUnordered(l.stream.run(read))
@@ -121,29 +122,16 @@ func readAll[T any](l *loader, encoder *typemap.Encoder[T], extract Extract[T]) 
 	return l.rewindIfUnordered(read(l.ctx))
 }
 
-// rowReader takes a load's rows.
-type rowReader[T any] interface {
-	Add(T) error
-	readAll(context.Context, iter.Seq2[T, error]) error
-}
-
 // readerFor returns nil if the load takes no rows.
-func readerFor[T any](l *loader, encoder *typemap.Encoder[T]) rowReader[T] {
+func readerFor[T any](l *loader, encoder *typemap.Encoder[T]) rowfeed.Reader[T] {
 	switch {
 	case l.survey != nil:
-		return surveyor[T]{l.survey.Batch}
+		batch := l.survey.Batch
+		return rowfeed.Surveyor[T]{Batch: func() *infer.Batch { return batch }}
 	case l.intake != nil:
-		return feederFor(l, encoder)
+		return rowfeed.NewFeeder(l.feedConfig(), encoder)
 	}
 	return nil
-}
-
-func feederFor[T any](l *loader, encoder *typemap.Encoder[T]) *feeder[T] {
-	f := newFeeder(l.intake, l, encoder)
-	info := l.target.Info // a stream's committer may read it anew
-	f.table.Lacks, f.stream = func(positions []int) { l.warnOfLacking(info, positions) }, l.stream
-	f.correction = l.correction
-	return f
 }
 
 // warnOfLacking is told of the incoming columns that a source has no field for. An upsert then clears what they held.

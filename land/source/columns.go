@@ -43,8 +43,8 @@ func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layo
 	return l
 }
 
-// reportLacking tells the load of the columns that no field was for.
-func (l *layout) reportLacking() {
+// ReportLacking tells the load of the columns that no field was for.
+func (l *layout) ReportLacking() {
 	var positions []int
 	for i := range l.given {
 		if !l.given[i].Load() {

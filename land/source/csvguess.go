@@ -28,8 +28,8 @@ func guessHeader(lines *lineReader, batch *infer.Batch, opts *Options) (header, 
 		if isFiller(line, separators) {
 			continue
 		}
-		below := linesAhead(lines, separators)
-		h := guessSeparator(line, below, separators, batch)
+		below := linesAhead(lines, separators, line)
+		h := guessSeparator(line, below, separators, batch.Knows)
 		if h.named == 1 && h.declared == 0 && titles < maxTitleLines && isAboveHeader(below, separators, batch) {
 			titles++
 			continue
@@ -45,11 +45,24 @@ func isFiller(line string, separators []rune) bool {
 	return strings.Trim(line, " \t\r\""+string(separators)) == ""
 }
 
-// linesAhead returns the next few whole lines that hold anything, and does not take them.
-func linesAhead(lines *lineReader, separators []rune) (below []string) {
-	head, err := lines.text.Peek(bufferBytes) // a read error comes again
+// linesAhead returns the next few whole lines that hold anything, and does not take them. Below a line that any
+// separator parts into several cells only one is needed, so a slow reader is not waited for further.
+func linesAhead(lines *lineReader, separators []rune, above string) []string {
+	wanted := maxTitleLines + 1
+	if hasSeveralCells([]string{above}, separators) {
+		wanted = 1
+	}
+	head, err := lines.peekUntil(func(head []byte) bool { return len(wholeLines(head, separators, false)) >= wanted })
+	return wholeLines(head, separators, errors.Is(err, io.EOF)) // a read error comes again
+}
+
+func hasSeveralCells(lines []string, separators []rune) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return guessSeparator(line, nil, separators, knowsNothing).named > 1 })
+}
+
+func wholeLines(head []byte, separators []rune, ended bool) (below []string) {
 	for line := range strings.Lines(string(head)) {
-		whole := strings.HasSuffix(line, "\n") || errors.Is(err, io.EOF)
+		whole := strings.HasSuffix(line, "\n") || ended
 		if line = strings.TrimRight(line, "\r\n"); whole && !isFiller(line, separators) {
 			if below = append(below, line); len(below) > maxTitleLines {
 				break
@@ -60,10 +73,10 @@ func linesAhead(lines *lineReader, separators []rune) (below []string) {
 }
 
 // guessSeparator prefers the most known names, then as many fields as the next line has, and then the most fields.
-func guessSeparator(line string, below []string, separators []rune, batch *infer.Batch) (best header) {
+func guessSeparator(line string, below []string, separators []rune, knows func(name string) bool) (best header) {
 	var bestScore []int
 	for _, separator := range separators {
-		h := newHeader(line, separator, batch.Knows)
+		h := newHeader(line, separator, knows)
 		score := []int{h.declared, 0, len(h.names)}
 		if len(h.names) > 1 && len(below) > 0 && len(splitNames(below[0], separator)) == len(h.names) {
 			score[1] = 1
@@ -78,7 +91,7 @@ func guessSeparator(line string, below []string, separators []rune, batch *infer
 // isAboveHeader reports whether the first line below that has several cells has a known name.
 func isAboveHeader(below []string, separators []rune, batch *infer.Batch) bool {
 	for _, line := range below {
-		if h := guessSeparator(line, nil, separators, batch); h.named > 1 {
+		if h := guessSeparator(line, nil, separators, batch.Knows); h.named > 1 {
 			return h.declared > 0
 		}
 	}
@@ -93,7 +106,7 @@ func (h *header) checkGuess(below []string, separators []rune, batch *infer.Batc
 	if h.declared > 0 {
 		return nil
 	}
-	if slices.ContainsFunc(h.names, func(name string) bool { return infer.OfCell(name).IsData() }) {
+	if h.looksLikeData() {
 		return errors.New("this line has a number or a date, so it looks like a row: give the file a header, or declare one of its columns")
 	}
 	if batch.Stored != nil || slices.ContainsFunc(batch.Rules.Secrets(), func(field string) bool { return field != "" }) {
@@ -112,4 +125,8 @@ func (h *header) checkGuess(below []string, separators []rune, batch *infer.Batc
 		}
 	}
 	return nil
+}
+
+func (h *header) looksLikeData() bool {
+	return slices.ContainsFunc(h.names, func(name string) bool { return infer.OfCell(name).IsData() })
 }

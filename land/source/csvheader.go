@@ -56,15 +56,18 @@ func (h *header) syntax(lines *lineReader, opts *Options) *csvSyntax {
 func splitHeader(line string, separators []rune, columns *columns) header {
 	var best header
 	for i, separator := range separators {
-		h := newHeader(line, separator, func(name string) bool {
-			position, ok := findPadded(columns, name)
-			return ok && position >= 0 || name != "" && columns.table.Rules.Drops(name)
-		})
+		h := newHeader(line, separator, columns.declares)
 		if i == 0 || h.declared > best.declared {
 			best = h
 		}
 	}
 	return best
+}
+
+// declares reports whether a name in a header is that of a column, or of a field that a rule drops.
+func (c *columns) declares(name string) bool {
+	position, ok := findPadded(c, name)
+	return ok && position >= 0 || name != "" && c.table.Rules.Drops(name)
 }
 
 func splitNames(line string, separator rune) []string {
@@ -118,6 +121,17 @@ func (h *header) bind(columns *columns) error {
 		h.positions[i] = position
 	}
 	return nil
+}
+
+// bindAgain is bind for a header that was split without the columns.
+func (h *header) bindAgain(columns *columns) error {
+	h.declared, h.placed = 0, 0
+	for _, name := range h.names {
+		if columns.declares(name) {
+			h.declared++
+		}
+	}
+	return h.bind(columns)
 }
 
 // markGiven takes a header that has been bound.

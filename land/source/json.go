@@ -28,7 +28,7 @@ func newJSONChunker(file *input, lines *lineReader) (chunker, error) {
 		return nil, err
 	}
 	// A read error comes again when reading gets that far.
-	head, _ := lines.text.Peek(bufferBytes)
+	head, _ := lines.peekUntil(showsJSONLayout)
 	if head[0] == '[' || startsMultilineObject(head) {
 		return newJSONStream(file, lines), nil
 	}
@@ -68,6 +68,12 @@ func jsonRecords(fill func(string, *block.Block) bool, decode func(string) (type
 		}
 		return inRecord(bad, record), nil
 	}
+}
+
+// showsJSONLayout reports whether more text could not change what [newJSONChunker] makes of a file's start.
+func showsJSONLayout(head []byte) bool {
+	first, rest, whole := bytes.Cut(head, []byte("\n"))
+	return bytes.HasPrefix(head, []byte("[")) || whole && (len(bytes.TrimSpace(rest)) > 0 || jsontext.Value(first).IsValid(lenientJSON()))
 }
 
 // startsMultilineObject reports whether the first line leaves an object open and

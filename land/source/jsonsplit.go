@@ -88,6 +88,9 @@ func (s *objectSplitter) survey(survey *infer.Survey, opts *Options) func(record
 	var last []*infer.Field // most records have the fields of the one before
 	return func(record string) {
 		members, ok := s.split(record)
+		if ok || !isBlankJSON(record) {
+			survey.Rows++
+		}
 		for i := 0; ok && i < len(members); i++ {
 			if i == len(last) {
 				last = append(last, survey.Field(members[i].name))

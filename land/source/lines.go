@@ -51,6 +51,19 @@ func (l *lineReader) next() (string, error) {
 	}
 }
 
+// peekUntil looks ahead, as far as the buffer goes, and waits for no more text once it has enough.
+func (l *lineReader) peekUntil(enough func(head []byte) bool) ([]byte, error) {
+	for {
+		head, _ := l.text.Peek(l.text.Buffered()) // they are buffered
+		if len(head) == l.text.Size() || enough(head) {
+			return head, nil
+		}
+		if head, err := l.text.Peek(len(head) + 1); err != nil {
+			return head, err
+		}
+	}
+}
+
 // skipBlankLines moves past lines that hold nothing at all, or returns io.EOF.
 func (l *lineReader) skipBlankLines() error {
 	for {

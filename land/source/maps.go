@@ -1,24 +1,18 @@
 package source
 
 import (
-	"bufio"
-	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/landfall/landfall/internal/data/handover"
-	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
-	"github.com/landfall/landfall/watermark"
 )
 
 // Maps returns rows that come as maps, such as the records of an API. Each is read as the JSON that
@@ -31,9 +25,9 @@ func Maps(rows iter.Seq2[map[string]any, error], schema typemap.Schema) iter.Seq
 	return func(yield func(typemap.Row, error) bool) {
 		var err error
 		if out := handover.OutputOf(yield); out.Surveys() {
-			err = surveyMaps(asJSON(rows), out)
+			sendMapRecords(asJSON(rows), out, yield)
 		} else {
-			err = sendRecords(asJSON(rows), schema, out, yield)
+			err = sendMapRows(asJSON(rows), schema, out, yield)
 		}
 		if err != nil {
 			yield(nil, err)
@@ -99,8 +93,8 @@ func withNumbers(value any, depth int) (_ any, ok bool) {
 	return value, ok
 }
 
-// sendRecords gives out each row as it comes, since the next may be long in coming.
-func sendRecords(records iter.Seq2[string, error], schema typemap.Schema, out handover.Output, yield func(typemap.Row, error) bool) error {
+// sendMapRows gives out each row as it comes, since the next may be long in coming.
+func sendMapRows(records iter.Seq2[string, error], schema typemap.Schema, out handover.Output, yield func(typemap.Row, error) bool) error {
 	layout, err := layoutFor(schema, &Options{Format: JSON}, out.Table)
 	if err != nil {
 		return err
@@ -119,89 +113,22 @@ func sendRecords(records iter.Seq2[string, error], schema typemap.Schema, out ha
 		}
 	}
 	if hasRows {
-		layout.reportLacking()
+		layout.ReportLacking()
 	}
 	return nil
 }
 
-// spooled is what a source of maps yielded, if that was no row.
-type spooled struct {
-	Reached *watermark.Mark   `json:",omitempty"`
-	Moved   *watermark.Moved  `json:",omitempty"`
-	Bad     *typemap.RowError `json:",omitempty"`
-	Message string            `json:",omitempty"`
-}
-
-// surveyMaps keeps each row as a line of JSON, and anything else as one after a "!".
-func surveyMaps(records iter.Seq2[string, error], out handover.Output) error {
-	survey := out.Batch.NewSurvey()
-	note := newObjectSplitter(out.Batch).survey(survey, new(Options))
-	spool, err := out.Batch.Spool(func(file io.Writer) error {
-		w := bufio.NewWriterSize(file, bufferBytes)
-		for record, err := range records {
-			if err == nil {
-				note(record)
-			} else if record, err = spoolLine(err); err != nil {
-				return err
-			}
-			if _, err := w.WriteString(record + "\n"); cmp.Or(err, survey.Err(), context.Cause(out.Context)) != nil {
-				return cmp.Or(err, survey.Err(), context.Cause(out.Context))
-			}
+// sendMapRecords is for a table whose columns are not known here.
+func sendMapRecords(texts iter.Seq2[string, error], out handover.Output, yield func(typemap.Row, error) bool) {
+	for text, err := range texts {
+		var more bool
+		if err == nil {
+			more = out.SendRecord(&record.Record{Origin: jsonOrigin{}, Text: text})
+		} else {
+			more = yield(nil, err)
 		}
-		return w.Flush()
-	})
-	if err != nil {
-		return err
-	}
-	return out.Batch.Add(func(yield func(typemap.Row, error) bool) {
-		yieldFatal(yield, "", sendRecords(unspool(spool), nil, handover.OutputOf(yield), yield))
-	}, false, survey)
-}
-
-// spoolLine returns a fatal error as it is.
-func spoolLine(yielded error) (string, error) {
-	var entry spooled
-	if reached, isSignal := yielded.(watermark.Reached); isSignal {
-		entry.Reached = &reached.Mark
-	} else if moved, isSignal := yielded.(watermark.Moved); isSignal {
-		entry.Moved = &moved
-	} else if bad := rules.BadRow(yielded); bad != nil {
-		entry.Bad, entry.Message = new(*bad), fmt.Sprint(bad.Err)
-		entry.Bad.Err, entry.Bad.Values = nil, nil
-	} else {
-		return "", yielded
-	}
-	text, err := json.Marshal(entry)
-	return "!" + string(text), err
-}
-
-func unspool(spool io.Reader) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for lines := newLineReader(spool); ; {
-			line, err := lines.next()
-			if err == io.EOF {
-				return
-			}
-			if text, isOther := strings.CutPrefix(line, "!"); isOther {
-				err = unspoolLine(text)
-			}
-			if !yield(line, err) {
-				return
-			}
+		if !more {
+			return
 		}
 	}
-}
-
-func unspoolLine(text string) error {
-	var entry spooled
-	switch err := json.Unmarshal([]byte(text), &entry); {
-	case err != nil:
-		return err
-	case entry.Moved != nil:
-		return *entry.Moved
-	case entry.Bad == nil:
-		return watermark.Reached{Mark: *cmp.Or(entry.Reached, new(watermark.Mark))}
-	}
-	entry.Bad.Err = errors.New(entry.Message)
-	return entry.Bad
 }

@@ -156,29 +156,30 @@ func eachFlattened(batch *infer.Batch, name string, v typemap.Value, depth int, 
 }
 
 // surveyParquet stops as soon as it can: for most types one value says all.
-func surveyParquet(r io.Reader, out handover.Output) ([]*infer.Survey, error) {
+func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*infer.Survey, error) {
 	var file parquetFile
 	defer file.close()
 	if err := file.open(r); err != nil {
 		return nil, err
 	}
-	s := out.Batch.NewSurvey()
+	s := batch.NewSurvey()
+	s.Rows = file.Unread()
 	for _, field := range file.Fields {
-		if !field.Nested() || !out.Batch.Flattens(field.Name, 0) {
+		if !field.Nested() || !batch.Flattens(field.Name, 0) {
 			s.Field(field.Name)
 		}
 	}
 	add := func(name string, v typemap.Value) { s.Add(s.Field(name), v) }
 	for len(file.Fields) > 0 {
 		rows, err := file.Next()
-		if err = cmp.Or(err, context.Cause(out.Context), s.Err()); err != nil {
+		if err = cmp.Or(err, context.Cause(ctx), s.Err()); err != nil {
 			return []*infer.Survey{s}, err
 		}
 		file.Fields = slices.DeleteFunc(file.Fields, func(field *parquetread.Field) (settled bool) {
-			uniform := field.Uniform(out.Batch.IsRoomy(field.Name))
+			uniform := field.Uniform(batch.IsRoomy(field.Name))
 			for row := 0; row < rows && !settled; row++ {
 				v := field.Value(row)
-				eachFlattened(out.Batch, field.Name, v, 0, add)
+				eachFlattened(batch, field.Name, v, 0, add)
 				settled = !v.IsNull() && v.Kind() <= typemap.Table && uniform
 			}
 			return settled

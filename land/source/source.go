@@ -56,7 +56,7 @@ func Read(r io.Reader, schema typemap.Schema, opts *Options) iter.Seq2[typemap.R
 		case used.Swap(true):
 			err = errors.New("the reader has been read already: source.File can start again")
 		case out.Surveys():
-			err = surveySpooled(r, options, out)
+			err = surveyReader(r, options, out)
 		default:
 			err = sendRows(r, schema, &options, out)
 		}
@@ -96,7 +96,7 @@ func sendRows(r io.Reader, schema typemap.Schema, opts *Options, out handover.Ou
 		return err
 	}
 	if rows > 0 {
-		layout.reportLacking()
+		layout.ReportLacking()
 	}
 	return nil
 }

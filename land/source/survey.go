@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -22,9 +23,9 @@ var errChanged = errors.New("the file changed while it was read")
 func surveyFile(file fs.File, reopen func() (fs.File, error), opts Options, out handover.Output) error {
 	first, err := file.Stat()
 	if err != nil || !first.Mode().IsRegular() || first.ModTime().IsZero() {
-		return surveySpooled(file, opts, out)
+		return surveyReader(file, opts, out)
 	}
-	return survey(file, opts, out, func(opts *Options, out handover.Output) error {
+	again := func(opts *Options, out handover.Output) error {
 		file, err := reopen()
 		if err != nil {
 			return err
@@ -41,45 +42,63 @@ func surveyFile(file fs.File, reopen func() (fs.File, error), opts Options, out 
 			return err
 		}
 		return cmp.Or(sendRows(file, nil, opts, out), unchanged())
-	})
+	}
+	surveyWhole(opts.Name, out, func(batch *infer.Batch) error { return survey(out.Context, file, opts, batch, again) })
+	return nil
 }
 
-func surveySpooled(r io.Reader, opts Options, out handover.Output) error {
-	spool, err := out.Batch.Spool(func(w io.Writer) error {
-		_, err := io.Copy(w, &cancellable{ctx: out.Context, text: r})
-		return err
-	})
-	if err != nil {
-		return err
+// surveyReader keeps a copy for the second pass. A stream cannot wait for the reader's end, and so is given each record as it comes.
+func surveyReader(r io.Reader, opts Options, out handover.Output) error {
+	if out.Stream && opts.format() != Parquet && !opts.whole && !opts.NoHeader {
+		return sendRecords(r, &opts, out)
 	}
-	return survey(io.NewSectionReader(spool, 0, spool.Size()), opts, out, func(opts *Options, out handover.Output) error {
-		return sendRows(spool, nil, opts, out)
+	surveyWhole(opts.Name, out, func(batch *infer.Batch) error {
+		spool, err := batch.Spool(func(w io.Writer) error {
+			_, err := io.Copy(w, &cancellable{ctx: out.Context, text: r})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		again := func(opts *Options, out handover.Output) error { return sendRows(spool, nil, opts, out) }
+		return survey(out.Context, io.NewSectionReader(spool, 0, spool.Size()), opts, batch, again)
+	})
+	return nil
+}
+
+// surveyWhole gives the load a whole file in one call, and with it any error.
+func surveyWhole(name string, out handover.Output, note func(*infer.Batch) error) {
+	out.Survey(func(batch *infer.Batch) error {
+		if err := note(batch); err != nil {
+			return fatal(name, err)
+		}
+		return nil
 	})
 }
 
 // survey reads a file through, and gives the batch what will read it again.
-func survey(r io.Reader, opts Options, out handover.Output, again func(*Options, handover.Output) error) (err error) {
+func survey(ctx context.Context, r io.Reader, opts Options, batch *infer.Batch, again func(*Options, handover.Output) error) (err error) {
 	var surveys []*infer.Survey
 	switch err = opts.validate(); {
 	case err != nil:
 	case opts.whole || opts.NoHeader:
 		err = errors.New("columns are inferred only from fields with names: read the file with a header, or into a table that declares them")
 	case opts.format() == Parquet:
-		surveys, err = surveyParquet(r, out)
+		surveys, err = surveyParquet(ctx, r, batch)
 	default:
-		surveys, err = surveyText(&input{Reader: r}, &opts, out)
+		surveys, err = surveyText(ctx, &input{Reader: r}, &opts, batch)
 	}
 	if err != nil && err != io.EOF {
 		return err
 	}
-	return out.Batch.Add(func(yield func(typemap.Row, error) bool) {
+	return batch.Add(func(yield func(typemap.Row, error) bool) {
 		yieldFatal(yield, opts.Name, again(&opts, handover.OutputOf(yield)))
 	}, opts.format() != JSON && surveys != nil, surveys...)
 }
 
 // surveyText also sets the options to where it found a CSV header.
-func surveyText(file *input, opts *Options, out handover.Output) ([]*infer.Survey, error) {
-	lines, err := openLines(out.Context, file, opts)
+func surveyText(ctx context.Context, file *input, opts *Options, batch *infer.Batch) ([]*infer.Survey, error) {
+	lines, err := openLines(ctx, file, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -88,15 +107,15 @@ func surveyText(file *input, opts *Options, out handover.Output) ([]*infer.Surve
 		if err != nil {
 			return nil, err
 		}
-		return surveyChunks(chunks, out.Batch, func(s *infer.Survey) func(string) { return newObjectSplitter(out.Batch).survey(s, opts) })
+		return surveyChunks(chunks, batch, func(s *infer.Survey) func(string) { return newObjectSplitter(batch).survey(s, opts) })
 	}
-	h, err := guessHeader(lines, out.Batch, opts)
+	h, err := guessHeader(lines, batch, opts)
 	if err != nil {
 		return nil, err
 	}
 	opts.SkipLines, opts.Separator = int(lines.count)-1, h.separator
 	syntax := h.syntax(lines, opts)
-	return surveyChunks(newCSVChunker(file, lines, syntax), out.Batch, (&csvDecoder{layout: &layout{opts: opts}, header: h, syntax: syntax}).survey)
+	return surveyChunks(newCSVChunker(file, lines, syntax), batch, (&csvDecoder{layout: &layout{opts: opts}, header: h, syntax: syntax}).survey)
 }
 
 // surveyChunks shares a file among the processors, each with a survey of its own.
@@ -135,7 +154,12 @@ func (c *csvDecoder) survey(s *infer.Survey) func(record string) {
 		}
 	}
 	return func(record string) {
-		if c.record.split(record, c.syntax, len(fields)) != nil || c.isBlank() {
+		err := c.record.split(record, c.syntax, len(fields))
+		if err == nil && c.isBlank() {
+			return
+		}
+		s.Rows++
+		if err != nil {
 			return
 		}
 		cells, _ := c.fields()

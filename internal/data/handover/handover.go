@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
@@ -20,6 +21,10 @@ type Load struct {
 	// TakeRow and TakeBlock return false to stop the source. TakeBlock does not keep the block.
 	TakeRow   func(typemap.Row, error) bool
 	TakeBlock func(*block.Block) bool
+	// Survey is set in the first pass of a load that infers its columns. It runs note under the load's lock, with the batch
+	// that takes the next rows. The source does not keep the batch, and in a stream waits for nothing inside note.
+	// An error has failed the load already, so the source only stops.
+	Survey func(note func(*infer.Batch) error) error
 }
 
 // Table is what a source can know of where its rows go. It is zero if they go to anything but a load.
@@ -28,15 +33,14 @@ type Table struct {
 	Rules   *rules.Set
 	// Schema has the columns of incoming rows.
 	Schema typemap.Schema
-	// Batch is set in both passes of a load that infers its columns, and Inferred in the second.
+	// Batch and Inferred are set in the second pass of a load that infers its columns.
 	Batch    *infer.Batch
 	Inferred *infer.Reading
 	// Lacks is told of the places in Schema for which a source with rows had no field.
 	Lacks func(positions []int)
+	// Stream is true if the load commits as it goes, so that a reader need never end.
+	Stream bool
 }
-
-// Surveys reports whether this is the first pass, which takes no rows.
-func (t Table) Surveys() bool { return t.Batch != nil && t.Inferred == nil }
 
 // introduction is how a source asks a Load for itself.
 type introduction struct{ load *Load }
@@ -76,12 +80,12 @@ func OutputOf(yield func(typemap.Row, error) bool) Output {
 }
 
 // NewBlock returns an empty block for the source to fill. Required columns are left to the load, where a delete may lack them.
-func (o Output) NewBlock(schema typemap.Schema) *block.Block {
+func (t Table) NewBlock(schema typemap.Schema) *block.Block {
 	optional := slices.Clone(schema)
 	for i := range optional {
 		optional[i].Required = false
 	}
-	return block.New(optional, o.Dialect)
+	return block.New(optional, t.Dialect)
 }
 
 // Send gives out a block's rows, and returns false if no more are wanted. The block can then be used again.
@@ -96,3 +100,12 @@ func (o Output) Send(b *block.Block) bool {
 	}
 	return true
 }
+
+// Surveys reports whether this is the first pass of inference, which takes surveys and records, and no blocks.
+func (o Output) Surveys() bool { return o.load != nil && o.load.Survey != nil }
+
+// Survey is [Load.Survey], and returns false if no more rows are wanted.
+func (o Output) Survey(note func(*infer.Batch) error) bool { return o.load.Survey(note) == nil }
+
+// SendRecord gives out one record, and returns false if no more are wanted.
+func (o Output) SendRecord(r *record.Record) bool { return o.yield(r.Row(), nil) }

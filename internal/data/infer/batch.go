@@ -33,13 +33,22 @@ type Batch struct {
 	sources []iter.Seq2[typemap.Row, error]
 	spool   *os.File
 	spooled int64
+
+	// These are for what comes one at a time. Run is nil unless that came last.
+	journal   journal
+	run       *run
+	surveyors map[any]surveyor
+	// signalledAt is rows at the last signal, or -1.
+	rows, signalledAt int64
+	// err is why the batch cannot be resolved.
+	err error
 }
 
 // NewBatch must be followed by [Batch.Close].
 func NewBatch(t Table) *Batch {
 	const defaultMaxColumns = 1000
 	t.MaxColumns = cmp.Or(t.MaxColumns, defaultMaxColumns)
-	b := &Batch{Table: t, known: map[string]typemap.Type{}}
+	b := &Batch{Table: t, known: map[string]typemap.Type{}, surveyors: map[any]surveyor{}, signalledAt: -1}
 	for _, name := range t.Roles.all() {
 		b.known[rules.Fold(name)] = typemap.Type{}
 	}
@@ -62,20 +71,27 @@ func (b *Batch) FirstPlace() int64 { return int64(len(b.sources)) << 32 }
 func (b *Batch) Add(again iter.Seq2[typemap.Row, error], hasHeader bool, surveys ...*Survey) error {
 	for _, s := range surveys {
 		b.survey.merge(s)
+		b.rows += s.Rows
 	}
-	b.sources, b.hasHeader = append(b.sources, again), b.hasHeader || hasHeader
-	return b.survey.Err()
+	b.sources = append(b.sources, again)
+	b.run = nil
+	b.hasHeader = b.hasHeader || hasHeader
+	b.err = cmp.Or(b.err, b.survey.Err())
+	return b.err
 }
 
-// Defer keeps a bad row or a signal for its place in the second pass.
-func (b *Batch) Defer(yielded error) error {
-	return b.Add(func(yield func(typemap.Row, error) bool) { yield(nil, yielded) }, false)
+// Len counts the rows noted so far, bad ones too.
+func (b *Batch) Len() int64 { return b.rows }
+
+// SinceSignal counts the rows after the last signal, and reports whether the batch has had one.
+func (b *Batch) SinceSignal() (rows int64, signalled bool) {
+	return b.rows - max(b.signalledAt, 0), b.signalledAt >= 0
 }
 
 // Rows is the second pass.
 func (b *Batch) Rows(yield func(typemap.Row, error) bool) {
 	for _, source := range b.sources {
-		source(yield) // with no loop between, so that blocks pass
+		source(yield)
 	}
 }
 
@@ -114,8 +130,11 @@ func (b *Batch) Spool(write func(io.Writer) error) (_ *io.SectionReader, err err
 	return io.NewSectionReader(b.spool, start, size), err
 }
 
-// Close frees the spool.
-func (b *Batch) Close() { CloseTemp(b.spool) }
+// Close frees the temporary files.
+func (b *Batch) Close() {
+	CloseTemp(b.spool)
+	CloseTemp(b.journal.file)
+}
 
 // TempFile returns a file with no name, where the system allows that, so that not even a killed process leaves rows behind.
 func TempFile() (*os.File, error) {

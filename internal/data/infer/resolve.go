@@ -119,6 +119,9 @@ type resolver struct {
 
 // Resolve returns the columns for all that the batch's sources have shown.
 func (b *Batch) Resolve() (*Reading, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
 	fields, err := b.survey.byColumn(b.Rules)
 	if err != nil {
 		return nil, err

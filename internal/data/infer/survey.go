@@ -19,6 +19,8 @@ const deepest = 7
 type Survey struct {
 	// Place is where in its source the next rows are, so that surveys of parts can be put in order.
 	Place int64
+	// Rows counts the rows of a whole source, bad ones too.
+	Rows int64
 
 	options Options
 	depth   int

@@ -122,3 +122,6 @@ func (f *File) Next() (rows int, _ error) {
 	}
 	return f.batch, nil
 }
+
+// Unread counts the rows from the current batch on, which before the first is all that the file has.
+func (f *File) Unread() int64 { return f.unread }

@@ -1,0 +1,241 @@
+package rowfeed
+
+import (
+	"context"
+	"iter"
+
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+const progressEvery = 8192
+
+// Taker takes what cannot go straight into the intake's block, and may end a part there. An error stops the source.
+type Taker interface {
+	// Add passes a row after the rules, or the error that stands for one, to [intake.Intake.Add].
+	Add(row typemap.Row, err error) error
+	Reached(watermark.Mark) error
+	Moved(watermark.Moved) error
+	// Progress is called after every few thousand rows.
+	Progress()
+}
+
+// Config is what a [Feeder] works from. The fields after Taker are optional.
+type Config struct {
+	// Context is the load's, which in a stream outlasts the source's. It is checked after each block.
+	Context context.Context
+	Intake  *intake.Intake
+	Taker   Taker
+
+	Sharing
+	// CheckRow may refuse an incoming row before the rules change it. It is not called if no rule changes rows.
+	CheckRow func(*rules.Plan, typemap.Row) error
+	// Lacks is told of the incoming columns for which a source with rows had no field. It is called outside Guard.
+	Lacks func(positions []int)
+}
+
+// Feeder passes a source's rows to an intake, without allocating.
+type Feeder[T any] struct {
+	Config
+	filler *block.Filler[T]
+	// current and yielded are what the source has just given. They are on the heap already, so that each row need not move there.
+	current T
+	yielded error
+	// currentRow points to current if T is typemap.Row, and is otherwise nil.
+	currentRow *typemap.Row
+	// take is takeCurrent, bound once.
+	take   func() error
+	values typemap.Row
+	// records has the table, as a source sees it.
+	records handover.Decoders
+	// ruled takes the rows once the rules have changed them. It is nil if none does.
+	ruled *Feeder[typemap.Row]
+}
+
+// NewFeeder takes an encoder of the intake's incoming columns.
+func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
+	plan := c.Intake.Opts.Rules
+	f := &Feeder[T]{Config: c, filler: block.NewFiller(encoder, plan.In)}
+	f.currentRow, _ = any(&f.current).(*typemap.Row)
+	f.take = f.takeCurrent
+	f.records.Table = handover.Table{Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Stream: c.Stream}
+	if plan.ChangesRows() {
+		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
+		f.ruled = &Feeder[typemap.Row]{Config: c, filler: block.NewFiller(landing, plan.Out)}
+	}
+	return f
+}
+
+// SecondPass passes all that a batch has surveyed to an intake, whose incoming columns are the reading's.
+func SecondPass(c Config, batch *infer.Batch, reading *infer.Reading) error {
+	encoder, err := typemap.NewEncoder[typemap.Row](reading.Schema)
+	if err != nil {
+		return err
+	}
+	f := NewFeeder(c, encoder)
+	f.records.Table.Batch, f.records.Table.Inferred = batch, reading
+	return f.ReadAll(c.Context, batch.Rows)
+}
+
+// Add is as in [Reader].
+func (f *Feeder[T]) Add(row T) error {
+	f.current = row
+	if f.Guard == nil && f.currentRow == nil {
+		return f.addCurrent()
+	}
+	f.yielded = nil
+	return f.guard(f.take)
+}
+
+// Flush tells [Config.Lacks] what the rows given to [Feeder.Add] have lacked. [Feeder.ReadAll] does so itself.
+func (f *Feeder[T]) Flush() { f.records.Flush() }
+
+// ReadAll is as in [Reader].
+func (f *Feeder[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error {
+	if rows == nil {
+		return ErrNilIterator
+	}
+	var failure error
+	takeRow := func(row T, err error) bool {
+		if failure != nil {
+			return false
+		}
+		f.current = row
+		if err == nil && f.Guard == nil && f.currentRow == nil {
+			failure = f.addCurrent()
+		} else {
+			f.yielded = err
+			failure = f.guard(f.take)
+		}
+		return failure == nil
+	}
+	var current *block.Block
+	addBlock := func() error { return f.addBlock(current) }
+	load := handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: func(b *block.Block) bool {
+		if failure == nil {
+			current = b
+			failure = f.guard(addBlock)
+		}
+		return failure == nil
+	}}
+	if values, ok := any(rows).(iter.Seq2[typemap.Row, error]); ok {
+		load.TakeRow, _ = any(takeRow).(func(typemap.Row, error) bool)
+		values(load.Yield)
+	} else {
+		rows(takeRow)
+	}
+	result := failure
+	failure = errReturned
+	if result == nil {
+		f.Flush()
+	}
+	return result
+}
+
+func (f *Feeder[T]) takeCurrent() error {
+	if f.yielded != nil {
+		return f.addError(f.yielded)
+	}
+	if f.currentRow != nil {
+		if r := record.Of(*f.currentRow); r != nil {
+			return f.addRecord(r)
+		}
+	}
+	return f.addCurrent()
+}
+
+func (f *Feeder[T]) addCurrent() (err error) {
+	if f.ruled == nil && f.filler.Fill(f.Intake.Slot(), &f.current) {
+		if kept, err := f.Intake.KeepSlot(); kept {
+			return f.added(err)
+		}
+	}
+	f.values, err = f.filler.Values(f.values, &f.current)
+	if f.ruled == nil {
+		return f.added(f.Taker.Add(f.values, err))
+	}
+	plan := f.Intake.Opts.Rules
+	if err == nil && f.CheckRow != nil {
+		err = f.CheckRow(plan, f.values)
+	}
+	if err == nil {
+		f.ruled.current, err = plan.Apply(f.ruled.current, f.values)
+	}
+	if err != nil {
+		return f.added(f.Taker.Add(nil, err))
+	}
+	return f.ruled.addCurrent()
+}
+
+func (f *Feeder[T]) addError(err error) error {
+	switch signal := err.(type) { //nolint:errorlint // Only a bare one is a signal: a wrapped one may be joined with a failure.
+	case watermark.Reached:
+		return f.Taker.Reached(signal.Mark)
+	case watermark.Moved:
+		return f.Taker.Moved(signal)
+	}
+	if bad := rules.BadRow(err); bad != nil {
+		return f.added(f.Taker.Add(nil, f.Intake.Opts.Rules.Reject(*bad)))
+	}
+	return f.ofSource(err)
+}
+
+func (f *Feeder[T]) addRecord(r *record.Record) error {
+	b, err := f.records.Decode(r)
+	if err != nil {
+		return f.ofSource(err)
+	}
+	return f.addBlock(b)
+}
+
+func (f *Feeder[T]) addBlock(b *block.Block) error {
+	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)
+	aside := b.Aside
+	for row := 0; row < b.Len; {
+		end := min(b.Len, row+progressEvery-int(f.Intake.Read%progressEvery))
+		if len(aside) > 0 {
+			end = min(end, aside[0].Index)
+		}
+		var taken int
+		var err error
+		if feeds && row < end {
+			taken, err = f.Intake.AddPlain(b, row, end)
+		}
+		switch {
+		case taken > 0:
+			err = f.added(err)
+		case row == end:
+			err = f.addValues(aside[0].Yield())
+			aside = aside[1:]
+		default:
+			err = f.addValues(b.Row(nil, row), nil)
+		}
+		if err != nil {
+			return err
+		}
+		row += max(taken, 1)
+	}
+	return context.Cause(f.Context)
+}
+
+// addValues adds one row of a block. T is then typemap.Row.
+func (f *Feeder[T]) addValues(row typemap.Row, err error) error {
+	if err != nil {
+		return f.addError(err)
+	}
+	*f.currentRow = row
+	return f.addCurrent()
+}
+
+func (f *Feeder[T]) added(err error) error {
+	if err == nil && f.Intake.Read%progressEvery == 0 {
+		f.Taker.Progress()
+	}
+	return err
+}

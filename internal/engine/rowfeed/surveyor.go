@@ -1,0 +1,118 @@
+package rowfeed
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
+)
+
+var errNoNames = errors.New("a table that infers its columns needs rows that carry their fields' names: " +
+	"take them from Table.Read, or from source.File, source.Read or source.Maps with a nil schema, and change them with source.Set")
+
+// Surveyor takes the sources of a first pass. T is typemap.Row, as it is for any table that infers its columns.
+type Surveyor[T any] struct {
+	// Batch returns the batch that takes the next rows. It is called inside Guard, so a stream may swap it at each cut.
+	Batch func() *infer.Batch
+	Sharing
+}
+
+// Add is as in [Reader].
+func (s Surveyor[T]) Add(row T) error {
+	values, _ := any(row).(typemap.Row)
+	return s.guard(func() error { return s.take(values, nil) })
+}
+
+func (s Surveyor[T]) take(row typemap.Row, err error) error {
+	if err != nil {
+		if handover.Signal(err) == nil && rules.BadRow(err) == nil {
+			return s.ofSource(err)
+		}
+		return s.Batch().Defer(err)
+	}
+	r := record.Of(row)
+	if r == nil {
+		return errNoNames
+	}
+	return s.ofSource(s.Batch().AddRecord(r))
+}
+
+// ReadAll is as in [Reader].
+func (s Surveyor[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error {
+	values, _ := any(rows).(iter.Seq2[typemap.Row, error])
+	if values == nil {
+		return ErrNilIterator
+	}
+	var failure error
+	load := handover.Load{Context: ctx, Table: handover.Table{Stream: s.Stream}}
+	load.TakeRow = func(row typemap.Row, err error) bool {
+		if failure == nil {
+			failure = s.guard(func() error { return s.take(row, err) })
+		}
+		if failure == nil && s.Guard == nil { // a guard decides for itself where the source stops
+			failure = context.Cause(ctx)
+		}
+		return failure == nil
+	}
+	load.TakeBlock = func(*block.Block) bool { return load.TakeRow(nil, nil) }
+	load.Survey = func(note func(*infer.Batch) error) error {
+		if failure == nil {
+			failure = s.guard(func() error { return s.ofSource(note(s.Batch())) })
+		}
+		return failure
+	}
+	values(load.Yield)
+	result := failure
+	failure = errReturned
+	return result
+}
+
+// Placeholder returns a schema that stands in where one is needed and no column has been inferred.
+func Placeholder() typemap.Schema {
+	return typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
+}
+
+// CheckEmpty is for a batch that resolved to [infer.ErrNoColumns]. It returns nil if the batch has no rows. If it has
+// some, which show no column and must not pass for landed, the error matches ErrNoColumns. Signals go to onSignal, which may be nil.
+func CheckEmpty(ctx context.Context, batch *infer.Batch, reading *infer.Reading, onSignal func(signal error)) error {
+	var failure error
+	table := handover.Table{Rules: batch.Rules, Schema: Placeholder(), Batch: batch, Inferred: reading}
+	load := handover.Load{Context: ctx, Table: table}
+	records := handover.Decoders{Table: table}
+	load.TakeBlock = func(b *block.Block) bool {
+		for row, err := range b.Rows() {
+			return load.TakeRow(row, err)
+		}
+		return true
+	}
+	load.TakeRow = func(row typemap.Row, err error) bool {
+		if failure != nil {
+			return false
+		}
+		if signal := handover.Signal(err); signal != nil {
+			if onSignal != nil {
+				onSignal(signal)
+			}
+			return true
+		}
+		if r := record.Of(row); r != nil {
+			var b *block.Block
+			if b, err = records.Decode(r); err == nil {
+				return load.TakeBlock(b)
+			}
+		}
+		if bad := rules.BadRow(err); bad != nil {
+			err = (&rules.Plan{Set: batch.Rules}).Reject(*bad)
+		}
+		failure = errors.Join(infer.ErrNoColumns, err)
+		return false
+	}
+	batch.Rows(load.Yield)
+	return failure
+}

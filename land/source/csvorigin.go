@@ -1,0 +1,130 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/record"
+)
+
+// csvOrigin is the origin of the records of a CSV file. Its header was found without the table's help, so the load
+// looks for it again in the file's first lines, and refuses the records if it would have taken another.
+type csvOrigin struct {
+	opts   *Options
+	header header
+	syntax *csvSyntax
+	// start has the file's lines from the first that is not skipped to a few past the header, which is on headerLine.
+	start      string
+	headerLine int64
+	// titled is true if a line above the header was taken for a title.
+	titled bool
+}
+
+func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.Output) error {
+	if opts.NoHeader {
+		return errors.New("a file with no header has no names for its fields: give a schema, or read it with Table.Read into a table that declares its columns")
+	}
+	o := &csvOrigin{opts: opts}
+	if err := o.findHeader(lines); err != nil {
+		return err
+	}
+	o.syntax = o.header.syntax(lines, opts)
+	splitter := o.newDecoder(&layout{opts: opts}, o.header)
+	isBlank := func(text string) bool {
+		mayBe := strings.TrimSpace(strings.Trim(text, o.syntax.separator+" ")) == "" || strings.HasPrefix(text, o.syntax.separator)
+		return mayBe && splitter.record.split(text, o.syntax, len(o.header.names)) == nil && splitter.isBlank()
+	}
+	sent, err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
+	// With no record, no load will look at the header. So a line that may have been the only row must not pass for it.
+	if err == io.EOF && sent == 0 && (o.titled || o.header.looksLikeData()) {
+		return atLine(o.headerLine, errors.New("this line was taken for the header, but it may be a row: give the file a header, "+
+			"or set Options.SkipLines or Options.Separator"))
+	}
+	return err
+}
+
+// findHeader takes the first line with several cells, or if there is none the first with any.
+func (o *csvOrigin) findHeader(lines *lineReader) error {
+	var start strings.Builder
+	separators := o.opts.separators()
+	for titles := 0; ; {
+		before := lines.count
+		line, err := nextHeaderLine(lines, separators)
+		if err != nil {
+			return err
+		}
+		start.WriteString(strings.Repeat("\n", int(lines.count-before-1)) + line + "\n")
+		if separator, ok := declaredSeparator(line); ok {
+			separators = []rune{cmp.Or(o.opts.Separator, separator)}
+			continue
+		}
+		if isFiller(line, separators) {
+			continue
+		}
+		below := linesAhead(lines, separators, line)
+		o.header = guessSeparator(line, below, separators, knowsNothing)
+		if o.header.named == 1 && titles < maxTitleLines && hasSeveralCells(below, separators) {
+			titles++
+			continue
+		}
+		o.start = start.String() + strings.Join(below, "\n")
+		o.headerLine, o.titled = lines.count, titles > 0
+		return nil
+	}
+}
+
+func knowsNothing(string) bool { return false }
+
+// confirmHeader finds the header as a load does that is given the whole file.
+func (o *csvOrigin) confirmHeader(find func(*lineReader) (header, error)) error {
+	lines := newLineReader(strings.NewReader(o.start))
+	lines.count = int64(o.opts.SkipLines)
+	h, err := find(lines)
+	switch {
+	case err != nil:
+		return fatal(o.opts.Name, err)
+	case lines.count != o.headerLine || h.separator != o.header.separator:
+		return fatal(o.opts.Name, fmt.Errorf("the table's columns show that the header is line %d, parted by %q, which the file alone does not: "+
+			"set Options.SkipLines to %d and Options.Separator to %[2]q", lines.count, h.separator, lines.count-1))
+	}
+	return nil
+}
+
+func (o *csvOrigin) newDecoder(l *layout, h header) *csvDecoder {
+	return &csvDecoder{layout: l, header: h, syntax: o.syntax}
+}
+
+func (*csvOrigin) HasHeader() bool { return true }
+
+func (o *csvOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
+	err := o.confirmHeader(func(lines *lineReader) (header, error) { return guessHeader(lines, batch, o.opts) })
+	if err != nil {
+		return nil, err
+	}
+	note := o.newDecoder(&layout{opts: o.opts}, o.header).survey(survey)
+	return func(r *record.Record) { note(r.Text) }, nil
+}
+
+func (o *csvOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
+	layout, err := layoutFor(nil, o.opts, table)
+	if err != nil {
+		return nil, fatal(o.opts.Name, err)
+	}
+	if table.Inferred == nil { // or else the first pass has confirmed it
+		err := o.confirmHeader(func(lines *lineReader) (header, error) { return readHeader(lines, layout.columns(), o.opts) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	h := o.header
+	if err := h.bindAgain(layout.columns()); err != nil {
+		return nil, fatal(o.opts.Name, atLine(o.headerLine, err))
+	}
+	h.markGiven(layout)
+	return newTextDecoder(layout, o.newDecoder(layout, h).decode), nil
+}
