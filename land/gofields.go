@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )
@@ -18,7 +19,7 @@ type earlierFields struct {
 
 func earlierFieldsOf[T any](encoder *typemap.Encoder[T]) (e earlierFields) {
 	names := encoder.Schema().Names()
-	for i, field := range encoder.Layout().Fields {
+	for i, field := range sealed.Open(encoder).Fields {
 		if field.AsJSON != nil {
 			e.asJSON = append(e.asJSON, names[i])
 		}

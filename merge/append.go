@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -67,7 +68,7 @@ func (a appender) describe() traits {
 
 func (appender) define() tabledef.Definition { return tabledef.Definition{Mode: "append"} }
 
-func (appender) checkBatch(*Summary) error { return nil }
+func (appender) checkBatch(*summary.Summary) error { return nil }
 
 func (appender) removals(scope) removals { return removals{} }
 

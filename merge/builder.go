@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/data/shape"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -62,6 +64,8 @@ type addition struct {
 
 // Builder builds the statements for one [Spec]. It is safe for concurrent use.
 type Builder struct {
+	sealedPlanner
+
 	// spec has a digest in place of each list that lands as a table. declared is its schema as given.
 	spec     Spec
 	declared typemap.Schema
@@ -78,16 +82,16 @@ type Builder struct {
 	cluster typemap.Schema
 	stored  typemap.Schema // the columns that go from staging to the target
 	added   []addition
-	owned   []scopeColumn
+	owned   []shape.ScopeColumn
 
 	lists    nested.Children
 	children []child // one for each of lists
 
-	// What [Builder.Given] was told, and what follows from it.
+	// What planner.Given was told, and what follows from it.
 	state       tabledef.Stored
 	missing     typemap.Schema // declared, and not yet in the target
 	salt        int
-	olderHashes []olderHash
+	olderHashes []shape.OlderHash
 }
 
 // New checks a spec, and refuses what its dialect cannot honour.
@@ -127,7 +131,9 @@ func newBuilder(spec Spec, state tabledef.Stored) (*Builder, error) {
 func overColumns(spec Spec) *Builder {
 	declared := slices.Clone(spec.Schema)
 	spec.Schema = nested.Flatten(declared)
-	return &Builder{spec: spec, declared: declared, sql: sqltext.Syntax{Dialect: spec.Dialect}}
+	b := &Builder{spec: spec, declared: declared, sql: sqltext.Syntax{Dialect: spec.Dialect}}
+	b.sealedPlanner = sealed.Seal(planner{b})
+	return b
 }
 
 // stamped reports whether the target has loadIDColumn.
@@ -253,14 +259,4 @@ func union(first typemap.Schema, others ...typemap.Schema) typemap.Schema {
 
 func column(name string, kind typemap.Kind) typemap.Column {
 	return typemap.Column{Name: name, Type: typemap.Type{Kind: kind}}
-}
-
-// Ledger returns the builder for the target's ledger. It is not for users.
-func (b *Builder) Ledger() Ledger {
-	return Ledger{sql: b.sql, name: b.bookkeepingTable(ledgerRole), options: new(b.tableOptions())}
-}
-
-// StagingName returns the name for one attempt's staging table.
-func (b *Builder) StagingName(attempt string) Name {
-	return b.bookkeepingTable(stagingRole + "_" + attempt)
 }

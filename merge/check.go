@@ -127,16 +127,14 @@ func CustomCheck(name, query string) Check {
 	}}
 }
 
-// Checks builds the query for a list of checks.
-//
-// It is not for users: package land runs each [Check]. Programs that use it go on working.
-type Checks struct {
+// checkList builds the query for a list of checks.
+type checkList struct {
 	b      *Builder
 	checks []Check
 }
 
-// Checks compares checks with the spec. It is not for users.
-func (b *Builder) Checks(checks ...Check) (Checks, error) {
+func (p planner) Checks(checks ...Check) (checkList, error) {
+	b := p.Builder
 	for _, c := range checks {
 		err := errors.New("make it with a function of package merge")
 		if c.query != nil {
@@ -145,20 +143,20 @@ func (b *Builder) Checks(checks ...Check) (Checks, error) {
 			err = nil
 		}
 		if err != nil {
-			return Checks{}, fmt.Errorf("check %q: %w", c.Name, err)
+			return checkList{}, fmt.Errorf("check %q: %w", c.Name, err)
 		}
 	}
-	return Checks{b: b, checks: append([]Check(nil), checks...)}, nil
+	return checkList{b: b, checks: append([]Check(nil), checks...)}, nil
 }
 
 // Query returns one query for all the checks that read the staging table, or
 // false if there are none.
-func (cs Checks) Query(staging Name) (Query, bool) {
+func (cs checkList) Query(staging Name) (Query, bool) {
 	q := Query{Step: StepCheck}
 	var counts []string
 	for _, c := range cs.checks {
 		if c.query != nil {
-			violations, _ := c.query(cs.b, cs.b.table(staging)) // Builder.Checks saw no error
+			violations, _ := c.query(cs.b, cs.b.table(staging)) // planner.Checks saw no error
 			counts = append(counts, "(SELECT COUNT(*) FROM (\n"+violations+"\n) AS _lf_violations)")
 			q.Columns = append(q.Columns, typemap.Type{Kind: typemap.Int64})
 		}
@@ -175,9 +173,9 @@ type Violation struct {
 	Warn  bool  `json:"warn,omitzero"`
 }
 
-// Violations takes the row of [Checks.Query], and the counts of the whole load.
+// Violations takes the row of Query, and the counts of the whole load.
 // Either may be nil, which passes over the checks that need it.
-func (cs Checks) Violations(answer typemap.Row, counts *Counts) (found []Violation) {
+func (cs checkList) Violations(answer typemap.Row, counts *Counts) (found []Violation) {
 	for _, c := range cs.checks {
 		var n int64
 		switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -105,36 +106,20 @@ func (m childMode) configure(b *Builder) (strategy, error) {
 	return m, nil
 }
 
-func (m childMode) describe() traits              { return traits{key: m.key, unique: m.key, incremental: true} }
-func (childMode) define() tabledef.Definition     { return tabledef.Definition{Mode: "child"} }
-func (childMode) checkBatch(*Summary) error       { return nil }
-func (childMode) classify(scope) string           { return "" }
-func (childMode) removals(scope) removals         { return removals{} }
-func (childMode) apply(scope, *tally) []Statement { return nil }
+func (m childMode) describe() traits                { return traits{key: m.key, unique: m.key, incremental: true} }
+func (childMode) define() tabledef.Definition       { return tabledef.Definition{Mode: "child"} }
+func (childMode) checkBatch(*summary.Summary) error { return nil }
+func (childMode) classify(scope) string             { return "" }
+func (childMode) removals(scope) removals           { return removals{} }
+func (childMode) apply(scope, *tally) []Statement   { return nil }
 
 // stagedColumns are those of a child's rows, after the place of its parent in the batch.
 func (c child) stagedColumns() typemap.Schema { return slices.Concat(c.list.Positions, c.list.Fields) }
 
-// ChildLayout describes a child table. Like [Layout], it is not for users.
-type ChildLayout struct {
-	// Spec has the table's name, columns and partitions. No load takes it.
-	Spec Spec
-	// Staging is the columns that its rows are staged with.
-	Staging typemap.Schema
-	// Carried are the parent's columns that it repeats. The first Keys are the parent's identity, and the last is the list's digest.
-	Carried []string
-	Keys    int
-	// Above is the child table whose column Length counts these rows, or -1 if the digest does.
-	Above  int
-	Length string
-	// Recorded is what a ledger keeps of it.
-	Recorded tabledef.Child
-}
-
-func (c child) layout() ChildLayout {
+func (c child) layout() tabledef.ChildLayout {
 	parents := slices.Concat(c.parentKey, c.moving)
-	l := ChildLayout{
-		Spec: c.spec, Staging: typemap.Schema{column(positionColumn, typemap.Int64)}, Keys: len(c.parentKey), Above: c.list.Above, Length: c.list.Length,
+	l := tabledef.ChildLayout{
+		Staging: typemap.Schema{column(positionColumn, typemap.Int64)}, Keys: len(c.parentKey), Above: c.list.Above, Length: c.list.Length,
 		Carried:  append(parents.Names(), c.digest.Name),
 		Recorded: tabledef.Child{Name: c.list.Name(), Carried: sqltext.List(sortedNames(parents)...)},
 	}

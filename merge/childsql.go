@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
@@ -14,7 +15,7 @@ import (
 // childChange is a statement, and the FROM clause of the rows that it affects.
 type childChange struct{ sql, rows string }
 
-// childrenPerQuery keeps a census far from a warehouse's limit on subqueries.
+// childrenPerQuery keeps a query of counts far from a warehouse's limit on subqueries.
 const childrenPerQuery = 4
 
 // apply returns the statements that change the child tables, and then the target.
@@ -27,8 +28,8 @@ func (b *Builder) apply(s scope, t *tally) (statements []Statement) {
 	return append(statements, b.strategy.apply(s, t)...)
 }
 
-// childCensus returns the queries that count the rows of each childChange, in order.
-func (b *Builder) childCensus(s scope) (queries []Query) {
+// childCounts returns the queries that count the rows of each childChange, in order.
+func (b *Builder) childCounts(s scope) (queries []Query) {
 	s.beforeAlter = true
 	for some := range slices.Chunk(b.children, childrenPerQuery) {
 		if froms := sqltext.Each(b.childChanges(s, some), func(c childChange) string { return c.rows }); len(froms) > 0 {
@@ -43,13 +44,13 @@ func (b *Builder) childChanges(s scope, children []child) (changes []childChange
 		if b.spec.PerLoad.Snapshot != nil && b.definition().SoftDelete == "" {
 			changes = append(changes, c.removeAbsent(s, b.inScope()))
 		}
-		if s.Summary.isEmpty() {
+		if s.Summary.IsEmpty() {
 			continue
 		}
 		mode, _ := b.strategy.(parent) // or it would have no children
 		parents := sqltext.Subquery(mode.written(s, union(c.moving, typemap.Schema{b.spec.Schema[c.list.Column]})), staged)
 		changes = append(changes, c.followParents(s, parents))
-		if staging, hasRows := (*cmp.Or(s.ChildStaging, new(map[string]Name)))[c.list.Name()]; hasRows {
+		if staging, hasRows := s.ChildStaging[c.list.Name()]; hasRows {
 			changes = append(changes, c.insertMissing(s, parents, staging))
 		}
 	}
@@ -58,7 +59,7 @@ func (b *Builder) childChanges(s scope, children []child) (changes []childChange
 
 // filter narrows a child table as its parent is narrowed.
 func (c child) filter(s scope) string {
-	s.bounds = slices.DeleteFunc(slices.Clone(s.bounds), func(r bound) bool { return !has(c.parentKey, r.column) })
+	s.bounds = slices.DeleteFunc(slices.Clone(s.bounds), func(r summary.Bound) bool { return !has(c.parentKey, r.Column) })
 	return c.targetFilter(s)
 }
 
@@ -108,7 +109,7 @@ func (c child) insertMissing(s scope, parents string, staging Name) childChange 
 
 // removeAbsent takes the children of the keys that a snapshot lacks. An empty batch has no staging table.
 func (c child) removeAbsent(s scope, inScope string) childChange {
-	absent := sqltext.When(!s.Summary.isEmpty(), "NOT EXISTS (SELECT 1 "+c.fromStaging(s)+" WHERE "+c.belongsToStaged()+")")
+	absent := sqltext.When(!s.Summary.IsEmpty(), "NOT EXISTS (SELECT 1 "+c.fromStaging(s)+" WHERE "+c.belongsToStaged()+")")
 	rows := sqltext.Lines("FROM "+c.target()+" AS "+stored, "WHERE "+cmp.Or(sqltext.And(c.partitionFilter(nil), inScope, absent), "TRUE"))
 	return childChange{sql: "DELETE " + rows, rows: rows}
 }

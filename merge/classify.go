@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
@@ -106,20 +107,20 @@ type tally struct {
 	rows       int64
 	tombstones int64 // the rows that staged keys write to the tombstone table, or remove from it
 	removed    int64
-	marks      int64        // the keys that a snapshot marks
-	childRows  []int64      // what each childChange affects
-	storedIn   partitionSet // where the found keys live
-	missing    bool         // some keys may live elsewhere
+	marks      int64              // the keys that a snapshot marks
+	childRows  []int64            // what each childChange affects
+	storedIn   summary.Partitions // where the found keys live
+	missing    bool               // some keys may live elsewhere
 	// missingKeys counts those keys, and missingBounds is their range.
 	missingKeys   int64
-	missingBounds []bound
-	locatedIn     partitionSet // where a search in the same query found keys
+	missingBounds []summary.Bound
+	locatedIn     summary.Partitions // where a search in the same query found keys
 }
 
 func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
 	t := &tally{actions: map[action]int64{}}
 	for _, c := range b.bounded {
-		t.missingBounds = append(t.missingBounds, bound{column: c})
+		t.missingBounds = append(t.missingBounds, summary.Bound{Column: c})
 	}
 	for _, row := range rows {
 		if action(row[0].Text()) == located {
@@ -142,8 +143,8 @@ func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
 		if searches && row[7].Bool() {
 			t.missing, t.missingKeys = true, t.missingKeys+verdicts
 			for i := range t.missingBounds {
-				t.missingBounds[i].add(row[8+2*i])
-				t.missingBounds[i].add(row[9+2*i])
+				t.missingBounds[i].Add(row[8+2*i])
+				t.missingBounds[i].Add(row[9+2*i])
 			}
 		}
 	}
@@ -152,12 +153,12 @@ func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
 
 // addStoredIn takes a group's extremes rather than its name, so that the set is
 // right however the warehouse drew the groups.
-func (b *Builder) addStoredIn(set *partitionSet, low, high typemap.Value) {
+func (b *Builder) addStoredIn(set *summary.Partitions, low, high typemap.Value) {
 	if low.IsNull() {
 		set.Null = true
 		return
 	}
-	set.addRange(b.spec.Partition.Unit, low, high)
+	set.AddRange(b.unit(), low, high)
 }
 
 // ErrDuplicateKeys reports a target that holds one of the batch's keys twice,

@@ -8,27 +8,11 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/data/shape"
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
-
-// olderHash is a rule that hashed stored rows before the table gained columns. A staged
-// row is hashed by it too, or it would not be recognised among those rows.
-type olderHash struct {
-	// staged is the staging column that holds a row's hash by this rule.
-	staged  typemap.Column
-	columns typemap.Schema
-	// paths has the rule's columns and fields, as it lists them.
-	paths map[string]bool
-	salt  int
-	// until is the highest cursor that the rule hashed. It is NULL if that is not known.
-	until typemap.Value
-}
-
-// covers reports whether the rule may have hashed a stored row with this cursor.
-func (h olderHash) covers(cursor typemap.Value) bool {
-	return h.until.IsNull() || compare(cursor, h.until) <= 0
-}
 
 func (b *Builder) configureHashes() error {
 	rules := b.state.Hashes
@@ -49,10 +33,10 @@ func (b *Builder) configureHashes() error {
 			b.salt = rule.Salt
 			break
 		}
-		older := olderHash{staged: column(reservedPrefix+"hash_"+strconv.Itoa(i), typemap.String), columns: columns, paths: paths, salt: rule.Salt}
+		older := shape.OlderHash{Staged: column(reservedPrefix+"hash_"+strconv.Itoa(i), typemap.String), Columns: columns, Paths: paths, Salt: rule.Salt}
 		if rule.Until != "" && has(columns, b.cursor[0]) {
 			var err error
-			if older.until, err = b.cursor[0].Type.Parse(rule.Until); err != nil {
+			if older.Until, err = b.cursor[0].Type.Parse(rule.Until); err != nil {
 				return fmt.Errorf("row hash: the last cursor of an earlier rule: %w", err)
 			}
 		}
@@ -70,22 +54,22 @@ func setOf(names []string) map[string]bool {
 }
 
 // olderHashesOf returns the rules by which some row of a batch is hashed, oldest first.
-func (b *Builder) olderHashesOf(s *Summary) []olderHash {
-	return slices.DeleteFunc(slices.Clone(b.olderHashes), func(h olderHash) bool {
-		return s != nil && !slices.Contains(s.summary.OlderHashes, h.staged.Name)
+func (b *Builder) olderHashesOf(s *summary.Summary) []shape.OlderHash {
+	return slices.DeleteFunc(slices.Clone(b.olderHashes), func(h shape.OlderHash) bool {
+		return s != nil && !slices.Contains(s.OlderHashes, h.Staged.Name)
 	})
 }
 
 // addedSinceHashed reports whether a batch's rows may be stored from before the table
 // had one of the columns. They are then NULL in it, whatever the batch says.
-func (b *Builder) addedSinceHashed(s *Summary, columns typemap.Schema) bool {
-	return slices.ContainsFunc(b.olderHashesOf(s), func(h olderHash) bool { return len(without(columns, h.columns)) > 0 })
+func (b *Builder) addedSinceHashed(s *summary.Summary, columns typemap.Schema) bool {
+	return slices.ContainsFunc(b.olderHashesOf(s), func(h shape.OlderHash) bool { return len(without(columns, h.Columns)) > 0 })
 }
 
 // hashRoles tells these rules from any others. It is empty for the one unsalted rule.
 func (b *Builder) hashRoles() string {
-	older := sqltext.Each(b.olderHashes, func(h olderHash) string {
-		return fmt.Sprintf("%d columns, salt %d, until %s", len(h.paths), h.salt, h.until)
+	older := sqltext.Each(b.olderHashes, func(h shape.OlderHash) string {
+		return fmt.Sprintf("%d columns, salt %d, until %s", len(h.Paths), h.Salt, h.Until)
 	})
 	return sqltext.When(b.salt != 0 || len(older) > 0, fmt.Sprintf(" salt=%d older hashes=%q", b.salt, older))
 }
@@ -93,10 +77,10 @@ func (b *Builder) hashRoles() string {
 // pairedByHash selects the staged rows with _lf_match: the hash of the stored row that
 // each repeats, or NULL. A stored row pairs with one staged row at most. The newest rule
 // goes first, as it tells the most rows apart.
-func (a appender) pairedByHash(s scope, columns typemap.Schema, older []olderHash) string {
+func (a appender) pairedByHash(s scope, columns typemap.Schema, older []shape.OlderHash) string {
 	hashes := slices.Clone(a.key)
 	for _, h := range slices.Backward(older) {
-		hashes = append(hashes, h.staged)
+		hashes = append(hashes, h.Staged)
 	}
 	carried := a.refs(staged, union(columns, hashes, typemap.Schema{column(positionColumn, typemap.Int64)}))
 	newest, from := a.ref(staged, hashes[0]), a.fromStaging(s)

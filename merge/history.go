@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -76,7 +77,7 @@ func (h historyKeeper) describe() traits {
 	}
 }
 
-func (historyKeeper) checkBatch(*Summary) error { return nil }
+func (historyKeeper) checkBatch(*summary.Summary) error { return nil }
 
 func (historyKeeper) removals(scope) removals { return removals{} }
 

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )
@@ -18,7 +19,7 @@ type strategy interface {
 	// define gives the mode's name, and the options that only it has.
 	define() tabledef.Definition
 	// checkBatch refuses a batch for what it is as a whole. The summary may be nil.
-	checkBatch(s *Summary) error
+	checkBatch(s *summary.Summary) error
 	// classify selects one verdict for each staged row or key. It is empty if
 	// every row is simply inserted.
 	classify(s scope) string

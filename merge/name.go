@@ -12,6 +12,13 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
+// The suffixes of the tables that stand beside a target. See also tombstoneRole.
+const (
+	ledgerRole  = "ledger"
+	rejectRole  = "rejects"
+	stagingRole = "stage"
+)
+
 // maxTableBytes leaves room for our suffixes within Snowflake's 255 characters.
 const maxTableBytes = 200
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -29,22 +30,22 @@ func (overwriter) describe() traits {
 
 func (overwriter) define() tabledef.Definition { return tabledef.Definition{Mode: "overwrite"} }
 
-func (o overwriter) checkBatch(s *Summary) error {
+func (o overwriter) checkBatch(s *summary.Summary) error {
 	switch {
 	case s == nil:
 		return errNoSummary
-	case !o.replaced(s).contains(s.summary.Partitions):
+	case !o.replaced(s).Contains(s.Partitions):
 		return fmt.Errorf("%w: it has rows outside the partitions that the load names", ErrOutsideWindow)
 	}
 	return o.checkPartitionCount(o.replaced(s))
 }
 
-func (o overwriter) replaced(s *Summary) (set partitionSet) {
+func (o overwriter) replaced(s *summary.Summary) (set summary.Partitions) {
 	if o.spec.PerLoad.Partitions == nil {
-		return s.summary.Partitions
+		return s.Partitions
 	}
 	for _, t := range o.spec.PerLoad.Partitions {
-		set.add(o.spec.Partition.Unit, typemap.TimestampValue(t))
+		set.Add(o.unit(), typemap.TimestampValue(t))
 	}
 	return set
 }
@@ -53,20 +54,20 @@ func (overwriter) classify(scope) string { return "" }
 
 func (o overwriter) removals(s scope) removals {
 	set := o.replaced(s.Summary)
-	if set.count(o.spec.Partition.Unit) == 0 {
+	if set.Count(o.unit()) == 0 {
 		return removals{}
 	}
 	return removals{rows: o.fromTarget(s, &set) + "\nWHERE " + sqltext.And(o.exactFilter(set), o.inScope())}
 }
 
 // exactFilter admits no other partition, where a long filter would close gaps.
-func (o overwriter) exactFilter(set partitionSet) string {
+func (o overwriter) exactFilter(set summary.Partitions) string {
 	if len(set.Spans) <= maxFilterSpans {
 		return o.partitionFilter(&set)
 	}
 	var starts []string
 	for _, s := range set.Spans {
-		for t := time.Unix(s.From, 0); t.Unix() < s.Until; t = o.spec.Partition.Unit.start(t, 1) {
+		for t := time.Unix(s.From, 0); t.Unix() < s.Until; t = o.unit().Start(t, 1) {
 			starts = append(starts, o.partitionLiteral(t.Unix()))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -17,7 +18,7 @@ var (
 )
 
 // defaultPartitionLimit stands in where the warehouse has no limit on the partitions of one
-// job. It bounds the list in an overwrite's filter, and is the measure of [Stager.Fullness].
+// job. It bounds the list in an overwrite's filter, and is the measure of a part's fullness.
 const defaultPartitionLimit = 4000
 
 // Unit is the span of one partition, in UTC.
@@ -100,33 +101,19 @@ func (b *Builder) partitionInKey() bool {
 	return b.traits.hashed || b.partition != nil && has(b.key, b.partition[0])
 }
 
-// start returns the start of the partition that is offset units from t's.
-func (u Unit) start(t time.Time, offset int) time.Time {
-	t = t.UTC()
-	year, month, day := t.Date()
-	switch u {
-	case Hour:
-		return time.Date(year, month, day, t.Hour()+offset, 0, 0, 0, time.UTC)
-	case Month:
-		return time.Date(year, month+time.Month(offset), 1, 0, 0, 0, 0, time.UTC)
-	case Year:
-		return time.Date(year+offset, 1, 1, 0, 0, 0, 0, time.UTC)
-	default:
-		return time.Date(year, month, day+offset, 0, 0, 0, 0, time.UTC)
-	}
-}
+func (b *Builder) unit() summary.Unit { return summary.Unit(b.spec.Partition.Unit) }
 
 // truncated cuts an expression down to the start of its partition.
 func (b *Builder) truncated(expr string) string {
 	return b.sql.Truncate(expr, b.partition[0].Type.Kind, string(b.spec.Partition.Unit))
 }
 
-func (b *Builder) checkWindow(needed partitionSet, now time.Time) error {
+func (b *Builder) checkWindow(needed summary.Partitions, now time.Time) error {
 	p := b.spec.Partition
 	if p.Window == 0 || len(needed.Spans) == 0 {
 		return nil
 	}
-	earliest, limit := time.Unix(needed.Spans[0].From, 0).UTC(), p.Unit.start(now, -p.Window)
+	earliest, limit := time.Unix(needed.Spans[0].From, 0).UTC(), b.unit().Start(now, -p.Window)
 	if earliest.Before(limit) {
 		return fmt.Errorf("%w: it needs %s from %s, and the window of %d %ss starts at %s; widen Partition.Window for this load",
 			ErrOutsideWindow, p.Column, earliest.Format(time.RFC3339), p.Window, p.Unit, limit.Format(time.RFC3339))
@@ -135,7 +122,7 @@ func (b *Builder) checkWindow(needed partitionSet, now time.Time) error {
 }
 
 // Expiry is a table's rule for dropping old partitions. A BigQuery table inherits
-// one from its dataset. It is not for users: drivers report it to package land.
+// one from its dataset. A driver reports it, so that no load writes rows that would vanish.
 type Expiry struct {
 	Column string
 	// After runs from a partition's end. It is zero if partitions are kept.
@@ -145,7 +132,7 @@ type Expiry struct {
 }
 
 // checkExpiry refuses rows that the warehouse would count as written, and drop.
-func (b *Builder) checkExpiry(written partitionSet, batch Batch) error {
+func (b *Builder) checkExpiry(written summary.Partitions, batch loadBatch) error {
 	e := batch.Expiry
 	switch {
 	case e.After == 0 || e.Column == "" || e.Column == b.traits.loadTimeColumn:
@@ -161,17 +148,17 @@ func (b *Builder) checkExpiry(written partitionSet, batch Batch) error {
 
 // expiresAt counts from a partition's end. The table's own unit may be shorter than the spec's.
 func (b *Builder) expiresAt(start int64, e Expiry) time.Time {
-	return cmp.Or(e.Unit, b.spec.Partition.Unit).start(time.Unix(start, 0), 1).Add(e.After)
+	return cmp.Or(summary.Unit(e.Unit), b.unit()).Start(time.Unix(start, 0), 1).Add(e.After)
 }
 
 func (b *Builder) partitionLimit() int64 {
 	return cmp.Or(b.sql.PartitionsPerJob(), defaultPartitionLimit)
 }
 
-func (b *Builder) checkPartitionCount(changed partitionSet) error {
-	unit := b.spec.Partition.Unit
+func (b *Builder) checkPartitionCount(changed summary.Partitions) error {
+	unit := b.unit()
 	limited := b.sql.PartitionsPerJob() > 0 || b.traits.replacesPartitions
-	if limited && changed.count(unit) > b.partitionLimit() {
+	if limited && changed.Count(unit) > b.partitionLimit() {
 		return fmt.Errorf("%w: a BigQuery job or an overwrite changes at most %d; split the batch by %s, or partition by a unit longer than a %s",
 			ErrTooManyPartitions, b.partitionLimit(), b.spec.Partition.Column, unit)
 	}

@@ -51,9 +51,9 @@ func (b *Builder) checkListedPartitions() error {
 	if b.partition == nil || b.partition[0].Type.Kind == typemap.Timestamp {
 		return nil
 	}
-	unit := b.spec.Partition.Unit
+	unit := b.unit()
 	for _, t := range b.spec.PerLoad.Partitions {
-		if wallClock := civil.DateTimeOf(t).In(time.UTC); !unit.start(wallClock, 0).Equal(unit.start(t, 0)) {
+		if wallClock := civil.DateTimeOf(t).In(time.UTC); !unit.Start(wallClock, 0).Equal(unit.Start(t, 0)) {
 			return fmt.Errorf("partitions: %s is in another %s in UTC than as written, and column %q has no time zone; give it in UTC",
 				t.Format(time.RFC3339), unit, b.partition[0].Name)
 		}

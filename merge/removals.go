@@ -30,10 +30,10 @@ func (b *Builder) removalsQuery(s scope) *Query {
 }
 
 func countsQuery(froms []string) Query {
-	return Query{Step: StepCensus, SQL: sqltext.Counts(froms...), Columns: slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(froms))}
+	return Query{Step: StepCount, SQL: sqltext.Counts(froms...), Columns: slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(froms))}
 }
 
-func (s *Survey) answerCensus(rows []typemap.Row) error {
+func (s *survey) answerCounts(rows []typemap.Row) error {
 	if len(rows) != 1 {
 		return fmt.Errorf("a count gave %d rows", len(rows))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 )
@@ -12,7 +13,7 @@ import (
 // ErrEmpty reports a batch without rows that would have emptied its target.
 var ErrEmpty = errors.New("the batch has no rows, and would empty the target")
 
-var errNoSummary = errors.New("a replace or overwrite needs the batch's Summary, to know what it removes")
+var errNoSummary = errors.New("what a replace or overwrite removes depends on the batch's rows: load with package land, or in a Replace set AllowEmpty")
 
 // Replace makes the target hold just the batch. It deletes and inserts in one
 // transaction, so readers see the old rows or the new, and the table keeps its
@@ -43,12 +44,12 @@ func (replacer) describe() traits { return traits{idempotent: true} }
 
 func (replacer) define() tabledef.Definition { return tabledef.Definition{Mode: "replace"} }
 
-func (r replacer) checkBatch(s *Summary) error {
+func (r replacer) checkBatch(s *summary.Summary) error {
 	switch {
 	case r.allowEmpty:
 	case s == nil:
 		return errNoSummary
-	case s.isEmpty():
+	case s.IsEmpty():
 		return fmt.Errorf("%w: set AllowEmpty if that is meant", ErrEmpty)
 	}
 	return nil

@@ -1,13 +1,12 @@
 package merge
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/shape"
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
@@ -16,28 +15,6 @@ import (
 
 // maxScopeValues keeps a scope a short condition.
 const maxScopeValues = 1000
-
-// scopeColumn is a column of [Spec.Scope], and the values that it allows.
-type scopeColumn struct {
-	typemap.Column
-	index  int
-	values []typemap.Value
-	allows map[scopeKey]bool
-}
-
-type scopeKey struct {
-	text   string
-	number int64
-}
-
-func keyOf(v typemap.Value) scopeKey {
-	if v.Kind() == typemap.String {
-		return scopeKey{text: v.Text()}
-	}
-	return scopeKey{number: v.Int64()}
-}
-
-func (c scopeColumn) holds(v typemap.Value) bool { return !v.IsNull() && c.allows[keyOf(v)] }
 
 func (b *Builder) configureScope() error {
 	names := slices.Sorted(maps.Keys(b.spec.Scope))
@@ -50,18 +27,15 @@ func (b *Builder) configureScope() error {
 		case len(texts) == 0 || len(texts) > maxScopeValues:
 			return fmt.Errorf("scope: give column %q from 1 to %d values", c.Name, maxScopeValues)
 		}
-		owned := scopeColumn{Column: c, index: b.spec.Schema.Index(c.Name), allows: map[scopeKey]bool{}}
+		var values []typemap.Value
 		for _, text := range texts {
 			v, err := c.Fit(typemap.StringValue(text), b.spec.Dialect)
 			if err != nil || v.IsNull() {
 				return fmt.Errorf("scope: %q is no value of column %q, which is %s", text, c.Name, c.Type)
 			}
-			if !owned.holds(v) {
-				owned.values, owned.allows[keyOf(v)] = append(owned.values, v), true
-			}
+			values = append(values, v)
 		}
-		slices.SortFunc(owned.values, compare)
-		b.owned = append(b.owned, owned)
+		b.owned = append(b.owned, shape.NewScopeColumn(c, b.spec.Schema.Index(c.Name), values))
 	}
 	return err
 }
@@ -72,15 +46,15 @@ func (b *Builder) recordedScope() tabledef.Scope {
 	}
 	recorded := tabledef.Scope{}
 	for _, c := range b.owned {
-		recorded[strings.ToLower(c.Name)] = sqltext.Each(c.values, typemap.Value.String)
+		recorded[strings.ToLower(c.Name)] = sqltext.Each(c.Values, typemap.Value.String)
 	}
 	return recorded
 }
 
 // inScope is true for the stored rows that the feed owns. It is empty if it owns all.
 func (b *Builder) inScope() string {
-	return sqltext.And(sqltext.Each(b.owned, func(c scopeColumn) string {
-		return b.ref(stored, c.Column) + " IN (" + sqltext.List(sqltext.Each(c.values, b.sql.Literal)...) + ")"
+	return sqltext.And(sqltext.Each(b.owned, func(c shape.ScopeColumn) string {
+		return b.ref(stored, c.Column) + " IN (" + sqltext.List(sqltext.Each(c.Values, b.sql.Literal)...) + ")"
 	})...)
 }
 
@@ -94,29 +68,5 @@ func (b *Builder) notOfOtherFeeds(s scope) string {
 	if feed := feedid.Of(s.LoadID); feed != "" && b.owned == nil {
 		return b.sql.InFeed(id, feed)
 	}
-	return sqltext.And(sqltext.Each(*cmp.Or(s.UnscopedFeeds, new([]string)), func(feed string) string { return "NOT " + b.sql.InFeed(id, feed) })...)
-}
-
-func (s *Stager) checkScope(row typemap.Row) error {
-	for _, c := range s.b.owned {
-		if err := s.fit(row, c.index); err != nil {
-			return err
-		}
-		if !c.holds(row[c.index]) {
-			return &typemap.RowError{Column: c.Name, Code: typemap.CodeValue, Err: fmt.Errorf("%.100q is outside the feed's scope", row[c.index].String())}
-		}
-	}
-	return nil
-}
-
-// inScopeUntil returns where a run of a block's rows that lie in the scope ends.
-func (s *Stager) inScopeUntil(b *block.Block, from, to int) int {
-	for _, c := range s.b.owned {
-		for row := from; row < to; row++ {
-			if !c.holds(b.Vectors[c.index].Peek(row)) {
-				to = row
-			}
-		}
-	}
-	return to
+	return sqltext.And(sqltext.Each(s.UnscopedFeeds, func(feed string) string { return "NOT " + b.sql.InFeed(id, feed) })...)
 }

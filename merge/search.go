@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -21,7 +22,7 @@ const (
 )
 
 // searches reports whether a key may live outside the batch's own partitions.
-func (b *Builder) searches(s *Summary) bool {
+func (b *Builder) searches(s *summary.Summary) bool {
 	switch {
 	case !b.prunes() || b.key == nil:
 		return false
@@ -30,22 +31,22 @@ func (b *Builder) searches(s *Summary) bool {
 	case b.partitionInKey():
 		return false
 	}
-	return b.spec.Partition.Pruning == Search || s.summary.Deletes > 0
+	return b.spec.Partition.Pruning == Search || s.Deletes > 0
 }
 
 // locates reports whether the search takes a SELECT of its own. Where a key
 // has many rows, classifying them reads every partition anyway.
-func (b *Builder) locates(s *Summary) bool { return b.searches(s) && !b.traits.keepsVersions }
+func (b *Builder) locates(s *summary.Summary) bool { return b.searches(s) && !b.traits.keepsVersions }
 
 // locateQuery finds the partitions of keys within the bounds. It reads only the
 // key and partition columns.
-func (b *Builder) locateQuery(s scope, bounds []bound) Query {
+func (b *Builder) locateQuery(s scope, bounds []summary.Bound) Query {
 	p := b.partition[0]
 	return Query{Step: StepLocate, Columns: []typemap.Type{p.Type, p.Type}, SQL: b.search(s, bounds, nil, nil)}
 }
 
 // search selects each partition's extremes between some other columns.
-func (b *Builder) search(s scope, bounds []bound, before, after []string) string {
+func (b *Builder) search(s scope, bounds []summary.Bound, before, after []string) string {
 	s.beforeAlter = true
 	value := b.ref(stored, b.partition[0])
 	return sqltext.Lines(
@@ -57,7 +58,7 @@ func (b *Builder) search(s scope, bounds []bound, before, after []string) string
 }
 
 // classifyAndLocate adds a search to the classifying query, in the same columns.
-func (b *Builder) classifyAndLocate(s scope, bounds []bound) Query {
+func (b *Builder) classifyAndLocate(s scope, bounds []summary.Bound) Query {
 	q := b.classifyQuery(s)
 	before := []string{b.sql.String(string(located)), "FALSE", "0", "0", "TRUE"}
 	after := []string{"FALSE"}
@@ -80,37 +81,37 @@ func (b *Builder) followsTrend(s scope) bool {
 
 // trendBounds returns the batch's range of the column that a trend follows, which may be empty, and
 // the highest value that earlier loads had, which may be NULL.
-func (b *Builder) trendBounds(s scope) (batch bound, highest typemap.Value) {
-	if len(s.bounds) == 0 || s.bounds[0].column != b.bounded[0] {
+func (b *Builder) trendBounds(s scope) (batch summary.Bound, highest typemap.Value) {
+	if len(s.bounds) == 0 || s.bounds[0].Column != b.bounded[0] {
 		return batch, highest
 	}
-	if batch = s.bounds[0]; s.KeyTrend.Column == batch.column.Name {
-		highest, _ = batch.column.Type.Parse(s.KeyTrend.Highest) // one of another type is as good as none
+	if batch = s.bounds[0]; s.KeyTrend.Column == batch.Column.Name {
+		highest, _ = batch.Column.Type.Parse(s.KeyTrend.Highest) // one of another type is as good as none
 	}
 	return batch, highest
 }
 
 // expectedMissing returns the range in which keys will probably not be found, and false if there is none.
-func (b *Builder) expectedMissing(s scope) ([]bound, bool) {
+func (b *Builder) expectedMissing(s scope) ([]summary.Bound, bool) {
 	if !b.followsTrend(s) {
 		return nil, false
 	}
 	bounds := slices.Clone(s.bounds)
 	switch batch, highest := b.trendBounds(s); {
 	case s.KeyTrend.Scattered:
-	case highest.IsNull() || compare(batch.high, highest) <= 0:
+	case highest.IsNull() || summary.Compare(batch.High, highest) <= 0:
 		return nil, false
-	case compare(batch.low, highest) < 0:
-		bounds[0].low = highest
+	case summary.Compare(batch.Low, highest) < 0:
+		bounds[0].Low = highest
 	}
 	return bounds, true
 }
 
 // covers reports whether a search within some bounds has looked for all the missing keys.
-func (t *tally) covers(searched []bound) bool {
-	return !slices.ContainsFunc(searched, func(r bound) bool {
-		i := slices.IndexFunc(t.missingBounds, func(missing bound) bool { return missing.column == r.column })
-		return compare(t.missingBounds[i].low, r.low) < 0 || compare(t.missingBounds[i].high, r.high) > 0
+func (t *tally) covers(searched []summary.Bound) bool {
+	return !slices.ContainsFunc(searched, func(r summary.Bound) bool {
+		i := slices.IndexFunc(t.missingBounds, func(missing summary.Bound) bool { return missing.Column == r.Column })
+		return summary.Compare(t.missingBounds[i].Low, r.Low) < 0 || summary.Compare(t.missingBounds[i].High, r.High) > 0
 	})
 }
 
@@ -121,19 +122,19 @@ func (b *Builder) nextTrend(s scope, t *tally) tabledef.KeyTrend {
 	}
 	batch, highest := b.trendBounds(s)
 	trend := tabledef.KeyTrend{Scattered: t.missingKeys >= minScatteredKeys}
-	if batch.high.IsNull() {
+	if batch.High.IsNull() {
 		return trend
 	}
 	switch missing := t.missingBounds[0]; {
 	case !highest.IsNull():
 		// Random keys set a new record now and then.
-		trend.Scattered = trend.Scattered && (compare(missing.high, highest) <= 0 || s.KeyTrend.Scattered && compare(missing.low, highest) <= 0)
-		batch.add(highest)
-	case t.missing && compare(missing.high, batch.high) == 0:
+		trend.Scattered = trend.Scattered && (summary.Compare(missing.High, highest) <= 0 || s.KeyTrend.Scattered && summary.Compare(missing.Low, highest) <= 0)
+		batch.Add(highest)
+	case t.missing && summary.Compare(missing.High, batch.High) == 0:
 		trend.Scattered = false
 	default: // the table may hold far higher keys than the batch
 		return trend
 	}
-	trend.Column, trend.Highest = batch.column.Name, batch.high.String()
+	trend.Column, trend.Highest = batch.Column.Name, batch.High.String()
 	return trend
 }

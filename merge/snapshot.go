@@ -35,7 +35,7 @@ func (u upserter) liveRows() string {
 // absentFromBatch is liveRows less the batch's keys. An empty batch has no staging table.
 func (u upserter) absentFromBatch(s scope) string {
 	absent := "NOT EXISTS (SELECT 1 " + u.fromStaging(s) + " WHERE " + u.equal(stored, u.key) + ")"
-	return sqltext.And(u.liveRows(), sqltext.When(!s.Summary.isEmpty(), absent))
+	return sqltext.And(u.liveRows(), sqltext.When(!s.Summary.IsEmpty(), absent))
 }
 
 func (u upserter) removals(s scope) removals {

@@ -11,7 +11,7 @@ const (
 	StepLedger     = "ledger"     // reads the head and the load's entry
 	StepClassify   = "classify"   // decides what becomes of each row
 	StepLocate     = "locate"     // searches all partitions for keys
-	StepCensus     = "census"     // counts the stored rows that are to go
+	StepCount      = "census"     // counts the stored rows that a statement will affect
 	StepCheck      = "check"      // runs the checks
 	StepHead       = "head"       // advances the head
 	StepApply      = "apply"      // changes the target

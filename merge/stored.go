@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )
 
-// Given returns a builder for the same spec that knows the table's stored state.
-// It is not for users: package land reads that state from the ledger.
-func (b *Builder) Given(stored tabledef.Stored) (*Builder, error) {
+func (p planner) Given(stored tabledef.Stored) (*Builder, error) {
+	b := p.Builder
 	if b.isDefault(stored) && b.isDefault(b.state) {
 		return b, nil
 	}
@@ -39,7 +39,7 @@ func (b *Builder) configureStored() (err error) {
 
 // fromTarget is the FROM clause of the target's rows, of which the caller filters
 // at least the given partitions. Nil stands for all.
-func (b *Builder) fromTarget(s scope, partitions *partitionSet) string {
+func (b *Builder) fromTarget(s scope, partitions *summary.Partitions) string {
 	if s.beforeAlter && b.missing != nil {
 		return "FROM " + b.targetWithMissingColumns(partitions) + " AS " + stored
 	}
@@ -48,7 +48,7 @@ func (b *Builder) fromTarget(s scope, partitions *partitionSet) string {
 
 // targetWithMissingColumns selects the target as it will be once it is altered. It names
 // each column, as with * one that another load has just added would appear twice.
-func (b *Builder) targetWithMissingColumns(partitions *partitionSet) string {
+func (b *Builder) targetWithMissingColumns(partitions *summary.Partitions) string {
 	columns := sqltext.Each(b.TargetSchema(), func(c typemap.Column) string {
 		if has(b.missing, c) {
 			return b.sql.Cast("NULL", c.Type) + " AS " + b.ident(c)

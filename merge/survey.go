@@ -3,131 +3,14 @@ package merge
 import (
 	"errors"
 	"fmt"
-	"time"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 )
 
-// Batch describes rows that wait in a staging table.
-type Batch struct {
-	Staging Name
-	LoadID  string
-	// Now places a [Partition.Window] and the Expiry, and stamps [Raw] rows, which need it.
-	// Without it, the batch's tombstones are kept for ever.
-	Now time.Time
-	// Summary comes from the [Stager] that shaped the rows. It may be nil.
-	Summary *Summary
-	// Tombstones says that the target has a tombstone table, which a versioned
-	// upsert must then consult even if this batch has no deletes. With SoftDelete it
-	// holds the keys that a [Snapshot] flagged, which may return at any version.
-	Tombstones bool
-	// ContinuesLoad says that the stored rows with this LoadID are from other ranges of the
-	// source. An append by row hash then keeps a row that is alike in every value to one of them.
-	ContinuesLoad bool
-	// Expiry is the target's own, if it has one.
-	Expiry Expiry
-	// KeyTrend is from [Survey.KeyTrend] of the last batch. It is not for users.
-	KeyTrend tabledef.KeyTrend
-	// ChildStaging has the staging table of each child table that the batch has rows for, by its
-	// recorded name. As a pointer it keeps the type comparable. It is not for users.
-	ChildStaging *map[string]Name
-	// UnscopedFeeds names the table's other feeds that have no scope. It is not for users.
-	UnscopedFeeds *[]string
-}
-
-// Apply returns the statements that apply a batch, to be run in order in one
-// transaction. Having asked the warehouse nothing, they assert nothing, and
-// prune only where the spec guarantees that no key lives elsewhere.
-func (b *Builder) Apply(batch Batch) ([]Statement, error) {
-	s, err := b.firstScope(batch)
-	if err != nil {
-		return nil, err
-	}
-	if b.spec.PerLoad.Snapshot != nil {
-		return nil, errors.New("only a survey can limit what a snapshot deletes")
-	}
-	if b.children != nil {
-		return nil, errors.New("only package land can stage the rows of child tables")
-	}
-	if b.searches(batch.Summary) {
-		if b.spec.Partition.Window > 0 {
-			return nil, errors.New("partition: only a survey can honour this window")
-		}
-		s.partitions = nil
-	}
-	return b.strategy.apply(s, nil), nil
-}
-
-// Preview returns the SQL of a [Survey] and of its statements, as it is when the
-// batch's keys live in the batch's own partitions. It is for reading only.
-func (b *Builder) Preview(batch Batch) ([]Statement, error) {
-	s, err := b.firstScope(batch)
-	if err != nil {
-		return nil, err
-	}
-	var statements []Statement
-	add := func(q Query) { statements = append(statements, q.Statement()) }
-	if b.strategy.classify(s) != "" {
-		add(b.classifyQuery(s))
-	}
-	if b.locates(batch.Summary) {
-		add(b.locateQuery(s, s.bounds))
-	}
-	if counts := b.removalsQuery(s); counts != nil {
-		add(*counts)
-	}
-	for _, counts := range b.childCensus(s) {
-		add(counts)
-	}
-	return append(statements, b.apply(s, nil)...), nil
-}
-
-// firstScope is the batch's own partitions and key range.
-func (b *Builder) firstScope(batch Batch) (scope, error) {
-	if name := b.traits.loadTimeColumn; name != "" && batch.Now.IsZero() {
-		return scope{}, fmt.Errorf("the batch needs Now, for %s", name)
-	}
-	bounds, err := b.boundsOf(batch.Summary)
-	if err != nil {
-		return scope{}, err
-	}
-	if b.addedSinceHashed(batch.Summary, b.bounded) {
-		bounds = nil
-	}
-	s := scope{Batch: batch, bounds: bounds}
-	own, hints := batch.own()
-	if b.prunes() && (!b.traits.keepsVersions || !b.searches(batch.Summary)) {
-		s.partitions = b.partitionsToRead(own.union(hints), batch.Summary)
-	}
-	return s, errors.Join(b.strategy.checkBatch(batch.Summary), b.checkWindow(own, batch.Now), b.checkExpiry(own, batch))
-}
-
-// partitionsToRead adds the NULL partition if the batch's rows may be stored from
-// before the table had its partition column.
-func (b *Builder) partitionsToRead(set partitionSet, s *Summary) *partitionSet {
-	set.Null = set.Null || b.addedSinceHashed(s, b.partition)
-	return &set
-}
-
-func (batch Batch) own() (partitions, hints partitionSet) {
-	if batch.Summary == nil {
-		return partitions, hints
-	}
-	return batch.Summary.summary.Partitions, batch.Summary.summary.Hints
-}
-
-// Survey works out, in a few queries, where a batch's keys live and
-// what becomes of each row:
-//
-//	for query, ok := survey.Next(); ok; query, ok = survey.Next() {
-//		err := survey.Answer(run(query))
-//	}
-//
-// Its result holds until another writer changes the target.
-//
-// It is not for users: package land runs the survey. Programs that use it go on working.
-type Survey struct {
+// survey implements loadsql.Survey.
+type survey struct {
 	b       *Builder
 	scope   scope
 	next    *Query
@@ -135,22 +18,22 @@ type Survey struct {
 	tally   *tally
 	// searchedEarly is true if the first query looks for the keys within searched in all partitions.
 	searchedEarly bool
-	searched      []bound
+	searched      []summary.Bound
 	trend         tabledef.KeyTrend
-	// childCensus is the queries of the child tables that have yet to be asked, once the others are done.
-	childCensus    []Query
+	// childCounts is the queries of the child tables that have yet to be asked, once the others are done.
+	childCounts    []Query
 	countsChildren bool
 }
 
-// Survey starts a survey of a batch. It is not for users.
-func (b *Builder) Survey(batch Batch) (*Survey, error) {
+func (p planner) Survey(batch loadBatch) (*survey, error) {
+	b := p.Builder
 	first, err := b.firstScope(batch)
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{b: b, scope: first, trend: batch.KeyTrend}
+	s := &survey{b: b, scope: first, trend: batch.KeyTrend}
 	switch {
-	case batch.Summary.isEmpty():
+	case batch.Summary.IsEmpty():
 		s.tally, s.next = &tally{}, b.removalsQuery(first)
 	case b.strategy.classify(first) != "":
 		if s.searched, s.searchedEarly = b.expectedMissing(first); s.searchedEarly {
@@ -159,19 +42,18 @@ func (b *Builder) Survey(batch Batch) (*Survey, error) {
 			s.next = new(b.classifyQuery(first))
 		}
 	case batch.Summary != nil:
-		rows := batch.Summary.summary.Rows
+		rows := batch.Summary.Rows
 		s.tally, s.next = &tally{rows: rows, actions: map[action]int64{inserted: rows}}, b.removalsQuery(first)
 	}
 	return s, nil
 }
 
-// Next returns the query to run, or false when the survey is done.
-func (s *Survey) Next() (Query, bool) {
+func (s *survey) Next() (Query, bool) {
 	if s.next == nil && !s.countsChildren && s.tally != nil && s.tally.changed()+s.tally.removed > 0 {
-		s.countsChildren, s.childCensus = true, s.b.childCensus(s.scope)
+		s.countsChildren, s.childCounts = true, s.b.childCounts(s.scope)
 	}
-	if s.next == nil && len(s.childCensus) > 0 {
-		s.next, s.childCensus = &s.childCensus[0], s.childCensus[1:]
+	if s.next == nil && len(s.childCounts) > 0 {
+		s.next, s.childCounts = &s.childCounts[0], s.childCounts[1:]
 	}
 	if s.next == nil {
 		return Query{}, false
@@ -179,25 +61,24 @@ func (s *Survey) Next() (Query, bool) {
 	return *s.next, true
 }
 
-// Answer takes all the rows of the query that [Survey.Next] returned.
-func (s *Survey) Answer(rows []typemap.Row) error {
+func (s *survey) Answer(rows []typemap.Row) error {
 	if s.next == nil {
 		return errors.New("the survey asked no question")
 	}
 	for _, row := range rows {
 		if len(row) != len(s.next.Columns) {
-			return wrongWidth(len(row), len(s.next.Columns))
+			return &typemap.RowError{Code: typemap.CodeMalformed, Err: fmt.Errorf("%d values for %d columns", len(row), len(s.next.Columns))}
 		}
 	}
 	switch s.next.Step {
 	case StepLocate:
-		var storedIn partitionSet
+		var storedIn summary.Partitions
 		for _, row := range rows {
 			s.b.addStoredIn(&storedIn, row[0], row[1])
 		}
 		return s.answerLocate(storedIn)
-	case StepCensus:
-		return s.answerCensus(rows)
+	case StepCount:
+		return s.answerCounts(rows)
 	}
 	s.tally = s.b.readTally(rows, s.b.locates(s.scope.Summary))
 	if !s.located {
@@ -213,25 +94,25 @@ func (s *Survey) Answer(rows []typemap.Row) error {
 	return s.finish()
 }
 
-func (s *Survey) answerLocate(storedIn partitionSet) error {
+func (s *survey) answerLocate(storedIn summary.Partitions) error {
 	s.located = true
-	if s.scope.partitions.contains(storedIn) {
+	if s.scope.partitions.Contains(storedIn) {
 		return s.finish() // the missing keys are new
 	}
-	s.scope.partitions = new(s.scope.partitions.union(storedIn))
+	s.scope.partitions = new(s.scope.partitions.Union(storedIn))
 	s.next = new(s.b.classifyQuery(s.scope))
 	return s.b.checkWindow(storedIn, s.scope.Now)
 }
 
-func (s *Survey) finish() error {
-	if summary := s.scope.Summary; summary != nil {
-		if err := s.tally.check(summary.summary.Rows); err != nil {
+func (s *survey) finish() error {
+	if s.scope.Summary != nil {
+		if err := s.tally.check(s.scope.Summary.Rows); err != nil {
 			return err
 		}
 	}
 	if s.b.prunes() {
-		own, _ := s.scope.own()
-		needed := own.union(s.tally.storedIn)
+		own, _ := ownPartitions(s.scope.Summary)
+		needed := own.Union(s.tally.storedIn)
 		if err := errors.Join(s.b.checkWindow(needed, s.scope.Now), s.b.checkPartitionCount(needed)); err != nil {
 			return err
 		}
@@ -241,10 +122,7 @@ func (s *Survey) finish() error {
 	return nil
 }
 
-// Result returns the statements that apply the batch, to be run in order in one
-// transaction, and what they do to its rows. A batch that changes nothing has no
-// statements. A plain append without a [Summary] has no counts.
-func (s *Survey) Result() ([]Statement, Counts, error) {
+func (s *survey) Result() ([]Statement, Counts, error) {
 	if _, asks := s.Next(); asks {
 		return nil, Counts{}, errors.New("the survey is not done")
 	}
@@ -255,8 +133,7 @@ func (s *Survey) Result() ([]Statement, Counts, error) {
 	return s.b.apply(s.scope, s.tally), counts, nil
 }
 
-// KeyTrend returns what the next batch's survey should know of this one. It is not for users.
-func (s *Survey) KeyTrend() tabledef.KeyTrend { return s.trend }
+func (s *survey) KeyTrend() tabledef.KeyTrend { return s.trend }
 
 // Reach is how much of the target a batch's statements can read.
 type Reach struct {
@@ -266,19 +143,17 @@ type Reach struct {
 	Unpruned bool `json:"unpruned,omitzero"`
 }
 
-// Reach describes the filter of [Survey.Result].
-func (s *Survey) Reach() Reach {
+func (s *survey) Reach() Reach {
 	switch set := s.scope.partitions; {
-	case s.b.key == nil || s.scope.Summary.isEmpty():
+	case s.b.key == nil || s.scope.Summary.IsEmpty():
 		return Reach{}
 	case set == nil:
 		return Reach{Unpruned: true}
 	default:
-		return Reach{Partitions: partitionSet{Spans: coarsened(set.Spans, maxFilterSpans), Null: set.Null}.count(s.b.spec.Partition.Unit)}
+		return Reach{Partitions: summary.Partitions{Spans: summary.Coarsened(set.Spans, maxFilterSpans), Null: set.Null}.Count(s.b.unit())}
 	}
 }
 
-// Unpruned returns the statements of [Survey.Result] without their filters, to compare costs.
-func (s *Survey) Unpruned() []Statement {
-	return s.b.apply(scope{Batch: s.scope.Batch}, s.tally)
+func (s *survey) Unpruned() []Statement {
+	return s.b.apply(scope{loadBatch: s.scope.loadBatch}, s.tally)
 }

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
@@ -24,17 +25,18 @@ func (b *Builder) tombstoneTable() Name {
 	return b.bookkeepingTable(tombstoneRole + b.state.TombstoneSuffix)
 }
 
-// Buries reports whether a batch can write tombstones or a snapshot's marks, and so needs
-// [Builder.CreateTombstones] to have run. The summary may be nil.
-func (b *Builder) Buries(s *Summary) bool { return b.recordsDeletes(s) || b.traits.writesMarks }
-
-// recordsDeletes reports whether a batch may hold hard deletes that leave tombstones.
-func (b *Builder) recordsDeletes(s *Summary) bool {
-	return b.hardDelete != nil && b.version != nil && (s == nil || s.summary.Deletes > 0)
+// writesTombstones reports whether a batch can write tombstones or a snapshot's marks. The summary may be nil.
+func (b *Builder) writesTombstones(s *summary.Summary) bool {
+	return b.recordsDeletes(s) || b.traits.writesMarks
 }
 
-// CreateTombstones returns the statements that create the tombstone table if it
-// does not exist.
+// recordsDeletes reports whether a batch may hold hard deletes that leave tombstones.
+func (b *Builder) recordsDeletes(s *summary.Summary) bool {
+	return b.hardDelete != nil && b.version != nil && (s == nil || s.Deletes > 0)
+}
+
+// CreateTombstones returns the statements that create the tombstone table if it does not exist.
+// A mode with a Version and a HardDelete column keeps each deleted key there.
 func (b *Builder) CreateTombstones() []Statement {
 	columns := union(b.key, b.version, typemap.Schema{column(deletedAtColumn, typemap.Timestamp)})
 	for i, c := range columns {
@@ -49,7 +51,7 @@ func (b *Builder) CreateTombstones() []Statement {
 // consultsTombstones holds even for a spec without deletes, once another load
 // has left tombstones.
 func (b *Builder) consultsTombstones(s scope) bool {
-	return b.version != nil && (s.Tombstones || b.Buries(s.Summary))
+	return b.version != nil && (s.Tombstones || b.writesTombstones(s.Summary))
 }
 
 func (u upserter) joinTombstones(s scope) string {

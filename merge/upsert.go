@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
@@ -100,7 +101,7 @@ func (u upserter) compared() typemap.Schema {
 	return nil
 }
 
-func (upserter) checkBatch(*Summary) error { return nil }
+func (upserter) checkBatch(*summary.Summary) error { return nil }
 
 func (u upserter) define() tabledef.Definition {
 	d := tabledef.Definition{Mode: "upsert", SoftDelete: sqltext.When(u.soft(), optionalName(u.flag)), IncomingWinsTies: u.mode.IncomingWinsTies}

@@ -27,7 +27,7 @@ const reinserted = "_s._lf_reinserted"
 
 // reinserts reports whether the batch could delete a key and insert it again, so that even the columns that Update leaves out must change.
 func (u upserter) reinserts(s scope) bool {
-	return u.hardDelete != nil && len(u.insertOnly()) > 0 && (s.Summary == nil || s.Summary.summary.Deletes > 0)
+	return u.hardDelete != nil && len(u.insertOnly()) > 0 && (s.Summary == nil || s.Summary.Deletes > 0)
 }
 
 func (u upserter) insertOnly() typemap.Schema { return without(u.stored, union(u.key, u.updated)) }

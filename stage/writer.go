@@ -15,6 +15,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/parquetwrite"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -44,6 +45,8 @@ type Options struct {
 // Writer stages the rows of one attempt. It is not safe for concurrent use.
 // End it with [Writer.Finish] or [Writer.Abort].
 type Writer struct {
+	sealedNextBlock
+
 	ctx    context.Context // ends at the first failed upload
 	parent context.Context
 	cancel context.CancelCauseFunc
@@ -59,6 +62,9 @@ type Writer struct {
 	aborted  atomic.Bool
 	finished bool
 }
+
+// sealedNextBlock gives nextBlock to package land, which fills blocks itself.
+type sealedNextBlock = sealed.Box[func() (*block.Block, error)]
 
 // job is a block, and the memory for its pages.
 type job struct {
@@ -87,6 +93,7 @@ func NewWriter(ctx context.Context, store Store, opts Options) (*Writer, error) 
 	// Two more blocks than processors let the caller go on while a part is closed.
 	w := &Writer{parent: ctx, free: make(chan *job, min(runtime.GOMAXPROCS(0), 16)+2), limit: blockLimit(partSize, len(m.Schema)), added: make(chan struct{})}
 	close(w.added)
+	w.sealedNextBlock = sealed.Seal(w.nextBlock)
 	w.parts = partWriter{store: store, manifest: m, partSize: partSize, file: parquetwrite.New(m.Schema, int(min(partSize, 1<<30))), spare: make(chan []byte, 1)}
 	w.filling = w.newJob()
 	ctx, w.cancel = context.WithCancelCause(ctx)
@@ -120,13 +127,12 @@ func (w *Writer) Write(row typemap.Row) error {
 	if err := w.filling.rows.Add(row); err != nil {
 		return err
 	}
-	_, err := w.Block()
+	_, err := w.nextBlock()
 	return err
 }
 
-// Block returns the block that takes the next rows, after sending off a full one.
-// It is not for users: package land fills it.
-func (w *Writer) Block() (*block.Block, error) {
+// nextBlock returns the block that takes the next rows, after sending off a full one.
+func (w *Writer) nextBlock() (*block.Block, error) {
 	if w.finished {
 		return nil, errFinished
 	}

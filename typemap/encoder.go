@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/landfall/landfall/internal/data/gofield"
+	"github.com/landfall/landfall/internal/sealed"
 )
 
 // Patch is a struct field that a row may leave [Unchanged], which its zero
@@ -23,9 +24,14 @@ func Set[T any](value T) Patch[T] { return Patch[T]{Value: value, Set: true} }
 
 // Encoder turns values of T into rows. It is safe for concurrent use.
 type Encoder[T any] struct {
+	sealedLayout
+
 	schema Schema
 	layout gofield.Layout[Value]
 }
+
+// sealedLayout tells package land where T keeps each column, so that it can read rows in place.
+type sealedLayout = sealed.Box[gofield.Layout[Value]]
 
 // NewEncoder compiles an encoder for T, which is a struct, a pointer to one, [Row], or
 // [json.RawMessage] for one JSON column named "payload".
@@ -71,14 +77,12 @@ func NewEncoder[T any](schema Schema) (*Encoder[T], error) {
 	if err := e.schema.Validate(); err != nil {
 		return nil, err
 	}
+	e.sealedLayout = sealed.Seal(e.layout)
 	return e, nil
 }
 
 // Schema returns the columns that the encoder fills.
 func (e *Encoder[T]) Schema() Schema { return slices.Clone(e.schema) }
-
-// Layout says where T keeps each column. It is not for users: package land reads rows by it.
-func (e *Encoder[T]) Layout() gofield.Layout[Value] { return e.layout }
 
 // Append appends row's values to dst, one for each column. They are not yet
 // checked: see [Column.Fit]. The error is a [*RowError].

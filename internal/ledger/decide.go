@@ -25,9 +25,9 @@ func (Conflict) Unwrap() error { return ErrConflict }
 
 // Origin is the head when an extraction began. Manifests store it.
 type Origin struct {
-	Seq   int64           `json:"seq"`
-	Seed  merge.SeedState `json:"seed,omitzero"`
-	Loads int64           `json:"loads"`
+	Seq   int64     `json:"seq"`
+	Seed  SeedState `json:"seed,omitzero"`
+	Loads int64     `json:"loads"`
 	// Apart counts those of the Loads that were of feeds with a disjoint scope.
 	Apart int64          `json:"apart,omitzero"`
 	Mark  watermark.Mark `json:"watermark,omitzero"`
@@ -55,11 +55,11 @@ type Load struct {
 	// Moved has the named marks that it moves.
 	Moved watermark.Moved
 	// Seed is set for a part of a seed, and is the head's after it.
-	Seed     *merge.SeedState
+	Seed     *SeedState
 	Backfill bool
 	// Sharded is true if its rows were read from the watermark, whether or not it moves that.
 	Sharded bool
-	// Commutes and Idempotent are as in [merge.Layout].
+	// Commutes and Idempotent are as in [loadsql.Layout].
 	Commutes, Idempotent bool
 	// Removes is true if it takes away stored rows for not being in the batch.
 	Removes bool

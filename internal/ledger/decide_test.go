@@ -40,7 +40,7 @@ func TestFollowRefuses(t *testing.T) {
 		"read before a replace":  func(v *View, _ *Load) { v.Head.Seq, v.Head.Barrier = 6, 6 },
 		"or an admin change":     func(v *View, _ *Load) { v.Head.Seq, v.Entries = 6, []Entry{entry(6, merge.KindUndo)} },
 		"seed is unfinished":     func(v *View, _ *Load) { v.Head.Seed.Open = true },
-		"another seed":           func(v *View, l *Load) { v.Head.Seed.Position, l.Seed = "int:1", new(merge.SeedState) },
+		"another seed":           func(v *View, l *Load) { v.Head.Seed.Position, l.Seed = "int:1", new(SeedState) },
 		"overwrite newer ones":   func(v *View, l *Load) { overtake(v, v.Head.Mark); l.Commutes = false },
 		"the same watermark":     func(v *View, l *Load) { overtake(v, watermark.Int(15)); l.Idempotent = false },
 		"row hashes have change": func(_ *View, l *Load) { l.Hashes = []tabledef.HashRule{{}} },

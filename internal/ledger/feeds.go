@@ -9,7 +9,6 @@ import (
 
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/tabledef"
-	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -24,7 +23,7 @@ const (
 type Feed struct {
 	Mark              watermark.Mark            `json:"watermark,omitzero"`
 	Marks             map[string]watermark.Mark `json:"marks,omitzero"`
-	Seed              merge.SeedState           `json:"seed,omitzero"`
+	Seed              SeedState                 `json:"seed,omitzero"`
 	BeforeCheckpoints *watermark.Mark           `json:"before_checkpoints,omitempty"`
 	Cursor            *tabledef.Column          `json:"cursor,omitzero"`
 	CursorChangedAt   int64                     `json:"cursor_changed_at,omitzero"`

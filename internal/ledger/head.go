@@ -12,7 +12,6 @@ import (
 
 	"github.com/landfall/landfall/internal/ledger/ledgersql"
 	"github.com/landfall/landfall/internal/tabledef"
-	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -53,7 +52,7 @@ type State struct {
 	// Barrier is the Seq of the last change that an older extraction would undo.
 	Barrier int64 `json:"barrier,omitzero"`
 	// Seed is set while a first load in ranges is unfinished.
-	Seed merge.SeedState `json:"seed,omitzero"`
+	Seed SeedState `json:"seed,omitzero"`
 
 	// Verified is true while the tombstones and hash rules are known to agree with the target.
 	// Without it, the next load compares them first.
@@ -64,6 +63,16 @@ type State struct {
 	BeforeCheckpoints *watermark.Mark `json:"before_checkpoints,omitempty"`
 	// KeyTrend may hold a key's value, so an erasure clears it.
 	KeyTrend tabledef.KeyTrend `json:"key_trend,omitzero"`
+}
+
+// SeedState is how far a first load has come. Its marks are in their stored form.
+type SeedState struct {
+	Open bool `json:"open"`
+	// Position is where the next range starts, and HandOver the watermark after the last.
+	Position string `json:"position,omitzero"`
+	HandOver string `json:"hand_over,omitzero"`
+	// First is true if the table held no row of an earlier seed when this one began.
+	First bool `json:"first,omitzero"`
 }
 
 // Record is the part of a head that says what the table's state is for. The first release leaves it alone.

@@ -20,7 +20,7 @@ type Entry struct {
 // Detail is what an entry records for the sake of later repairs.
 type Detail struct {
 	// Seed is the head's after a part of a seed.
-	Seed *merge.SeedState `json:"seed,omitzero"`
+	Seed *SeedState `json:"seed,omitzero"`
 	// Erased counts the rows that an erasure took from each load of an append.
 	Erased map[string]int64 `json:"erased,omitzero"`
 	// Reopened lets the load commit again, as the target has lost some of its rows.

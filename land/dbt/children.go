@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/merge"
 )
 
 // children returns a model for each child table.
@@ -27,7 +27,7 @@ func (m *model) children() (models []*model) {
 	return models
 }
 
-func (m *model) hasLiveParent(child merge.ChildLayout) string {
+func (m *model) hasLiveParent(child loadsql.ChildLayout) string {
 	conditions := []string{m.live}
 	for _, name := range child.Carried[:child.Keys] {
 		conditions = append(conditions, fmt.Sprintf("_lf_parent.%s = _lf_source.%[1]s", m.sql.Ident(name)))

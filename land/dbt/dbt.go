@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -48,7 +49,7 @@ type model struct {
 	land.Definition
 	opts    Options
 	sql     sqltext.Syntax
-	builder *merge.Builder
+	builder *loadsql.Builder
 
 	query   string
 	columns typemap.Schema
@@ -76,7 +77,7 @@ func (m *model) files() (_ []File, err error) {
 	if m.Schema == nil {
 		return nil, errors.New("its columns are inferred: give the definition a Schema, such as that of a load's result")
 	}
-	if m.builder, err = merge.New(m.Spec); err != nil {
+	if m.builder, err = loadsql.New(m.Spec); err != nil {
 		return nil, err
 	}
 	if err := m.design(); err != nil {

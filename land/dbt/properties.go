@@ -79,7 +79,7 @@ func (m *model) freshness() string {
 	if m.Freshness == 0 {
 		return ""
 	}
-	ledger, q := m.builder.Ledger().Name(), m.sql.Ident
+	ledger, q := m.builder.LedgerName(), m.sql.Ident
 	query := fmt.Sprintf("SELECT MAX(%s) FROM %s WHERE %s IN ('%s', '%s')", q("committed_at"), m.sql.Path(ledger.Catalog, ledger.Schema, ledger.Table), q("kind"), merge.KindLoad, merge.KindCheckpoint)
 	return fmt.Sprintf(`        config:
           loaded_at_query: %s

@@ -11,6 +11,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/landfall/landfall/internal/data/gofield"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -54,7 +55,7 @@ const (
 
 // NewFiller returns a filler for a table's columns. They are the encoder's, but that some may be stored as JSON.
 func NewFiller[T any](encoder *typemap.Encoder[T], schema typemap.Schema) *Filler[T] {
-	layout := encoder.Layout()
+	layout := sealed.Open(encoder)
 	f := &Filler[T]{encoder: encoder, indirect: layout.Indirect, width: len(schema)}
 	f.nested = slices.ContainsFunc(schema, func(c typemap.Column) bool { return c.Type.Kind.Nested() })
 	for i, source := range layout.Fields {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
@@ -27,7 +28,7 @@ func Reset() Change {
 		if d.CheckTargetBound() != nil {
 			d.head.Definition = nil // the hash rules stay, as a backup's rows follow them
 		}
-		d.head.Floor, d.head.Identity, d.head.Seed = d.head.Seq, "", merge.SeedState{}
+		d.head.Floor, d.head.Identity, d.head.Seed = d.head.Seq, "", ledger.SeedState{}
 		d.head.Tombstones, d.head.Verified, d.head.Children = false, false, nil
 		d.head.SetWatermark(watermark.Mark{})
 		if d.head.Feeds != nil {

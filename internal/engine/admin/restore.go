@@ -217,7 +217,7 @@ func (d *draft) resumeSeed(c comparison) error {
 		return slices.ContainsFunc(entries, func(other ledger.Entry) bool { return other.Seq == e.Seq })
 	}
 	held := slices.DeleteFunc(c.seed, func(e ledger.Entry) bool { return among(c.lost, e) || e.IsLostPart() && !among(c.found, e) })
-	d.head.Seed = merge.SeedState{}
+	d.head.Seed = ledger.SeedState{}
 	if len(held) == 0 {
 		return nil
 	}

@@ -55,7 +55,7 @@ func Undo() Change {
 				"has forgotten, so delete the right ones by hand", d.entry.Counts.Removed, own)
 		}
 		if feedid.IsSeed(loadID) {
-			d.head.Seed = merge.SeedState{}
+			d.head.Seed = ledger.SeedState{}
 		}
 		if d.entry.Counts.Removed > 0 || ledger.Total(parts).Rejected > 0 {
 			d.reopenOverlapping(loadID, later)

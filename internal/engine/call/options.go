@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/internal/tabledef"
@@ -61,12 +62,12 @@ type RejectBudget struct {
 // them: a method that needs others returns new ones.
 type Options struct {
 	Settings
-	SQL           *merge.Builder
-	Layout        merge.Layout
+	SQL           *loadsql.Builder
+	Layout        loadsql.Layout
 	Shape         ledger.Shape
 	StagingSchema typemap.Schema
 	Upkeep        upkeep.Target
-	BatchChecks   merge.Checks
+	BatchChecks   loadsql.Checks
 	// Children has the options of each of Layout.Children, for its DDL.
 	Children []*Options
 }
@@ -76,7 +77,7 @@ func Compile(s Settings) (*Options, error) {
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
-	sql, err := merge.New(s.Spec)
+	sql, err := loadsql.New(s.Spec)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func Compile(s Settings) (*Options, error) {
 	return o, cmp.Or(err, o.checkCheckpoint(), o.checkCursor())
 }
 
-func withBuilder(s Settings, sql *merge.Builder) (o *Options, err error) {
+func withBuilder(s Settings, sql *loadsql.Builder) (o *Options, err error) {
 	o = &Options{Settings: s, SQL: sql, Layout: sql.Layout(), StagingSchema: sql.StagingSchema(), Upkeep: upkeep.Of(s.Spec, sql)}
 	o.Shape = ledger.Shape{
 		Definition: o.Layout.Definition, Columns: tabledef.HashedColumns(nested.SchemaPaths(s.Spec.Schema)), Members: o.undeclaredMembers(),

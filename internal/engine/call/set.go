@@ -106,7 +106,7 @@ func (c *Conn) Blamed(err error) *Conn {
 // TablesChanged returns the most tables that one commit can change under the options.
 func (o *Options) TablesChanged() int {
 	tables := 2 + len(o.Children) // with the target and its ledger
-	if o.SQL.Buries(nil) || o.Shape.SoftDelete != "" && o.Shape.Version != nil {
+	if o.SQL.WritesTombstones(nil) || o.Shape.SoftDelete != "" && o.Shape.Version != nil {
 		tables++
 	}
 	if o.Rejects != (RejectBudget{}) {

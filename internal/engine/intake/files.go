@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
@@ -82,7 +83,7 @@ func NewFiles(ctx context.Context, store stage.Store, opts *call.Options, tag au
 }
 
 // Block implements [Sink].
-func (f *Files) Block() (*block.Block, error) { return f.rows.Block() }
+func (f *Files) Block() (*block.Block, error) { return sealed.Open(f.rows)() }
 
 // WriteReject implements [Sink].
 func (f *Files) WriteReject(record typemap.Row) (err error) {
@@ -240,7 +241,7 @@ func open(ctx context.Context, store stage.Store, opts *call.Options, m *stage.M
 		return s, err
 	case s.Kind != merge.KindLoad:
 		return s, fmt.Errorf("%w: %s holds only a checkpoint: extract again", fs.ErrNotExist, m.Folder())
-	case s.Meaning != nil && s.Meaning.Ledger != opts.SQL.Ledger().Name().String():
+	case s.Meaning != nil && s.Meaning.Ledger != opts.SQL.LedgerName().String():
 		return s, s.Unusable(s.CheckTable(opts)) // its rejects are under another name
 	case s.Rejected > 0:
 		s.Rejects, err = s.sibling(ctx, store, opts.Layout.Rejects, s.Rejected)

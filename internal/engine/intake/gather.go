@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
@@ -126,7 +127,7 @@ func (s *Staged) lastWholeCopy(ctx context.Context, store stage.Store, opts *cal
 func (s *Staged) join(opts *call.Options, shards []*Staged) (_ *Staged, err error) {
 	whole := *s
 	whole.Children, whole.ChildRows = map[string]*stage.Manifest{}, map[string]int64{}
-	var summaries []*merge.Summary
+	var summaries []*summary.Summary
 	whole.Rows = new(*s.Rows)
 	for _, shard := range shards {
 		summaries = append(summaries, shard.Summary)

@@ -11,6 +11,7 @@ import (
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/data/shape"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
@@ -49,7 +50,7 @@ type Config struct {
 // Seed is where a call of Seed starts, and the watermark that its last part leaves.
 type Seed struct {
 	Position, HandOver watermark.Mark
-	// First is as in [merge.SeedState].
+	// First is as in [ledger.SeedState].
 	First bool
 }
 
@@ -89,7 +90,7 @@ type part struct {
 	// filling is the sink's block. Its last uncounted rows are plain, and not yet in the summary or the marks.
 	filling   *block.Block
 	uncounted int
-	stager    *merge.Stager
+	stager    *shape.Stager
 	from      ledger.Origin
 	started   time.Time
 	// readBefore counts the rows of earlier parts.
@@ -250,9 +251,9 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 	n := Notes{Kind: kind, From: in.part.from, Watermark: cmp.Or(in.reported, in.believed), Summary: summary, PerLoad: in.Opts.Spec.PerLoad}
 	switch {
 	case in.Seed != nil && kind == merge.KindCheckpoint: // the source's position is not in the watermark's terms
-		n.Seed, n.Watermark = &merge.SeedState{Open: true, Position: in.reported.String(), HandOver: in.Seed.HandOver.String(), First: in.Seed.First}, watermark.Mark{}
+		n.Seed, n.Watermark = &ledger.SeedState{Open: true, Position: in.reported.String(), HandOver: in.Seed.HandOver.String(), First: in.Seed.First}, watermark.Mark{}
 	case in.Seed != nil:
-		if n.Seed, n.Watermark = new(merge.SeedState), in.Seed.HandOver; !in.believes(n.Watermark) {
+		if n.Seed, n.Watermark = new(ledger.SeedState), in.Seed.HandOver; !in.believes(n.Watermark) {
 			n.Watermark = watermark.Mark{}
 		}
 	case n.PerLoad.Backfill, in.Shard != nil:

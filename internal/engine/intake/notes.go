@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/sqltext"
@@ -22,13 +23,13 @@ type Notes struct {
 	Kind merge.EntryKind `json:"kind"`
 	From ledger.Origin   `json:"from"`
 	// Watermark is how far the extraction got.
-	Watermark watermark.Mark `json:"watermark,omitzero"`
-	Summary   *merge.Summary `json:"summary"`
+	Watermark watermark.Mark   `json:"watermark,omitzero"`
+	Summary   *summary.Summary `json:"summary"`
 	// Rejected counts the bad rows, which have a manifest of their own.
 	Rejected int64         `json:"rejected,omitzero"`
 	PerLoad  merge.PerLoad `json:"per_load,omitzero"`
 	// Seed is set for a part of a first load in ranges, and is the head's after it.
-	Seed *merge.SeedState `json:"seed,omitzero"`
+	Seed *ledger.SeedState `json:"seed,omitzero"`
 
 	// The first release writes none of the rest.
 
@@ -87,7 +88,7 @@ type Meaning struct {
 func MeaningOf(opts *call.Options, stored watermark.Mark) Meaning {
 	required := slices.DeleteFunc(slices.Clone(opts.Spec.Schema), func(c typemap.Column) bool { return !c.Required })
 	m := Meaning{
-		Definition: opts.Shape.Definition, Required: strings.Join(required.Names(), ", "), Ledger: opts.SQL.Ledger().Name().String(),
+		Definition: opts.Shape.Definition, Required: strings.Join(required.Names(), ", "), Ledger: opts.SQL.LedgerName().String(),
 		MaxAhead: opts.Cursor.MaxAhead, Budget: opts.Rejects, Redacted: opts.Redact != nil, Set: opts.Set, Scope: opts.Shape.Scope.String(),
 	}
 	if opts.Rules != nil {

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
@@ -57,7 +59,7 @@ func (s *Split) attempts(index int) string {
 }
 
 func tablesOf(opts *call.Options) []string {
-	children := sqltext.Each(opts.Layout.Children, func(c merge.ChildLayout) string { return c.Spec.Target.String() })
+	children := sqltext.Each(opts.Layout.Children, func(c loadsql.ChildLayout) string { return c.Spec.Target.String() })
 	return append([]string{opts.Spec.Target.String(), opts.Layout.Rejects.String()}, children...)
 }
 
@@ -107,7 +109,7 @@ func (s *Staged) MarkCommitted(ctx context.Context, store stage.Store) error {
 	}
 	mark, split := *s.Rows, *s.Split
 	split.Boundaries = nil // they are keys, which an erasure would not find here
-	notes, err := json.Marshal(Notes{Kind: s.Kind, Watermark: s.Watermark, Summary: new(merge.Summary), Meaning: s.Meaning, Split: &split})
+	notes, err := json.Marshal(Notes{Kind: s.Kind, Watermark: s.Watermark, Summary: new(summary.Summary), Meaning: s.Meaning, Split: &split})
 	if mark.Attempt, mark.Rows, mark.Parts, mark.Notes = committedAttempt, 0, nil, notes; err != nil {
 		return err
 	}

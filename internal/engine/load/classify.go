@@ -11,6 +11,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -93,9 +94,9 @@ func stagingColumns(schema typemap.Schema) typemap.Schema {
 	return columns
 }
 
-func (p *Part) batch(staging merge.Name, head ledger.Head) merge.Batch {
+func (p *Part) batch(staging merge.Name, head ledger.Head) loadsql.Batch {
 	t := p.table
-	batch := merge.Batch{Staging: staging, LoadID: t.Conn.Tag.LoadID, Now: t.Conn.Clock.Now(), Summary: p.staged.Summary, Tombstones: head.Tombstones}
+	batch := loadsql.Batch{Staging: staging, LoadID: t.Conn.Tag.LoadID, Now: t.Conn.Clock.Now(), Summary: p.staged.Summary, Tombstones: head.Tombstones}
 	batch.ContinuesLoad = p.staged.Seed != nil && p.staged.From.Seed.First && p.staged.From.Seed.Position != ""
 	if t.Info != nil {
 		batch.Expiry = t.Info.Expiry
@@ -103,7 +104,7 @@ func (p *Part) batch(staging merge.Name, head ledger.Head) merge.Batch {
 		partition := t.Opts.Layout.Partition
 		batch.Expiry = merge.Expiry{Column: partition.Column, After: t.Opts.Spec.Table.PartitionExpiry, Unit: partition.Unit}
 	}
-	batch.KeyTrend, batch.ChildStaging, batch.UnscopedFeeds = head.KeyTrend, &p.children, new(head.UnscopedFeeds())
+	batch.KeyTrend, batch.ChildStaging, batch.UnscopedFeeds = head.KeyTrend, p.children, head.UnscopedFeeds()
 	if t.IsNew() { // every key is missing, and the search reads nothing
 		batch.KeyTrend = tabledef.KeyTrend{Scattered: true}
 	}
@@ -130,7 +131,7 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	return proposal, err
 }
 
-func (p *Part) survey(ctx context.Context, head ledger.Head) (*merge.Survey, error) {
+func (p *Part) survey(ctx context.Context, head ledger.Head) (loadsql.Survey, error) {
 	opts, err := p.given(head)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -40,7 +41,7 @@ type Part struct {
 
 	// These come from the last try that got so far.
 	Head       ledger.Head
-	Survey     *merge.Survey
+	Survey     loadsql.Survey
 	Violations []merge.Violation
 }
 
@@ -59,7 +60,7 @@ func Commit(ctx context.Context, parts ...*Part) error {
 	for _, p := range parts {
 		t := p.table
 		t.Conn.Enter(ctx, call.PhaseLoad)
-		needs := target.Needs{Tombstones: t.Opts.SQL.Buries(p.staged.Summary), Rejects: p.staged.Rejected > 0}
+		needs := target.Needs{Tombstones: t.Opts.SQL.WritesTombstones(p.staged.Summary), Rejects: p.staged.Rejected > 0}
 		if err := t.Conn.Retry(ctx, func() error { return t.Create(ctx, needs) }); err != nil {
 			return t.Conn.Blame(err)
 		}
@@ -149,7 +150,7 @@ func (p *Part) follow() (ledger.Head, error) {
 	head, err := ledger.View{Head: t.Head(), Entries: t.Ledger.Entries}.Follow(ledger.Load{
 		Shape: t.Opts.Shape, Kind: s.Kind, From: s.From, Reached: s.Watermark, Highest: s.Highest, Seed: s.Seed, Backfill: s.PerLoad.Backfill,
 		Commutes: layout.Commutes, Idempotent: layout.Idempotent, Removes: removesRows(t.Opts), Moved: s.Moved, Sharded: s.Split != nil,
-		Waiting: s.Waiting, Hashes: s.HashRules(t.Opts), Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.Buries(s.Summary), Rejects: s.Rejected > 0,
+		Waiting: s.Waiting, Hashes: s.HashRules(t.Opts), Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.WritesTombstones(s.Summary), Rejects: s.Rejected > 0,
 	})
 	if t.Info != nil {
 		head.Identity = t.Info.Identity

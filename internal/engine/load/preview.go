@@ -49,7 +49,7 @@ func (p *Part) preview() (before []merge.Statement, proposal commit.Proposal, _ 
 		return nil, proposal, err
 	}
 	firstChange := slices.IndexFunc(statements, func(s merge.Statement) bool {
-		return !slices.Contains([]string{merge.StepClassify, merge.StepLocate, merge.StepCensus}, s.Step)
+		return !slices.Contains([]string{merge.StepClassify, merge.StepLocate, merge.StepCount}, s.Step)
 	})
 	if t.Conn.Session == nil { // a plan names no identity either: both depend on a table that it has not seen
 		head.Record, head.Verified = ledger.Record{}, false

@@ -45,7 +45,7 @@ type Table struct {
 
 // New reads nothing.
 func New(conn *call.Conn, opts *call.Options) *Table {
-	t := &Table{Conn: conn, Ledger: commit.NewLedger(conn, opts.Spec.Dialect, opts.SQL.Ledger().Name())}
+	t := &Table{Conn: conn, Ledger: commit.NewLedger(conn, opts.Spec.Dialect, opts.SQL.LedgerName())}
 	return t.With(opts)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -18,7 +19,7 @@ type Child struct {
 	// the same of the table whose rows count this one's.
 	NoParents, Uncounted bool
 
-	layout             merge.ChildLayout
+	layout             loadsql.ChildLayout
 	own, parent, above Target
 	unshared           []string
 }
@@ -27,7 +28,7 @@ type Child struct {
 func (t Target) Children() (children []Child) {
 	for _, layout := range t.layout.Children {
 		c := Child{Name: layout.Spec.Target, layout: layout, parent: t, above: t}
-		c.own = Target{spec: layout.Spec, layout: merge.Layout{Partition: layout.Spec.Partition}, sql: t.sql}
+		c.own = Target{spec: layout.Spec, layout: loadsql.Layout{Partition: layout.Spec.Partition}, sql: t.sql}
 		if layout.Above >= 0 {
 			c.above = children[layout.Above].own
 		}

@@ -35,7 +35,7 @@ func (t Target) insertion(table merge.Name, columns, values []string, from strin
 }
 
 // Count returns the query for how many rows there are.
-func (e Edit) Count() merge.Query { return counts(merge.StepCensus, e.from) }
+func (e Edit) Count() merge.Query { return counts(merge.StepCount, e.from) }
 
 // Statement returns the statement that changes them.
 func (e Edit) Statement(rows int64) merge.Statement {
@@ -100,7 +100,7 @@ func (t Target) RowsOfKey(key typemap.Row) (Erasure, error) {
 func (t Target) CountByLoad(rows Edit) merge.Query {
 	id := t.ref(sqltext.LoadIDColumn)
 	return merge.Query{
-		Step: merge.StepCensus, Columns: []typemap.Type{{Kind: typemap.String}, {Kind: typemap.Int64}},
+		Step: merge.StepCount, Columns: []typemap.Type{{Kind: typemap.String}, {Kind: typemap.Int64}},
 		SQL: sqltext.Lines("SELECT "+id+", COUNT(*)", rows.from, "GROUP BY "+id),
 	}
 }

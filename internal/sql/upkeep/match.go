@@ -41,7 +41,7 @@ func (c Child) RowsOfMatch(m ValueMatch) Edit {
 // KeysOfMatch returns the query for the keys of the matching rows.
 func (t Target) KeysOfMatch(m ValueMatch) merge.Query {
 	q := selectFrom(t.spec.Dialect, t.spec.Target, t.layout.Key)
-	q.Step, q.SQL = merge.StepCensus, sqltext.Lines(q.SQL, t.where(t.spec.Target, t.meets(alias, m)))
+	q.Step, q.SQL = merge.StepCount, sqltext.Lines(q.SQL, t.where(t.spec.Target, t.meets(alias, m)))
 	return q
 }
 

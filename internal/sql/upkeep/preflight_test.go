@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -15,7 +16,7 @@ func TestPruningAdviceOnBigQuery(t *testing.T) {
 		Dialect: typemap.BigQuery, Target: merge.Name{Table: "t"}, Schema: schema,
 		Mode: merge.Upsert{Key: []string{"id"}}, Partition: merge.Partition{Column: "day"},
 	}
-	builder, err := merge.New(spec)
+	builder, err := loadsql.New(spec)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -16,15 +17,15 @@ const alias = "_t"
 // Target builds the statements for one table.
 type Target struct {
 	spec    merge.Spec
-	builder *merge.Builder
-	layout  merge.Layout
+	builder *loadsql.Builder
+	layout  loadsql.Layout
 	sql     sqltext.Syntax
 	// keyOrder names the key's columns in the order that rejects spell them.
 	keyOrder []string
 }
 
 // Of takes a spec and the builder that was made from it.
-func Of(spec merge.Spec, builder *merge.Builder) Target {
+func Of(spec merge.Spec, builder *loadsql.Builder) Target {
 	return Target{spec: spec, builder: builder, layout: builder.Layout(), sql: sqltext.Syntax{Dialect: spec.Dialect}}
 }
 

@@ -92,7 +92,7 @@ func TestOfflineTxPlansOneTransaction(t *testing.T) {
 	must(0, invoices.In(tx).Add(invoice{1, []int64{10}}))
 	var got []string
 	for _, s := range must(tx.DryRun()).Statements {
-		if !slices.Contains([]string{merge.StepCreate, merge.StepClassify, merge.StepCensus}, s.Step) {
+		if !slices.Contains([]string{merge.StepCreate, merge.StepClassify, merge.StepCount}, s.Step) {
 			got = append(got, s.Step+" "+regexp.MustCompile(`"LANDING"."(\w+)"`).FindStringSubmatch(s.SQL)[1])
 		}
 	}

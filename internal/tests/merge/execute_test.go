@@ -59,7 +59,7 @@ func TestGoldenStatementsRunOnDuckDB(t *testing.T) {
 			fillStaging(db, batch.Staging, b.StagingSchema(), rows)
 			execAll(t, db, must(b.Preview(batch)))
 			execAll(t, db, must(b.Apply(batch)))
-			execAll(t, db, ledgerStatements(b.Ledger()))
+			execAll(t, db, ledgerStatements(typemap.DuckDB, b.LedgerName()))
 
 			var got string
 			must(0, db.QueryRow(`SELECT string_agg(id || '=' || amount, ' ' ORDER BY id, amount) FROM core."order"`).Scan(&got))

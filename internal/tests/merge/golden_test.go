@@ -11,6 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/landfall/landfall/internal/ledger/ledgersql"
+	"github.com/landfall/landfall/internal/sql/loadsql"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -67,14 +70,14 @@ func fixtures() []fixture {
 }
 
 // build returns the fixture's builder, its batch and that batch's staged rows.
-func (f fixture) build(dialect typemap.Dialect) (*merge.Builder, merge.Batch, []typemap.Row) {
+func (f fixture) build(dialect typemap.Dialect) (*loadsql.Builder, loadsql.Batch, []typemap.Row) {
 	spec := f.spec
 	spec.Dialect, spec.Target = dialect, merge.Name{Schema: "core", Table: "order"}
 	spec.Schema = must(typemap.ParseSchema("id:int64,Group:string(8),amount:decimal(12,2),doc:json,day:date,at:timestamp,seq:int64,gone:bool"))
 	if f.partial != "" {
 		spec.Schema[spec.Schema.Index(f.partial)].Partial = true
 	}
-	b := must(merge.New(spec))
+	b := must(loadsql.New(spec))
 	stager := b.NewStager()
 	var rows []typemap.Row
 	for n, line := range []string{
@@ -86,7 +89,7 @@ func (f fixture) build(dialect typemap.Dialect) (*merge.Builder, merge.Batch, []
 		row := must(stager.Shape(parseRow(spec.Schema, line), int64(n)))
 		rows = append(rows, must(row, stager.Count(row)))
 	}
-	return b, merge.Batch{Staging: b.StagingName("a1"), LoadID: `it's \ $$`, Now: today(), Summary: must(stager.Summary())}, rows
+	return b, loadsql.Batch{Staging: b.StagingName("a1"), LoadID: `it's \ $$`, Now: today(), Summary: must(stager.Summary())}, rows
 }
 
 func parseRow(schema typemap.Schema, line string) typemap.Row {
@@ -99,19 +102,26 @@ func parseRow(schema typemap.Schema, line string) typemap.Row {
 	return row
 }
 
-func ddl(b *merge.Builder, batch merge.Batch) []merge.Statement {
-	if b.Buries(batch.Summary) {
+func ddl(b *loadsql.Builder, batch loadsql.Batch) []merge.Statement {
+	if b.WritesTombstones(batch.Summary) {
 		return append(b.Create(), b.CreateTombstones()...)
 	}
 	return b.Create()
 }
 
-func ledgerStatements(ledger merge.Ledger) []merge.Statement {
+func ledgerStatements(dialect typemap.Dialect, name merge.Name) (statements []merge.Statement) {
 	const mark = `token:"a'b\\"`
-	return append(ledger.Create(today()),
-		ledger.Advance(merge.Head{Seq: 1, Loads: 1, Watermark: mark}),
-		ledger.Record(merge.Entry{Seq: 1, LoadID: "it's", Attempt: "a1", Committed: today(), Watermark: mark, Counts: merge.Counts{Read: 3, Stale: 3}}),
-		merge.Statement{Step: merge.StepLedger, SQL: ledger.Read("it's").SQL})
+	ledger := ledgersql.New(dialect, name.Catalog, name.Schema, name.Table)
+	for _, sql := range ledger.Create(today(), sqltext.TableOptions{}) {
+		statements = append(statements, merge.Statement{Step: merge.StepCreate, SQL: sql})
+	}
+	entry := ledgersql.Entry{
+		Seq: 1, Kind: "load", LoadID: "it's", Attempt: "a1", Committed: today(), Watermark: mark, Counts: ledgersql.Counts{Read: 3, Stale: 3},
+	}
+	return append(statements,
+		merge.Statement{Step: merge.StepHead, SQL: ledger.Advance(ledgersql.Head{}, ledgersql.Head{Seq: 1, Watermark: mark, State: `{"loads":1}`})},
+		merge.Statement{Step: merge.StepEntry, SQL: ledger.Insert(entry)},
+		merge.Statement{Step: merge.StepLedger, SQL: ledger.Read("it's")})
 }
 
 func checkGolden(t *testing.T, dialect typemap.Dialect, name string, statements []merge.Statement) {
@@ -136,7 +146,7 @@ func TestGolden(t *testing.T) {
 			b, batch, _ := f.build(dialect)
 			checkGolden(t, dialect, f.name, append(ddl(b, batch), must(b.Preview(batch))...))
 			if i == 0 {
-				checkGolden(t, dialect, "ledger", ledgerStatements(b.Ledger()))
+				checkGolden(t, dialect, "ledger", ledgerStatements(dialect, b.LedgerName()))
 			}
 		}
 	}

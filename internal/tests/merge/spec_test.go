@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -45,7 +46,7 @@ func TestDefinition(t *testing.T) {
 	} {
 		spec := specOf("ID:int64,V:date,Note:string,Gone:bool", c.mode)
 		spec.Cursor = c.cursor
-		if diff := cmp.Diff(c.want, must(merge.New(spec)).Layout().Definition); diff != "" {
+		if diff := cmp.Diff(c.want, must(loadsql.New(spec)).Layout().Definition); diff != "" {
 			t.Errorf("%+v (-want +got):\n%s", c.mode, diff)
 		}
 	}
@@ -54,7 +55,7 @@ func TestDefinition(t *testing.T) {
 func TestGivenChecksTheStoredState(t *testing.T) {
 	spec := specOf("n:int64,a:string", merge.Append{})
 	spec.Cursor = "n"
-	b, all := must(merge.New(spec)), tabledef.HashRule{Columns: []string{"a", "n"}}
+	b, all := must(loadsql.New(spec)), tabledef.HashRule{Columns: []string{"a", "n"}}
 	if must(b.Given(tabledef.Stored{Hashes: []tabledef.HashRule{all}})) != b {
 		t.Error("the default state made another builder")
 	}
@@ -74,7 +75,7 @@ func TestKeepNullsIsRefusedWhereTheCursorIsNeverNull(t *testing.T) {
 	for cursor, other := range map[string]string{"id": "Key", "v": "Version", "needed": "Required", "free": ""} {
 		spec := specOf("id:int64,v:int64,needed:int64,free:int64", merge.Upsert{Key: []string{"id"}, Version: []string{"v"}})
 		spec.Schema[2].Required, spec.Cursor, spec.KeepNullCursors = true, cursor, true
-		_, err := merge.New(spec)
+		_, err := loadsql.New(spec)
 		namesBoth := err != nil && strings.Contains(err.Error(), "Cursor.KeepNulls") && strings.Contains(err.Error(), other)
 		if other == "" && err != nil || other != "" && !namesBoth {
 			t.Errorf("cursor %s: got %v", cursor, err)
@@ -99,7 +100,7 @@ func TestOverwriteRefusesATimeThatCouldMeanTwoPartitions(t *testing.T) {
 	} {
 		spec := specOf("day:date,clock:datetime,instant:timestamp", merge.Overwrite{})
 		spec.Partition, spec.PerLoad.Partitions = c.partition, []time.Time{c.at}
-		if _, err := merge.New(spec); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "give it in UTC") {
+		if _, err := loadsql.New(spec); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "give it in UTC") {
 			t.Errorf("%+v at %s: got %v", c.partition, c.at, err)
 		}
 	}
@@ -125,7 +126,7 @@ func TestACollatedColumnIsRefusedOnlyIfItIsCompared(t *testing.T) {
 	} {
 		spec := specOf("id:int64,v:int64,text:string", c.spec.Mode)
 		spec.Cursor, spec.PerLoad = c.spec.Cursor, c.spec.PerLoad
-		b := must(merge.New(spec))
+		b := must(loadsql.New(spec))
 		var existing []typemap.StoredColumn
 		for _, column := range b.TargetSchema() {
 			existing = append(existing, typemap.StoredColumn{Name: column.Name, Type: column.Type})

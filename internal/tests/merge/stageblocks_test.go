@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -22,7 +23,7 @@ func TestPlainRowsAreStagedAsSingleOnesAre(t *testing.T) {
 		{Mode: merge.Upsert{Key: []string{"id"}}, Partition: merge.ByDay("seen")},
 	} {
 		spec.Dialect, spec.Target, spec.Schema = typemap.DuckDB, merge.Name{Table: "t"}, schema
-		builder, random := must(merge.New(spec)), rand.New(rand.NewPCG(1, 2))
+		builder, random := must(loadsql.New(spec)), rand.New(rand.NewPCG(1, 2))
 		single, plain := builder.NewStager(), builder.NewStager()
 		want, got := block.New(builder.StagingSchema(), ""), block.New(builder.StagingSchema(), "")
 		for position := int64(1); position <= 500; position++ {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 )
@@ -67,7 +68,7 @@ func TestAnEarlierHashIsUsedOnlyUpToItsLastCursor(t *testing.T) {
 			t.Errorf("a row at %s gives\n%s", at, sql)
 		}
 		x.expect("COUNT(_lf_hash_0) FROM "+batch.Staging.String(), map[bool]string{true: "1", false: "0"}[want])
-		if _, err := must(merge.New(x.spec)).Apply(batch); err == nil {
+		if _, err := must(loadsql.New(x.spec)).Apply(batch); err == nil {
 			t.Error("the batch was accepted under other hash rules")
 		}
 	}

@@ -10,6 +10,8 @@ import (
 
 	"cloud.google.com/go/civil"
 
+	"github.com/landfall/landfall/internal/data/summary"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -23,21 +25,21 @@ func orders(dialect typemap.Dialect, partition merge.Partition) merge.Spec {
 }
 
 // onDays stages one row for each day, counted from 1 January 2000.
-func onDays(b *merge.Builder, days ...int) (merge.Batch, error) {
+func onDays(b *loadsql.Builder, days ...int) (loadsql.Batch, error) {
 	stager := b.NewStager()
 	for n, day := range days {
 		date := civil.Date{Year: 2000, Month: time.January, Day: 1}.AddDays(day)
 		row := typemap.Row{typemap.Int64Value(int64(n)), typemap.DateValue(date), typemap.Int64Value(1), {}}
 		if err := stager.Count(must(stager.Shape(row, int64(n)))); err != nil {
-			return merge.Batch{}, err
+			return loadsql.Batch{}, err
 		}
 	}
-	var carried merge.Summary
+	var carried summary.Summary
 	must(0, json.Unmarshal(must(json.Marshal(must(stager.Summary()))), &carried))
-	return merge.Batch{Staging: b.StagingName("a"), Now: today(), Summary: &carried}, nil
+	return loadsql.Batch{Staging: b.StagingName("a"), Now: today(), Summary: &carried}, nil
 }
 
-func answer(t *testing.T, s *merge.Survey, step string, lines ...string) merge.Query {
+func answer(t *testing.T, s loadsql.Survey, step string, lines ...string) merge.Query {
 	t.Helper()
 	query, ok := s.Next()
 	if !ok || query.Step != step {
@@ -56,7 +58,7 @@ func answer(t *testing.T, s *merge.Survey, step string, lines ...string) merge.Q
 }
 
 func TestSurveyWidensTheFilterForAMovedKey(t *testing.T) {
-	b := must(merge.New(orders(typemap.DuckDB, merge.ByDay("day"))))
+	b := must(loadsql.New(orders(typemap.DuckDB, merge.ByDay("day"))))
 	s := must(b.Survey(must(onDays(b, 100, 100))))
 	answer(t, s, merge.StepClassify, "update|false|1|1|true|2000-04-10|2000-04-10|false||", "insert|false|1|1|false|||true|1|1")
 	if _, _, err := s.Result(); err == nil {
@@ -77,7 +79,7 @@ func TestSurveyWidensTheFilterForAMovedKey(t *testing.T) {
 
 func TestApplyPrunesOnlyWhereItIsSafe(t *testing.T) {
 	for pruning, want := range map[merge.Pruning]bool{merge.Search: false, merge.Immutable: true, merge.NoPruning: false} {
-		b := must(merge.New(orders(typemap.DuckDB, merge.Partition{Column: "day", Pruning: pruning})))
+		b := must(loadsql.New(orders(typemap.DuckDB, merge.Partition{Column: "day", Pruning: pruning})))
 		if sql := must(b.Apply(must(onDays(b, 0))))[0].SQL; strings.Contains(sql, "2000-01-01") != want {
 			t.Errorf("pruning %d:\n%s", pruning, sql)
 		}
@@ -92,7 +94,7 @@ func everyOtherDay(n int) (days []int) {
 }
 
 func TestFilterLengthIsBounded(t *testing.T) {
-	b := must(merge.New(orders(typemap.DuckDB, merge.Partition{Column: "day", Pruning: merge.Immutable})))
+	b := must(loadsql.New(orders(typemap.DuckDB, merge.Partition{Column: "day", Pruning: merge.Immutable})))
 	sql := must(b.Apply(must(onDays(b, everyOtherDay(30_000)...))))[0].SQL
 	if n := strings.Count(sql, ">= DATE"); n != 64 {
 		t.Errorf("the filter has %d ranges", n)
@@ -100,7 +102,7 @@ func TestFilterLengthIsBounded(t *testing.T) {
 }
 
 func TestBigQueryPartitionLimit(t *testing.T) {
-	b := must(merge.New(orders(typemap.BigQuery, merge.ByDay("day"))))
+	b := must(loadsql.New(orders(typemap.BigQuery, merge.ByDay("day"))))
 	must(onDays(b, everyOtherDay(4000)...))
 	if _, err := onDays(b, everyOtherDay(4001)...); !errors.Is(err, merge.ErrTooManyPartitions) {
 		t.Errorf("got %v", err)
@@ -108,8 +110,8 @@ func TestBigQueryPartitionLimit(t *testing.T) {
 }
 
 func TestSummaryOfAnotherSpecIsRefused(t *testing.T) {
-	batch := must(onDays(must(merge.New(orders(typemap.DuckDB, merge.Partition{}))), 0))
-	if _, err := must(merge.New(orders(typemap.DuckDB, merge.ByDay("day")))).Survey(batch); err == nil {
+	batch := must(onDays(must(loadsql.New(orders(typemap.DuckDB, merge.Partition{}))), 0))
+	if _, err := must(loadsql.New(orders(typemap.DuckDB, merge.ByDay("day")))).Survey(batch); err == nil {
 		t.Error("a summary without partitions was trusted")
 	}
 }
@@ -135,7 +137,7 @@ func TestBadSpecs(t *testing.T) {
 	} {
 		spec := orders(typemap.BigQuery, merge.Partition{})
 		change(&spec)
-		if _, err := merge.New(spec); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := loadsql.New(spec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -148,7 +150,7 @@ func TestRowHashIsStable(t *testing.T) {
 		"Amount:decimal(38,9),note:string,N:int64": "2.5||1",
 	} {
 		spec := merge.Spec{Dialect: typemap.DuckDB, Target: merge.Name{Table: "t"}, Mode: merge.Append{}, Cursor: "n", Schema: must(typemap.ParseSchema(schema))}
-		b := must(merge.New(spec))
+		b := must(loadsql.New(spec))
 		row := must(b.NewStager().Shape(parseRow(spec.Schema, line), 1))
 		if got := row[b.StagingSchema().Index("_row_hash")].Text(); got != "b4ad110a791bcace254d70bb93bd0a3a" {
 			t.Errorf("%s: hash %s", schema, got)
@@ -158,14 +160,14 @@ func TestRowHashIsStable(t *testing.T) {
 
 func Example_apply() {
 	schema, _ := typemap.ParseSchema("id:int64,status:string,version:int64")
-	b, err := merge.New(merge.Spec{
+	b, err := loadsql.New(merge.Spec{
 		Dialect: typemap.Snowflake, Target: merge.Name{Schema: "core", Table: "orders"}, Schema: schema,
 		Mode: merge.Upsert{Key: []string{"id"}, Version: []string{"version"}},
 	})
 	if err != nil {
 		panic(err)
 	}
-	statements, err := b.Apply(merge.Batch{Staging: merge.Name{Table: "incoming"}})
+	statements, err := b.Apply(loadsql.Batch{Staging: merge.Name{Table: "incoming"}})
 	if err != nil {
 		panic(err)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"cloud.google.com/go/civil"
 
+	"github.com/landfall/landfall/internal/data/summary"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -37,7 +39,7 @@ func newTable(t testing.TB, spec merge.Spec) table {
 	return x
 }
 
-func (x table) builder() *merge.Builder { return must(must(merge.New(x.spec)).Given(x.stored)) }
+func (x table) builder() *loadsql.Builder { return must(must(loadsql.New(x.spec)).Given(x.stored)) }
 
 // with returns the same table under another schema and stored state.
 func (x table) with(schema string, stored tabledef.Stored) table {
@@ -50,7 +52,7 @@ func (x table) only(load merge.PerLoad) table {
 	return x
 }
 
-func (x table) stage(lines ...string) merge.Batch {
+func (x table) stage(lines ...string) loadsql.Batch {
 	b := x.builder()
 	stager := b.NewStager()
 	var rows []typemap.Row
@@ -64,11 +66,11 @@ func (x table) stage(lines ...string) merge.Batch {
 		row = must(stager.Shape(row, int64(n)))
 		rows = append(rows, must(row, stager.Count(row)))
 	}
-	batch := merge.Batch{Staging: b.StagingName("a"), LoadID: "a", Now: today(), Summary: new(merge.Summary)}
+	batch := loadsql.Batch{Staging: b.StagingName("a"), LoadID: "a", Now: today(), Summary: new(summary.Summary)}
 	must(0, json.Unmarshal(must(json.Marshal(must(stager.Summary()))), batch.Summary))
 	must(x.db.Exec("DROP TABLE IF EXISTS " + batch.Staging.String()))
 	fillStaging(x.db, batch.Staging, b.StagingSchema(), rows)
-	if b.Buries(batch.Summary) {
+	if b.WritesTombstones(batch.Summary) {
 		execAll(x, x.db, b.CreateTombstones())
 		*x.tombstones = true
 	}
@@ -76,7 +78,7 @@ func (x table) stage(lines ...string) merge.Batch {
 	return batch
 }
 
-func (x table) survey(batch merge.Batch) ([]merge.Statement, merge.Counts) {
+func (x table) survey(batch loadsql.Batch) ([]merge.Statement, merge.Counts) {
 	x.Helper()
 	survey := must(x.builder().Survey(batch))
 	for q, ok := survey.Next(); ok; q, ok = survey.Next() {

@@ -74,7 +74,7 @@ func adoptionKeepsAll(e env) {
 	preview, err := x.admin().DryRun().Adopt(x.ctx)
 	e.must(err)
 	expect(e, "watermark to come", preview.After, watermark.Int(7))
-	x.expectNoTable(x.builder().Ledger().Name())
+	x.expectNoTable(x.builder().LedgerName())
 
 	e.did(x.admin().Adopt(x.ctx))
 	x.sync(e.readFrom(watermark.Int(7), sourceOf("2|7|b", "1|8|c", "3|9|d"))).committed(counts{Inserted: 1, Updated: 1, Duplicate: 1})
@@ -90,7 +90,7 @@ func preflightFindsProblems(e env) {
 	x.reshaped("id:int64,v:int64,note:bool", byVersion()).expectProblems("warning: pruning", "error: schema")
 	x.reshaped("id:int64,v:int64,note:string", merge.Append{}).following("v").expectProblems("error: keys", "warning: pruning")
 	e.refusal(land.ErrPreflight)(x.admin().Adopt(x.ctx))
-	x.expectNoTable(x.builder().Ledger().Name())
+	x.expectNoTable(x.builder().LedgerName())
 
 	x = x.reshaped("id:int64,v:int64,note:string", merge.Append{})
 	x.hooked(intercept.On(intercept.Is(intercept.List), intercept.Fail(errInjected))).expectProblems("error: permissions")

@@ -35,7 +35,7 @@ func (e env) deployments(otherSchema string) (beside, apart target) {
 	apart = beside.with(func(o *land.Options) { o.Bookkeeping = otherSchema })
 	e.Cleanup(func() {
 		b := apart.builder()
-		for _, name := range []merge.Name{b.Ledger().Name(), b.Layout().Tombstones, b.Layout().Rejects} {
+		for _, name := range []merge.Name{b.LedgerName(), b.Layout().Tombstones, b.Layout().Rejects} {
 			e.drop(name)
 		}
 	})
@@ -55,7 +55,7 @@ func (x target) namedLedgers() (names []string) {
 
 func (x target) expectLedgerNamed() {
 	x.Helper()
-	ledger := x.builder().Ledger().Name()
+	ledger := x.builder().LedgerName()
 	expect(x.env, "ledgers in the comment", x.namedLedgers(), []string{strings.ToLower(ledger.Schema + "." + ledger.Table)})
 }
 
@@ -68,7 +68,7 @@ func defaultLedgerIsUnnamed(e env) {
 func settingBookkeepingIsRefused(beside, apart target) {
 	beside.as("first").seed("1|1|false")
 	beside.expectUnchangedBy(func() { apart.as("first").expectRefusedFor("Bookkeeping") })
-	apart.expectNoTable(apart.builder().Ledger().Name())
+	apart.expectNoTable(apart.builder().LedgerName())
 	expect(beside.env, "ledgers in the comment", beside.namedLedgers(), nil)
 }
 
@@ -76,7 +76,7 @@ func commentNamesLedger(beside, apart target) {
 	apart.as("first").seed("1|1|false")
 	apart.expectLedgerNamed()
 	apart.expectUnchangedBy(func() { beside.as("first").expectRefusedFor("Bookkeeping") })
-	beside.expectNoTable(beside.builder().Ledger().Name())
+	beside.expectNoTable(beside.builder().LedgerName())
 }
 
 // expectMove loads through one deployment, moves the bookkeeping, and goes on through the other.

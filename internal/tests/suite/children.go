@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/engine/intercept"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -41,7 +42,7 @@ func (x target) expectChild(suffix, names string, want ...string) {
 func (x target) readChild(suffix, names string) []string {
 	x.Helper()
 	children := x.builder().Layout().Children
-	spec := children[slices.IndexFunc(children, func(c merge.ChildLayout) bool { return c.Recorded.Name == suffix })].Spec
+	spec := children[slices.IndexFunc(children, func(c loadsql.ChildLayout) bool { return c.Recorded.Name == suffix })].Spec
 	columns := columnsOf(spec.Schema, names)
 	lines := x.selectLines(upkeep.SelectAll(spec.Dialect, x.childName(suffix), spec.Partition, columns), columns, columns)
 	return slices.Sorted(slices.Values(lines))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/jsonform"
 	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
@@ -24,9 +25,9 @@ func (x target) spec() merge.Spec {
 	}
 }
 
-func (x target) builder() *merge.Builder {
+func (x target) builder() *loadsql.Builder {
 	x.Helper()
-	b, err := merge.New(x.spec())
+	b, err := loadsql.New(x.spec())
 	x.must(err)
 	return b
 }
@@ -160,7 +161,7 @@ func (x target) expectNoTable(name merge.Name) {
 func (x target) expectNothingWritten() {
 	x.Helper()
 	x.expectNoTable(x.name)
-	x.expectNoTable(x.builder().Ledger().Name())
+	x.expectNoTable(x.builder().LedgerName())
 	x.expectNoFiles()
 }
 

@@ -71,7 +71,7 @@ func (x target) expectFormat(want string) {
 func (x target) headCell(column string) string {
 	x.Helper()
 	columns := x.schema("slot:int64," + column)
-	for _, text := range x.selectLines(upkeep.SelectAll(x.warehouse.Dialect(), x.builder().Ledger().Name(), merge.Partition{}, columns), columns, columns) {
+	for _, text := range x.selectLines(upkeep.SelectAll(x.warehouse.Dialect(), x.builder().LedgerName(), merge.Partition{}, columns), columns, columns) {
 		if cell, isHead := strings.CutPrefix(text, "0"+separator); isHead {
 			return cell
 		}

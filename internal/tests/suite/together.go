@@ -70,7 +70,7 @@ func setCommitsOnce(e env) {
 	expect(e, "transactions", len(commits), 1)
 	for i, x := range []target{a, b} {
 		head := commits[0].Statements[i]
-		expect(e, "the heads go first, in order", head.Step == merge.StepHead && strings.Contains(head.SQL, e.quote(x.builder().Ledger().Name())), true)
+		expect(e, "the heads go first, in order", head.Step == merge.StepHead && strings.Contains(head.SQL, e.quote(x.builder().LedgerName())), true)
 		x.expectNoFiles()
 	}
 }
@@ -124,7 +124,7 @@ func setSettlesLostReply(e env) {
 		committed(counts{Inserted: 3}, counts{Inserted: 2})
 	reads := trace.Calls(intercept.Step(merge.StepLedger))
 	expect(e, "reads of a ledger", len(reads), 1)
-	expect(e, "it is the first", strings.Contains(reads[0].Query.SQL, e.quote(a.builder().Ledger().Name())), true)
+	expect(e, "it is the first", strings.Contains(reads[0].Query.SQL, e.quote(a.builder().LedgerName())), true)
 	a.expectTwoRows()
 	b.expectThreeRows()
 	b.expectNoFiles()

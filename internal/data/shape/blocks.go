@@ -1,4 +1,4 @@
-package merge
+package shape
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 )
 
 // PlainUntil returns where a run of a block's rows ends that need nothing of [Stager.Shape] but the
-// added columns: they delete nothing, lack no required value, and lie in the scope. It is not for users.
+// added columns: they delete nothing, lack no required value, and lie in the scope.
 func (s *Stager) PlainUntil(b *block.Block, from, to int) int {
 	for _, i := range s.required {
 		if null := bytes.IndexByte(b.Vectors[i].Present[from:to], 0); null >= 0 {
@@ -25,14 +25,14 @@ func (s *Stager) PlainUntil(b *block.Block, from, to int) int {
 }
 
 // CountPlain is [Stager.Shape] and [Stager.Count] for the plain rows at the end of a block of the
-// staging schema. Position is that of the first. It is not for users.
+// staging schema. Position is that of the first.
 func (s *Stager) CountPlain(b *block.Block, from int, position int64) error {
 	s.addColumns(b, from, position)
 	s.summary.Rows += int64(b.Len - from)
 	for n, i := range s.bounded {
 		low, high := b.Vectors[i].Extremes(from, b.Len)
-		s.bounds[n].add(low)
-		s.bounds[n].add(high)
+		s.bounds[n].Add(low)
+		s.bounds[n].Add(high)
 		if i == s.cursor {
 			s.countOlderHashes(low)
 		}
@@ -74,14 +74,15 @@ func (s *Stager) addColumns(b *block.Block, from int, position int64) {
 			}
 		}
 	}
-	if s.b.traits.hashed {
-		b.Complete = s.b.hashBlock
+	if s.plan.Hashed {
+		b.Complete = s.plan.hashBlock
 	}
 }
 
 // hashBlock fills a block's hash columns. Many goroutines may run it at once.
-func (b *Builder) hashBlock(rows *block.Block) {
-	s, width := b.NewStager(), len(b.spec.Schema)
+func (p *Plan) hashBlock(rows *block.Block) {
+	s := p.NewStager()
+	width := len(p.Declared)
 	var row typemap.Row
 	for index := range rows.Len {
 		row = row[:0]

@@ -1,4 +1,4 @@
-package merge
+package shape
 
 import (
 	"crypto/sha256"

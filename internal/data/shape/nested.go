@@ -1,4 +1,4 @@
-package merge
+package shape
 
 import (
 	"crypto/rand"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -26,13 +27,14 @@ type childRow struct {
 	row   typemap.Row
 }
 
-func (b *Builder) newNestedStager() (n nestedStager) {
-	for i, c := range b.declared {
-		if isNested(c) {
-			n.nested, n.toText = append(n.nested, i), b.sql.NestedText()
+func (p *Plan) newNestedStager() (n nestedStager) {
+	for i, c := range p.Declared {
+		if c.Type.Kind.Nested() {
+			n.nested = append(n.nested, i)
+			n.toText = sqltext.Syntax{Dialect: p.Dialect}.NestedText()
 		}
 	}
-	if b.rowID != nil {
+	if p.AddsRowID {
 		n.idPrefix = strings.ToLower(rand.Text()[:20]) + "_"
 	}
 	return n
@@ -49,9 +51,9 @@ func (s *Stager) shapeNested(row typemap.Row, position int64) error {
 		return nil
 	}
 	s.childRows = s.childRows[:0]
-	for i, list := range s.b.lists {
+	for i, list := range s.plan.Lists {
 		if list.Above < 0 {
-			s.b.lists.Rows(i, row[list.Column], typemap.Row{typemap.Int64Value(position)}, func(child int, row typemap.Row) {
+			s.plan.Lists.Rows(i, row[list.Column], typemap.Row{typemap.Int64Value(position)}, func(child int, row typemap.Row) {
 				s.childRows = append(s.childRows, childRow{child, row})
 			})
 		}
@@ -65,7 +67,7 @@ func (s *Stager) shapeNested(row typemap.Row, position int64) error {
 	}
 	for _, r := range s.childRows {
 		if err := s.shapeChildRow(r.row); err != nil {
-			return &typemap.RowError{Column: s.columns[s.b.lists[r.child].Column].Name, Code: typemap.CodeValue, Err: fmt.Errorf("element %s: %w", r.row[1], err)}
+			return &typemap.RowError{Column: s.columns[s.plan.Lists[r.child].Column].Name, Code: typemap.CodeValue, Err: fmt.Errorf("element %s: %w", r.row[1], err)}
 		}
 	}
 	return nil
@@ -85,7 +87,7 @@ func (s *Stager) shapeChildRow(row typemap.Row) (err error) {
 }
 
 // ChildRows yields the rows that the row last shaped gives to child tables, each with its table's
-// place in [Layout.Children]. It is not for users.
+// place in [Plan.Lists].
 func (s *Stager) ChildRows() iter.Seq2[int, typemap.Row] {
 	return func(yield func(int, typemap.Row) bool) {
 		for _, r := range s.childRows {
