@@ -102,7 +102,7 @@ func RefineAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (
 }
 
 func lookUpCosts(ctx context.Context, s driver.Session, loads []audit.Load) (map[string]audit.Cost, error) {
-	history, ok := s.(driver.CostHistory)
+	history, ok := driver.As[driver.CostHistory](s)
 	if !ok {
 		return nil, nil
 	}

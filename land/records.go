@@ -35,7 +35,7 @@ type records struct {
 
 // publishCheckpoints gives the checkpoints since the last record one of their own, and forgets their statements.
 func (l *loader) publishCheckpoints() {
-	if settler, ok := l.conn.Session.(driver.Settler); ok {
+	if settler, ok := driver.As[driver.Settler](l.conn.Session); ok {
 		settler.Settle(l.ctx)
 	}
 	kept := &l.records

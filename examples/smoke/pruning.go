@@ -82,7 +82,7 @@ func pruneMicroPartitions(p *probe) {
 
 func (p *probe) assigned(format string, args ...any) int64 {
 	session, _ := p.session()
-	estimator, ok := session.(driver.Estimator)
+	estimator, ok := driver.As[driver.Estimator](session)
 	if !p.want(ok, "the driver gives no estimates") {
 		return 0
 	}

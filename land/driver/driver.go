@@ -7,7 +7,7 @@
 // A driver implements land.Warehouse, which hands out a [Session] for each attempt at a
 // load, and passes the suite in land/landtest/conformance. It holds only what is
 // particular to its warehouse: package land orders the steps, retries and cleans up.
-// Later releases add abilities as optional interfaces, like [Estimator].
+// Later releases add abilities as optional interfaces, like [Estimator]. A [Wrapper] keeps them all.
 package driver
 
 import (
@@ -53,7 +53,7 @@ type Session interface {
 }
 
 // Estimator is a [Session] that can tell what a statement would scan without
-// running it. A wrapper whose inner session cannot returns [errors.ErrUnsupported].
+// running it. It returns [errors.ErrUnsupported] if it has no estimates after all.
 type Estimator interface {
 	Estimate(ctx context.Context, statement merge.Statement) (bytes int64, err error)
 }
@@ -78,8 +78,7 @@ type Finder interface {
 	Missing(ctx context.Context, name merge.Name) (bool, error)
 }
 
-// FieldAdder is a [Session] whose SQL cannot add a field to a struct. A wrapper whose inner
-// session is none returns [errors.ErrUnsupported].
+// FieldAdder is a [Session] whose SQL cannot add a field to a struct.
 type FieldAdder interface {
 	// AddFields gives each column the fields of its type that it lacks, at any depth, after those that it has.
 	AddFields(ctx context.Context, table merge.Name, columns typemap.Schema) error

@@ -1,6 +1,7 @@
 package driver_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,4 +20,31 @@ func ExampleSession() {
 	// Output:
 	// true false transient error: unexpected EOF
 	// false true the head statement did not affect exactly 1 rows, so nothing was committed
+}
+
+// counted is a session that counts its commits.
+type counted struct {
+	driver.Session
+	commits int
+}
+
+func (c *counted) Commit(ctx context.Context, statements []merge.Statement) error {
+	c.commits++
+	return c.Session.Commit(ctx, statements)
+}
+
+func (c *counted) Unwrap() driver.Session { return c.Session }
+
+// estimating stands for a cloud's session.
+type estimating struct{ driver.Session }
+
+func (estimating) Estimate(context.Context, merge.Statement) (int64, error) { return 1 << 20, nil }
+
+// With Unwrap, a wrapper has the optional interfaces of its session, so budgets and costs still work.
+func ExampleWrapper() {
+	session := &counted{Session: estimating{}}
+	_, estimates := driver.As[driver.Estimator](session)
+	_, runsScripts := driver.As[driver.ScriptRunner](session)
+	fmt.Println(estimates, runsScripts)
+	// Output: true false
 }

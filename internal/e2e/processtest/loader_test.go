@@ -74,6 +74,8 @@ type supervisedSession struct {
 	supervisor
 }
 
+func (s supervisedSession) Unwrap() driver.Session { return s.Session }
+
 func (s supervisedSession) Commit(ctx context.Context, statements []merge.Statement) error {
 	s.ask(committing)
 	err := s.Session.Commit(ctx, statements)

@@ -13,7 +13,7 @@ import (
 
 // Estimate returns the bytes that a statement would scan, or [errors.ErrUnsupported].
 func (c *Conn) Estimate(ctx context.Context, statement merge.Statement) (int64, error) {
-	estimator, ok := c.Session.(driver.Estimator)
+	estimator, ok := driver.As[driver.Estimator](c.Session)
 	if !ok {
 		return 0, errors.ErrUnsupported
 	}

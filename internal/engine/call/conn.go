@@ -94,7 +94,7 @@ func (c *Conn) Value(ctx context.Context, q merge.Query) (typemap.Value, error) 
 
 // Exec runs statements in order, outside any transaction.
 func (c *Conn) Exec(ctx context.Context, statements ...merge.Statement) error {
-	if runner, ok := c.Session.(driver.ScriptRunner); ok && len(statements) > 1 {
+	if runner, ok := driver.As[driver.ScriptRunner](c.Session); ok && len(statements) > 1 {
 		return runner.ExecScript(ctx, statements)
 	}
 	for _, statement := range statements {

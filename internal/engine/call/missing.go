@@ -9,7 +9,7 @@ import (
 
 // Missing asks a [driver.Finder] whether a table is missing. For any other session it is false.
 func (c *Conn) Missing(ctx context.Context, name merge.Name) (bool, error) {
-	if finder, ok := c.Session.(driver.Finder); ok {
+	if finder, ok := driver.As[driver.Finder](c.Session); ok {
 		return finder.Missing(ctx, name)
 	}
 	return false, nil

@@ -25,6 +25,9 @@ const (
 	Commit    Op = "commit"
 	Estimate  Op = "estimate"
 	AddFields Op = "add fields"
+	Costs     Op = "costs"
+	Missing   Op = "missing"
+	Settle    Op = "settle"
 	Close     Op = "close"
 	Put       Op = "put"
 	Get       Op = "get"
@@ -36,9 +39,9 @@ const (
 // Statements or Staging before it lets the call act.
 type Call struct {
 	Op Op
-	// Statements are those of a Query, Exec or Commit.
+	// Statements are those of a Query, Exec or Commit. An Exec of several is a script.
 	Statements []merge.Statement
-	// Table is that of a Describe.
+	// Table is that of a Describe, Missing or AddFields.
 	Table merge.Name
 	// Query is that of a Query.
 	Query merge.Query

@@ -113,28 +113,6 @@ func (s *session) Commit(ctx context.Context, statements []merge.Statement) erro
 	return s.hook(ctx, call, func(ctx context.Context) error { return s.inner.Commit(ctx, call.Statements) })
 }
 
-func (s *session) Estimate(ctx context.Context, statement merge.Statement) (int64, error) {
-	estimator, ok := s.inner.(driver.Estimator)
-	if !ok {
-		return 0, errors.ErrUnsupported
-	}
-	return reply(ctx, s.hook, &Call{Op: Estimate}, func(ctx context.Context) (int64, error) { return estimator.Estimate(ctx, statement) })
-}
-
-func (s *session) AddFields(ctx context.Context, table merge.Name, columns typemap.Schema) error {
-	adder, ok := s.inner.(driver.FieldAdder)
-	if !ok {
-		return errors.ErrUnsupported
-	}
-	return s.hook(ctx, &Call{Op: AddFields, Table: table}, func(ctx context.Context) error { return adder.AddFields(ctx, table, columns) })
-}
-
-func (s *session) Settle(ctx context.Context) {
-	if settler, ok := s.inner.(driver.Settler); ok {
-		settler.Settle(ctx)
-	}
-}
-
 func (s *session) Close(ctx context.Context) error {
 	return s.hook(ctx, &Call{Op: Close}, s.closeInner)
 }

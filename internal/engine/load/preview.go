@@ -98,7 +98,7 @@ func Try(ctx context.Context, parts ...*Part) (run DryRun, err error) {
 	}
 	var shares []commit.Share
 	var counts merge.Counts
-	_, run.Estimated = parts[0].table.Conn.Session.(driver.Estimator) // or an empty batch would seem to have an estimate
+	_, run.Estimated = driver.As[driver.Estimator](parts[0].table.Conn.Session) // or an empty batch would seem to have an estimate
 	for _, p := range parts {
 		proposal, err := p.try(ctx, &run)
 		if err != nil {

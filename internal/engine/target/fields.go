@@ -115,7 +115,7 @@ func (t *Table) addOwnFields(ctx context.Context) error {
 	if inSQL {
 		return t.Conn.Exec(ctx, statements...)
 	}
-	if adder, ok := t.Conn.Session.(driver.FieldAdder); ok {
+	if adder, ok := driver.As[driver.FieldAdder](t.Conn.Session); ok {
 		return adder.AddFields(ctx, t.Name(), extended)
 	}
 	return errors.ErrUnsupported

@@ -177,15 +177,15 @@ func (w tracked) Connect(ctx context.Context, tag audit.Tag, log *audit.Log) (dr
 	if err != nil {
 		return nil, err
 	}
-	estimator, _ := s.(driver.Estimator) // every intercepted session is one
-	return trackedSession{Session: s, Estimator: estimator, store: trackedStore{Store: s.Store(), life: w.life, call: w.call}}, nil
+	return trackedSession{Session: s, store: trackedStore{Store: s.Store(), life: w.life, call: w.call}}, nil
 }
 
 type trackedSession struct {
 	driver.Session
-	driver.Estimator
 	store trackedStore
 }
+
+func (s trackedSession) Unwrap() driver.Session { return s.Session }
 
 func (s trackedSession) Store() stage.Store { return s.store }
 
