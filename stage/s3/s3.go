@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
@@ -67,10 +66,7 @@ func (s *Store) Put(ctx context.Context, name string, data []byte) error {
 	if s.opts.KMSKey != "" {
 		put.ServerSideEncryption, put.SSEKMSKeyId = types.ServerSideEncryptionAwsKms, &s.opts.KMSKey
 	}
-	_, err := s.client.PutObject(ctx, put, func(o *s3.Options) {
-		// S3 answers so while another request on the key is under way, as our own first try may be.
-		o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConditionalRequestConflict")
-	})
+	_, err := s.client.PutObject(ctx, put, retryRaces)
 	if code(err) == "PreconditionFailed" {
 		return bucket.Holds(ctx, s, name, data)
 	}

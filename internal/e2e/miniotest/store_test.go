@@ -22,6 +22,7 @@ func TestStoreOnMinIO(t *testing.T) {
 	s := start(t)
 	for name, check := range map[string]func(bucket){
 		"contract": checkContract, "checksum": checkChecksum, "kms": checkKMS, "versions": checkVersions, "policy": checkDocumentedPolicy,
+		"denied": checkDeniedPut,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := bucket{T: t, server: s, name: name, admin: s.client(root(), s.https)}
@@ -69,6 +70,28 @@ func checkChecksum(b bucket) {
 	must(0, store.Put(b.Context(), "part", data))
 	if !bytes.Equal(must(store.Get(b.Context(), "part")), data) {
 		b.Error("the file came back altered")
+	}
+}
+
+// MinIO denies one PUT in thousands for a race with a DELETE. A PUT without the right gets the same reply every time.
+func checkDeniedPut(b bucket) {
+	const policy = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::*"}]}`
+	reader := b.server.allowedOnly(b.T, policy)
+	for server, want := range map[string]int{"": 2, "AmazonS3": 1} {
+		tries := 0
+		counting := smithyhttp.ClientDoFunc(func(r *http.Request) (*http.Response, error) {
+			tries++
+			response, err := b.server.https.Do(r)
+			if err == nil && server != "" {
+				response.Header.Set("Server", server)
+			}
+			return response, err
+		})
+		client := awss3.New(b.server.client(reader, counting).Options(), func(o *awss3.Options) { o.RetryMaxAttempts = 2 })
+		err := b.store(client, s3.Options{}).Put(b.Context(), "part", []byte("rows"))
+		if err == nil || !strings.Contains(err.Error(), "AccessDenied") || tries != want {
+			b.Errorf("with the Server header changed to %q, Put gave %v after %d tries, want AccessDenied after %d", server, err, tries, want)
+		}
 	}
 }
 
