@@ -11,9 +11,12 @@ import (
 	"github.com/landfall/landfall/internal/tests/suite"
 )
 
-// Size returns full if LANDFALL_FAULTS is "full", and otherwise quick.
+// Full reports whether this is a piece of the long fault run, which sets LANDFALL_FAULTS.
+func Full() bool { return os.Getenv("LANDFALL_FAULTS") == "full" }
+
+// Size returns full in the long fault run, and otherwise quick.
 func Size(quick, full int) int {
-	if os.Getenv("LANDFALL_FAULTS") == "full" {
+	if Full() {
 		return full
 	}
 	return quick
