@@ -119,6 +119,13 @@ func (f *fixture) killAfter(cmd *exec.Cmd, logged string, wait time.Duration) {
 	<-ended
 }
 
+// waitUntilSlotIsFree waits for the server to notice that a killed mirror has gone.
+func (f *fixture) waitUntilSlotIsFree() {
+	f.waitUntil("the slot is free", func() bool {
+		return f.count("SELECT count(*) FROM pg_replication_slots WHERE active AND database = current_database()") == 0
+	})
+}
+
 // moment is where a kill is timed from: the first copy, and then a start or a commit.
 func moment(kill, duringCopy int) string {
 	switch {
@@ -132,8 +139,8 @@ func moment(kill, duringCopy int) string {
 
 func TestPgmirrorIsKilled50Times(t *testing.T) {
 	t.Parallel()
-	f, dir := startSource(t), t.TempDir()
-	program, file := filepath.Join(dir, "pgmirror"), filepath.Join(dir, "mirror.duckdb")
+	f, data := startSource(t), t.TempDir()
+	program, file := filepath.Join(t.TempDir(), "pgmirror"), filepath.Join(data, "mirror.duckdb")
 	f.run(exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-ldflags=-s", "-o", program, "./examples/pgmirror"))
 	pgmirror := func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), program, append([]string{"-source", f.opts.DSN, "-db", file}, args...)...)
@@ -146,10 +153,23 @@ func TestPgmirrorIsKilled50Times(t *testing.T) {
 		check()
 	}
 	stop, random := f.startPgbench(100_000), rand.New(rand.NewPCG(1, 1))
+	const duringCopy = 4
 	var seen []int
 	for kill := range 50 {
-		f.killAfter(pgmirror("-every", "50ms"), moment(kill, 4), time.Duration(random.IntN(400))*time.Millisecond)
-		look(func() { seen = append(seen, f.transfers()) })
+		var transfers int
+		for wait := time.Duration(random.IntN(400)) * time.Millisecond; ; wait /= 2 {
+			f.killAfter(pgmirror("-every", "50ms"), moment(kill, duringCopy), wait)
+			look(func() { transfers = f.transfers() })
+			if kill >= duringCopy || transfers < 0 {
+				break
+			}
+			// The first copy committed before the kill that was meant for it. Start anew, and kill sooner.
+			f.waitUntilSlotIsFree()
+			f.run(pgmirror("remove"))
+			must(0, os.RemoveAll(data))
+			must(0, os.Mkdir(data, 0o700))
+		}
+		seen = append(seen, transfers)
 	}
 	stop()
 	f.run(pgmirror("-once"))
