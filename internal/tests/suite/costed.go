@@ -80,6 +80,8 @@ func failureIsRecorded(e env) {
 }
 
 func badInputIsRecorded(e env) {
+	x := e.plainTable()
+	x.seed("1") // a driver that can tell a missing ledger would otherwise be sent no query
 	var sent intercept.Trace
-	e.plainTable().hooked(sent.Record).load("many").failed().expectRecorded(sent.Calls(intercept.Any))
+	x.hooked(sent.Record).load("many").failed().expectRecorded(sent.Calls(intercept.Any))
 }
