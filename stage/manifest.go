@@ -14,9 +14,10 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
+// ManifestFormat is that of every manifest that this release writes. It reads all earlier ones, and refuses later ones.
+const ManifestFormat = 2
+
 const (
-	manifestFormat   = 1
-	latestFormat     = 2 // package land gives it to files that the first release would misread
 	manifestFile     = "manifest.json"
 	maxManifestBytes = 64 << 20
 )
@@ -131,8 +132,8 @@ func readManifest(ctx context.Context, store Store, object Object) (*Manifest, e
 	}
 	var m Manifest
 	err = json.Unmarshal(data, &m)
-	if m.Format > latestFormat {
-		return nil, fmt.Errorf("the manifest has format %d and this release reads %d: upgrade Landfall", m.Format, latestFormat)
+	if m.Format > ManifestFormat {
+		return nil, fmt.Errorf("the manifest has format %d and this release reads %d: upgrade Landfall", m.Format, ManifestFormat)
 	}
 	if err == nil {
 		err = m.validate()

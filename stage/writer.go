@@ -76,7 +76,7 @@ type job struct {
 func NewWriter(ctx context.Context, store Store, opts Options) (*Writer, error) {
 	now := cmp.Or(opts.Now, time.Now()).UTC()
 	m := &Manifest{
-		Format: manifestFormat, Table: opts.Table, Created: now,
+		Format: ManifestFormat, Table: opts.Table, Created: now,
 		LoadID: cmp.Or(opts.LoadID, NewID(now)), Attempt: cmp.Or(opts.Attempt, NewID(now)),
 		Dialect: opts.Dialect, Schema: slices.Clone(opts.Schema),
 	}

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall/landfall/internal/ledger/ledgersql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
@@ -117,28 +116,6 @@ func TestCheckpointsAreRememberedUntilALoadFinishes(t *testing.T) {
 		view.Head = next
 		if mark, _ := view.BeforeCheckpoints(); err != nil || mark != watermark.Int(step.want) {
 			t.Errorf("after the %s to %d a rewind would go to %s: %v", step.kind, step.reached, mark, err)
-		}
-	}
-}
-
-func TestAHeadKeepsTheFieldsOfLaterReleases(t *testing.T) {
-	head, err := DecodeHead(ledgersql.Head{Format: 1, State: `{"loads":1,"tombstones":true,"later":[1]}`, Record: `{"also":{"a":1}}`})
-	head.Loads, head.Tombstones, head.RestoredAt = 2, false, 7
-	row := head.Encode()
-	if err != nil || row.State != `{"later":[1],"loads":2}` || row.Record != `{"also":{"a":1},"restored_at":7}` || row.Format != 1 {
-		t.Errorf("got %+v, %v", row, err)
-	}
-}
-
-func TestTheFormatRisesOnlyForWhatTheFirstReleaseWouldDamage(t *testing.T) {
-	for want, records := range map[int64][]Record{
-		1: {{}, {Definition: new(tabledef.Definition), RestoredAt: 3}, {Hashes: []tabledef.HashRule{{}, {}}}},
-		2: {{Hashes: []tabledef.HashRule{{}, {Salt: 1}}}, {TombstoneSuffix: "_2"}, {MovedTo: "ops"}},
-	} {
-		for _, record := range records {
-			if got := (Head{Record: record}).Encode().Format; got != want {
-				t.Errorf("%+v has format %d, want %d", record, got, want)
-			}
 		}
 	}
 }

@@ -16,11 +16,10 @@ type Shape struct {
 	// Columns are those of incoming rows, as a hash rule lists them.
 	Columns []string
 	// The rest are as in [Record].
-	Rules     map[string]string
-	Inferred  []tabledef.Column
-	Children  []tabledef.Child
-	Members   map[string]string
-	Corrected bool
+	Rules    map[string]string
+	Inferred []tabledef.Column
+	Children []tabledef.Child
+	Members  map[string]string
 	// Scope is that of the call's feed.
 	Scope tabledef.Scope
 }
@@ -34,7 +33,7 @@ type Target struct {
 }
 
 // Reconciled returns the head with what the target shows, and the record does not: the work
-// of a reset, of a person, or of a release that records no definition.
+// of a reset, of a person, or of a load of format 1 that recorded no definition.
 func (h Head) Reconciled(target Target, load Shape) Head {
 	if h.RecordedFloor != h.Floor {
 		own := h.For("")
@@ -85,7 +84,7 @@ func (h Head) AdmitRows(load Shape) (_ Head, err error) {
 	if err := cmp.Or(tabledef.AdmitChildren(h.Children, load.Children), h.admitRules(load)); err != nil {
 		return h, err
 	}
-	if h.Corrected = h.Corrected || load.Corrected; len(load.Members) > 0 {
+	if len(load.Members) > 0 {
 		recorded := h.Members
 		h.Members = map[string]string{}
 		maps.Copy(h.Members, recorded)

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/landfall/landfall/internal/ledger/ledgersql"
@@ -30,12 +28,12 @@ type Head struct {
 	unnamed      Feed
 	unnamedLeads []Lead
 
-	// row is what was read. It keeps the fields of later releases.
+	// row is what was read.
 	row ledgersql.Head
 }
 
-// State is the part of a head that every release rewrites. The first release drops the
-// fields from Verified on, so each of those must be safe to lose.
+// State is the part of a head that every transaction writes. A head of format 1 may lack the
+// fields from Verified on, so the zero value of each must be safe.
 type State struct {
 	// Loads counts the committed loads and parts. Seq also counts transactions that change no row.
 	Loads int64 `json:"loads"`
@@ -75,7 +73,8 @@ type SeedState struct {
 	First bool `json:"first,omitzero"`
 }
 
-// Record is the part of a head that says what the table's state is for. The first release leaves it alone.
+// Record is the part of a head that says what the table's state is for. It is written only when it changes.
+// In a head of format 1 it may be empty, or older than the table's last loads: see [Head.Reconciled].
 type Record struct {
 	// Definition is nil until a load or an adoption records one.
 	Definition *tabledef.Definition `json:"definition,omitzero"`
@@ -84,7 +83,7 @@ type Record struct {
 	Cursor *tabledef.Column `json:"cursor,omitzero"`
 	// CursorChangedAt is the Seq at which another cursor took over. The marks of earlier entries are in other terms.
 	CursorChangedAt int64 `json:"cursor_changed_at,omitzero"`
-	// RecordedFloor is the Floor when the fields above were written. Any release's reset outdates them.
+	// RecordedFloor is the Floor when the fields above were written. A reset outdates them.
 	RecordedFloor int64 `json:"recorded_floor,omitzero"`
 
 	// Marks are the named ones, which [watermark.Moved] moves.
@@ -109,8 +108,6 @@ type Record struct {
 	Superseded map[string]string `json:"superseded,omitzero"`
 	// Renamed has the new name of each column that was renamed, by its old one in lower case.
 	Renamed map[string]string `json:"renamed,omitzero"`
-	// Corrected is true once rows have an identity that the first release would spell in another way.
-	Corrected bool `json:"corrected,omitzero"`
 	// RestoredAt is the Seq at which a backup was adopted whose rows do not name their
 	// loads. It may or may not hold those of any earlier entry.
 	RestoredAt int64 `json:"restored_at,omitzero"`
@@ -119,7 +116,7 @@ type Record struct {
 	RemovedAt int64 `json:"removed_at,omitzero"`
 	// Leads say where the table's highest cursor would be no safe watermark.
 	Leads []Lead `json:"leads,omitzero"`
-	// LeftoverSeq is the Seq of an unused ledger beside the target, which the first release left
+	// LeftoverSeq is the Seq of an unused ledger beside the target, which loads of format 1 left
 	// when Bookkeeping was set. If that ledger moves on, another deployment is using it.
 	LeftoverSeq int64 `json:"leftover_seq,omitzero"`
 	// MovedTo names the schema that the bookkeeping went to. This ledger is then retired.
@@ -139,40 +136,19 @@ func (h Head) Read() ledgersql.Head { return h.row }
 // Encode returns the row to write.
 func (h Head) Encode() ledgersql.Head {
 	h = h.For("")
-	row := ledgersql.Head{
-		Format: ledgersql.FirstFormat, Seq: h.Seq, Watermark: h.Mark.String(), Created: h.row.Created,
-		State: overwrite(h.row.State, h.State), Record: overwrite(h.row.Record, h.Record),
+	return ledgersql.Head{
+		Format: ledgersql.Format, Seq: h.Seq, Watermark: h.Mark.String(), Created: h.row.Created,
+		State: encodeJSON(h.State), Record: encodeJSON(h.Record),
 	}
-	salted := slices.ContainsFunc(h.Hashes, func(rule tabledef.HashRule) bool { return rule.Salt != 0 })
-	if salted || h.TombstoneSuffix != "" || h.MovedTo != "" || len(h.Children) > 0 || h.Corrected || len(h.Rules)+len(h.Renamed)+len(h.Feeds)+len(h.Marks) > 0 {
-		row.Format = ledgersql.LatestFormat
-	}
-	return row
 }
 
-// overwrite returns a value as JSON, with the members of a stored object that its type does not know.
-func overwrite[T State | Record](stored string, value T) string {
-	var unknown map[string]json.RawMessage
-	var known T
-	_ = errors.Join(json.Unmarshal([]byte(stored), &unknown), json.Unmarshal([]byte(stored), &known)) // it is empty, or has been decoded before
-	for name := range members(known) {
-		delete(unknown, name)
-	}
+// encodeJSON returns no text for an object without members.
+func encodeJSON[T State | Record](value T) string {
 	text, _ := json.Marshal(value) // only a mark can fail, and each has been checked
-	if len(unknown) > 0 {
-		maps.Copy(unknown, members(value))
-		text, _ = json.Marshal(unknown)
-	}
 	if string(text) == "{}" {
 		return ""
 	}
 	return string(text)
-}
-
-func members[T State | Record](value T) (object map[string]json.RawMessage) {
-	text, _ := json.Marshal(value)
-	_ = json.Unmarshal(text, &object)
-	return object
 }
 
 // Created tells a ledger from an earlier one of its name. It is zero if there is none yet.

@@ -40,7 +40,7 @@ func HashesWithin(rules []HashRule, columns []string) (kept []HashRule) {
 	return kept
 }
 
-// WithUnrecordedWriter adds the rule of a release that records none, and that may have
+// WithUnrecordedWriter adds the rule of a load of format 1 that recorded none, and that may have
 // hashed rows over the given columns.
 func WithUnrecordedWriter(rules []HashRule, columns []string) []HashRule {
 	if len(rules) > 0 {

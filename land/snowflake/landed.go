@@ -13,7 +13,7 @@ import (
 
 // landedFiles chooses the load for a staged file, from the loads that a table still holds.
 //
-// A load's ID comes from LIST's checksum, as in every release, so that a build can be rolled back.
+// A load's ID comes from LIST's checksum, by which ledgers of every format know their files.
 // That checksum changes when the same text is put again, so the load's note has a digest of the text too.
 type landedFiles struct {
 	seqs map[string]int64 // the last of each load ID
@@ -51,7 +51,7 @@ func (l landedFiles) byChecksum(file stagedFile) (_ fileLoad, known bool) {
 	if strings.HasPrefix(last.id, id) {
 		return last, true
 	}
-	return fileLoad{id: id}, l.seqs[id] > last.seq // the first release wrote no note
+	return fileLoad{id: id}, l.seqs[id] > last.seq // an entry of format 1 may have no note
 }
 
 // byText returns the load of the same text, if that was the last from the file's path, or else a new one.

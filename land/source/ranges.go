@@ -78,7 +78,7 @@ func (t *Table) Between(ctx context.Context, from, until watermark.Mark) iter.Se
 
 // keyPart is one value of a stored position, in the type that the driver gave it.
 type keyPart struct {
-	// Column is empty in a position that the first release stored.
+	// Column may be empty in a position from a ledger of format 1.
 	Column string `json:"column,omitzero"`
 
 	Int   *int64     `json:"int,omitzero"`

@@ -20,8 +20,8 @@ type Field[V any] struct {
 	Offset uintptr
 	Type   reflect.Type
 	Read   func(unsafe.Pointer) V
-	// AsJSON is set for a wrapper, such as pgtype.Text, that the first release landed as JSON. It reads it that way.
+	// AsJSON is set for a wrapper, such as pgtype.Text, that a table of format 1 may hold as JSON. It reads it that way.
 	AsJSON func(unsafe.Pointer) V
-	// Corrected is true if the first release put other values in a column of the same type.
+	// Corrected is true if a table of format 1 may hold other values in a column of the same type.
 	Corrected bool
 }

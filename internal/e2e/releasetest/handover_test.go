@@ -7,8 +7,8 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-// handOver has one build leave loads, tombstones, rejects and staged files, and the other go
-// on from them. The first then takes over again.
+// handOver has one build leave loads, tombstones, rejects and staged files, and a second go
+// on from them. This tree then takes over from the second, which it may be.
 func handOver(s *story, first, second build) {
 	s.do(first, sync("a", row(1, 1), row(2, 2), row(3, 3)), committed)
 	s.do(first, sync("b", row(3, 3), deletion(2, 5), deletion(9, 5), badRow(4, 6), row(1, 6)), committed)
@@ -24,9 +24,9 @@ func handOver(s *story, first, second build) {
 	administer(s, second)
 	s.do(second, load(pipeline.Stage, "e", row(10, 9)), staged)
 
-	s.do(first, load(pipeline.LoadStaged, "e"), committed)
-	s.do(first, sync("a", row(11, 10)), committed) // retention has freed the ID
-	s.do(first, command("status"), done)
+	s.do(current, load(pipeline.LoadStaged, "e"), committed)
+	s.do(current, sync("a", row(11, 10)), committed) // retention has freed the ID
+	s.do(current, command("status"), done)
 }
 
 func administer(s *story, b build) {
@@ -65,7 +65,7 @@ func finishParts(s *story, call pipeline.Call, first, second build) pipeline.Rep
 	}
 	finished := s.do(second, retry, committed)
 	s.expectColumn("id", "1", "2", "3", "4", "5", "6", "7")
-	s.do(first, retry, replayed)
+	s.do(current, retry, replayed)
 	return finished
 }
 
@@ -78,9 +78,8 @@ func finishSeed(s *story, first, second build) {
 }
 
 func badRowIsStoredOnce(s *story) {
-	s.alone(released, sync("a", row(1, 1), badRow(2, 2)), committed)
+	s.alone(s.release, sync("a", row(1, 1), badRow(2, 2)), committed)
 	again := s.alone(current, sync("b", badRow(2, 2), row(3, 3), badRow(4, 4)), committed).Counts
 	expect(s, "counts", fmt.Sprint("inserted ", again.Inserted, ", duplicate ", again.Duplicate, ", rejected ", again.Rejected), "inserted 1, duplicate 1, rejected 1")
 	s.expectRejects(current, 2)
-	s.expectRejects(released, 2)
 }

@@ -34,37 +34,77 @@ func hashed(t pipeline.Table) bool { return appends(t) && !keyed(t) && t.Cursor 
 
 func hasIdentity(t pipeline.Table) bool { return keyed(t) || hashed(t) }
 
+func hasTombstones(t pipeline.Table) bool { return t.Mode == "upsert" && t.HardDelete != "" }
+
+// plot is a story, and the tables that it can be told of.
+type plot struct {
+	applies func(pipeline.Table) bool
+	play    func(*story)
+}
+
+func withBookkeeping(s *story) *story {
+	s.table.Bookkeeping = "books"
+	return s
+}
+
+// upgrades hold for every release.
+func upgrades() map[string]plot {
+	incremental := pipeline.Table.Incremental
+	return map[string]plot{
+		"plain":                            {anyMode, func(s *story) { handOver(s, s.release, current) }},
+		"with Bookkeeping":                 {anyMode, func(s *story) { handOver(withBookkeeping(s), s.release, current) }},
+		"during a seed":                    {incremental, func(s *story) { finishSeed(s, s.release, current) }},
+		"between checkpoints":              {incremental, func(s *story) { finishCheckpoints(s, s.release, current) }},
+		"a bad row is read again":          {hasIdentity, badRowIsStoredOnce},
+		"the release added a column":       {hashed, func(s *story) { releaseAddsColumn(s, s.release, s.release) }},
+		"the upgrade adds a column":        {hashed, upgradeAddsColumn},
+		"the upgrade moves the ledger":     {anyMode, func(s *story) { moveLedger(s, current) }},
+		"the upgrade needs new tombstones": {hasTombstones, func(s *story) { replaceTombstones(s, current) }},
+	}
+}
+
+// mixedHistories are of tables that both releases have written, as in a rollback from format 2 to format 1.
+func mixedHistories() map[string]plot {
+	incremental := pipeline.Table.Incremental
+	return map[string]plot{
+		"rollback":                        {anyMode, func(s *story) { handOver(s, format2, format1) }},
+		"rollback with Bookkeeping":       {anyMode, func(s *story) { handOver(withBookkeeping(s), format2, format1) }},
+		"rollback during a seed":          {incremental, func(s *story) { finishSeed(s, format2, format1) }},
+		"rollback between checkpoints":    {incremental, func(s *story) { finishCheckpoints(s, format2, format1) }},
+		"rollback, and an option changes": {hasIdentity, changeIsNoticed},
+		"the rollback added a column":     {hashed, func(s *story) { releaseAddsColumn(s, format2, format1) }},
+		"format 2 moved the ledger":       {anyMode, func(s *story) { moveLedger(s, format2) }},
+		"format 2 made new tombstones":    {hasTombstones, func(s *story) { replaceTombstones(s, format2) }},
+	}
+}
+
+// refusals show that the build of format 1 changes nothing of what this tree has written.
+func refusals() map[string]plot {
+	return map[string]plot{
+		"a new table":       {anyMode, func(s *story) { format1IsBarredByAnyLoad(s, current) }},
+		"an upgraded table": {anyMode, func(s *story) { format1IsBarredByAnyLoad(s, format1) }},
+		"a staged load":     {anyMode, format1RefusesStagedFiles},
+	}
+}
+
 func TestRelease(t *testing.T) {
 	programs := buildPrograms(t)
-	for name, test := range map[string]struct {
-		applies func(pipeline.Table) bool
-		play    func(*story)
-	}{
-		"upgrade":                              {anyMode, func(s *story) { handOver(s, released, current) }},
-		"upgrade with Bookkeeping":             {anyMode, func(s *story) { s.table.Bookkeeping = "books"; handOver(s, released, current) }},
-		"upgrade during a seed":                {pipeline.Table.Incremental, func(s *story) { finishSeed(s, released, current) }},
-		"upgrade between checkpoints":          {pipeline.Table.Incremental, func(s *story) { finishCheckpoints(s, released, current) }},
-		"upgrade, and a bad row is read again": {hasIdentity, badRowIsStoredOnce},
-		"rollback":                             {anyMode, func(s *story) { handOver(s, current, released) }},
-		"rollback with Bookkeeping":            {anyMode, func(s *story) { s.table.Bookkeeping = "books"; handOver(s, current, released) }},
-		"rollback during a seed":               {pipeline.Table.Incremental, func(s *story) { finishSeed(s, current, released) }},
-		"rollback between checkpoints":         {pipeline.Table.Incremental, func(s *story) { finishCheckpoints(s, current, released) }},
-		"a change is noticed after a rollback": {hasIdentity, changeIsNoticed},
-		"the release adds a column":            {hashed, func(s *story) { releaseAddsColumn(s, released) }},
-		"a rollback adds a column":             {hashed, func(s *story) { releaseAddsColumn(s, current) }},
-		"an upgrade adds a column":             {hashed, upgradeAddsColumn},
-		"the release refuses a moved ledger":   {anyMode, movedLedgerIsRefused},
-		"the release refuses new tombstones":   {func(t pipeline.Table) bool { return t.Mode == "upsert" && t.HardDelete != "" }, newTombstonesAreRefused},
-	} {
-		t.Run(name, func(t *testing.T) {
+	playAll := func(group string, release build, plots map[string]plot) {
+		for name, p := range plots {
 			for mode, table := range modes() {
-				if test.applies(table) {
-					t.Run(mode, func(t *testing.T) {
-						t.Parallel()
-						test.play(newStory(t, programs, table))
-					})
+				if !p.applies(table) {
+					continue
 				}
+				t.Run(group+"/"+name+"/"+mode, func(t *testing.T) {
+					t.Parallel()
+					p.play(newStory(t, programs, release, table))
+				})
 			}
-		})
+		}
 	}
+	for _, release := range releases() {
+		playAll("upgrade from "+string(release), release, upgrades())
+	}
+	playAll("upgrade from both", format1, mixedHistories())
+	playAll("format 1 refuses", format1, refusals())
 }

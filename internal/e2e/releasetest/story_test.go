@@ -43,19 +43,24 @@ func command(line string) pipeline.Request {
 	return pipeline.Request{Call: pipeline.Command, Args: strings.Fields(line)}
 }
 
-// story is one table's life under both builds.
+// story is one table's life under several builds.
 type story struct {
 	*testing.T
 	table pipeline.Table
 	now   time.Time
+	// release is the build that the team upgrades from.
+	release build
 	// mixed gets each request from the build that the story names. Reference gets it from the
 	// release, and so shows what a team that never upgraded would see.
 	mixed, reference *database
 }
 
-func newStory(t *testing.T, programs map[build]string, table pipeline.Table) *story {
+func newStory(t *testing.T, programs map[build]string, release build, table pipeline.Table) *story {
 	table.Schema = schema
-	return &story{T: t, table: table, now: time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC), mixed: newDatabase(t, programs), reference: newDatabase(t, programs)}
+	return &story{
+		T: t, table: table, release: release, now: time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC),
+		mixed: newDatabase(t, programs), reference: newDatabase(t, programs),
+	}
 }
 
 func expect[T any](s *story, what string, got, want T) {
@@ -82,9 +87,9 @@ func (s *story) do(b build, r pipeline.Request, outcome string) pipeline.Reply {
 	s.Helper()
 	got := s.alone(b, r, outcome)
 	r.Table, r.Now = s.table, s.now
-	want := s.reference.ask(released, r)
+	want := s.reference.ask(s.release, r)
 	want.Error = got.Error // its wording is no promise
-	if b == current {
+	if b != s.release {
 		want.Output = got.Output // nor is a command's
 	}
 	what := fmt.Sprintf("%s %s%v by the %s build", r.Call, r.LoadID, r.Args, b)

@@ -75,7 +75,8 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 	}
 	restored := d.CheckTargetBound() != nil
 	d.head.Definition, d.head.Identity, d.head.Unmanaged = admitted.Definition, d.Info.Identity, undeclared(d.Table)
-	d.head.Members, d.head.Corrected, d.head.Children = admitted.Members, admitted.Corrected, nil
+	d.head.Members = admitted.Members
+	d.head.Children = nil
 	if !d.trial {
 		if d.head, err = d.BindChildren(ctx, d.head); err != nil {
 			return err

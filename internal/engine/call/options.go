@@ -36,7 +36,7 @@ type Settings struct {
 	Staging    stage.Limits
 	Budget     audit.Budget
 	Retry      Retry
-	// Corrected names the columns in which the first release put other values.
+	// Corrected names the columns in which a table of format 1 may hold other values.
 	Corrected []string
 	// Rules gave Spec its schema. It is nil for a child table.
 	Rules *rules.Plan
@@ -89,7 +89,7 @@ func withBuilder(s Settings, sql *loadsql.Builder) (o *Options, err error) {
 	o = &Options{Settings: s, SQL: sql, Layout: sql.Layout(), StagingSchema: sql.StagingSchema(), Upkeep: upkeep.Of(s.Spec, sql)}
 	o.Shape = ledger.Shape{
 		Definition: o.Layout.Definition, Columns: tabledef.HashedColumns(nested.SchemaPaths(s.Spec.Schema)), Members: o.undeclaredMembers(),
-		Corrected: slices.ContainsFunc(s.Corrected, o.InIdentity), Scope: o.Layout.Scope,
+		Scope: o.Layout.Scope,
 	}
 	o.recordColumns()
 	for _, layout := range o.Layout.Children {

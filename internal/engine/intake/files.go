@@ -14,7 +14,6 @@ import (
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/engine/call"
-	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
@@ -37,9 +36,6 @@ type Staged struct {
 	// tables has the name of each table that a shard may have files for.
 	tables []string
 }
-
-// laterFormat is for the manifests that the first release would misread, and so must refuse.
-const laterFormat = 2
 
 // Remove deletes the files.
 func (s *Staged) Remove(ctx context.Context, store stage.Store) error {
@@ -141,10 +137,6 @@ func (f *Files) finish(w *stage.Writer, notes Notes, text json.RawMessage) (*sta
 	m, err := w.FinishParts()
 	if err != nil || notes.Kind == merge.KindCheckpoint {
 		return m, err
-	}
-	o := f.opts
-	if o.Children != nil || o.Set != nil || o.Infers || len(o.Shape.Rules) > 0 || feedid.Of(m.LoadID) != "" || notes.Moved.To != nil || notes.Split != nil || notes.Corrects != nil {
-		m.Format = laterFormat
 	}
 	m.Notes = text
 	return m, f.put(m)
@@ -276,7 +268,7 @@ func (s *Staged) Unusable(difference error) error {
 
 // HashRules returns the rules that the rows were hashed by, if a table's rows have hashes.
 func (s *Staged) HashRules(opts *call.Options) []tabledef.HashRule {
-	if s.Hashes == nil && opts.Layout.Hashed { // the first release had one rule
+	if s.Hashes == nil && opts.Layout.Hashed { // a manifest of format 1 may imply its one rule
 		return []tabledef.HashRule{{Columns: opts.Shape.Columns}}
 	}
 	return s.Hashes
@@ -300,7 +292,7 @@ func spellColumns(schema typemap.Schema) string {
 	})...)
 }
 
-// checkRoles compares the key, partition, cursor and delete columns, which is all that the first release recorded of a mode.
+// checkRoles compares the key, partition, cursor and delete columns, which is all that a manifest of format 1 may record of a mode.
 func (s *Staged) checkRoles(opts *call.Options) error {
 	var was, now struct {
 		Layout string `json:"layout"`

@@ -46,7 +46,7 @@ func NewKnownRejects(fingerprints, records []typemap.Row) *KnownRejects {
 	for _, row := range fingerprints {
 		known.fingerprints[row[0].Text()] = true
 	}
-	byLoad := map[string]*fingerprinter{} // the first release stored a row again with each load that read it
+	byLoad := map[string]*fingerprinter{} // loads of format 1 may have stored a row again with each load that read it
 	for _, record := range records {
 		loadID := record[loadIDField].Text()
 		if byLoad[loadID] == nil {

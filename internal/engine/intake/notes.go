@@ -31,7 +31,7 @@ type Notes struct {
 	// Seed is set for a part of a first load in ranges, and is the head's after it.
 	Seed *ledger.SeedState `json:"seed,omitzero"`
 
-	// The first release writes none of the rest.
+	// A manifest of format 1 may lack all the rest.
 
 	Meaning *Meaning `json:"meaning,omitzero"`
 	// Hashes are the rules that the rows were hashed by.

@@ -68,7 +68,7 @@ func NewPlan(opts *call.Options, loadID string, now time.Time, notes Notes) (_ *
 	notes.Kind, notes.PerLoad, notes.Meaning = merge.KindLoad, opts.Spec.PerLoad, new(MeaningOf(opts, notes.From.Mark))
 	notes.Summary, _ = opts.SQL.NewStager().Summary() // it is whole even if the mode refuses an empty batch
 	m := &stage.Manifest{
-		Format: laterFormat, Table: opts.Spec.Target.String(), LoadID: loadID, Attempt: planAttempt,
+		Format: stage.ManifestFormat, Table: opts.Spec.Target.String(), LoadID: loadID, Attempt: planAttempt,
 		Created: now.UTC(), Dialect: opts.Spec.Dialect, Schema: opts.StagingSchema,
 	}
 	m.Notes, err = json.Marshal(notes)

@@ -20,7 +20,7 @@ func (t *Table) Given(head ledger.Head) (*call.Options, error) {
 	return t.Opts.Given(tabledef.Stored{TombstoneSuffix: head.TombstoneSuffix})
 }
 
-// CreateRejects makes sure of the reject table, which may have been dropped or made by the first release.
+// CreateRejects makes sure of the reject table, which may have been dropped, or made for format 1 without fingerprints.
 func (t *Table) CreateRejects(ctx context.Context) error {
 	info, err := t.Conn.Describe(ctx, t.Opts.Layout.Rejects)
 	switch {
@@ -41,7 +41,7 @@ func (t *Table) TombstonesFit(info *driver.TableInfo, contract typemap.Contract)
 }
 
 // CanKeepTombstones reports whether a described table can take all that the mode writes there. A snapshot's
-// marks have no version, which the first release's table refuses if the schema requires one.
+// marks have no version, which a table made for format 1 refuses if the schema requires one.
 func (t *Table) CanKeepTombstones(info *driver.TableInfo) bool {
 	refusesMarks := slices.ContainsFunc(info.Columns, func(c typemap.StoredColumn) bool { return c.Required && t.Opts.Layout.Key.Index(c.Name) < 0 })
 	return t.TombstonesFit(info, typemap.Contract{}) && (t.Opts.Shape.SoftDelete == "" || !refusesMarks)

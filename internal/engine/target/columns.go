@@ -56,7 +56,7 @@ func named(name string) func(string) bool {
 
 func (t *Table) recordedColumns() (columns typemap.Schema) {
 	for _, c := range t.Ledger.Head.Inferred {
-		if logical, err := typemap.ParseType(c.Type); err == nil { // a later release's type leaves its column as it is described
+		if logical, err := typemap.ParseType(c.Type); err == nil { // a type that does not parse leaves its column as it is described
 			columns = append(columns, typemap.Column{Name: c.Name, Type: logical})
 		}
 	}

@@ -7,12 +7,9 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// The formats of a ledger. A head takes the second only once its table uses
-// something that a release which reads only the first would damage.
-const (
-	FirstFormat  = 1
-	LatestFormat = 2
-)
+// Format is that of every row that this release writes. It reads all earlier ones, and refuses later ones.
+// A head is rewritten whole, so a new member of its JSON needs a new format.
+const Format = 2
 
 // The head has a slot, and so a BigQuery partition, of its own: an UPDATE is billed
 // for the whole partition that it touches.
@@ -23,13 +20,12 @@ const (
 
 // Head is the row that holds a target's state.
 type Head struct {
-	Format, Seq int64
-	Watermark   string
-	// State is JSON that the first release rewrites, without the members that it does not know.
-	State string
-	// Record is JSON that the first release leaves alone. It is kept in the column
-	// "since", for which a head has no other use.
-	Record string
+	// Format is the one that the row was read in. It is zero for a ledger that has yet to be created.
+	Format    int64
+	Seq       int64
+	Watermark string
+	// State and Record are JSON. Record is kept in the column "since", for which a head has no other use.
+	State, Record string
 	// Created tells this ledger from an earlier one of its name.
 	Created time.Time
 }

@@ -44,7 +44,7 @@ func (t Table) isText(column, text string) string {
 // Create returns the statements that create the ledger if it does not exist.
 // The table and its head row come into being together, so there is never a second head.
 func (t Table) Create(now time.Time, target sqltext.TableOptions) []string {
-	head := row{slot: headSlot, format: FirstFormat, Entry: Entry{Kind: "head", Committed: now, Detail: `{"loads":0}`}}
+	head := row{slot: headSlot, format: Format, Entry: Entry{Kind: "head", Committed: now, Detail: `{"loads":0}`}}
 	values := sqltext.Each(head.cells(), func(c cell) string {
 		return t.sql.Cast(t.sql.Literal(c.value()), c.columnType()) + " AS " + t.sql.Ident(c.name)
 	})
@@ -119,8 +119,8 @@ func (t Table) Decode(rows []typemap.Row) (head Head, entries []Entry, _ error) 
 		switch r, err := decodeRow(values); {
 		case err != nil:
 			return Head{}, nil, err
-		case r.format > LatestFormat:
-			return Head{}, nil, fmt.Errorf("ledger %s has format %d and this release reads %d: upgrade Landfall", t.name, r.format, LatestFormat)
+		case r.format > Format:
+			return Head{}, nil, fmt.Errorf("ledger %s has format %d and this release reads %d: upgrade Landfall", t.name, r.format, Format)
 		case r.slot == headSlot:
 			heads++
 			head = Head{Format: r.format, Seq: r.Seq, Watermark: r.Watermark, State: r.Detail, Record: r.Since, Created: r.Committed}
@@ -141,19 +141,20 @@ func (t Table) Damaged(cause error) error {
 }
 
 // Advance replaces the head, and affects no row unless its sequence number is still
-// the one that was read. A format or record that has not changed is not written.
+// the one that was read. It brings the format up to date, and writes the record only if it has changed.
 func (t Table) Advance(read, next Head) string {
+	isOutdated := 0 < read.Format && read.Format < Format
 	return sqltext.Lines(
 		"UPDATE "+t.path,
 		"SET "+sqltext.List(t.is("seq", next.Seq), t.isText("watermark", next.Watermark), t.isText("state", next.State),
 			sqltext.When(next.Record != read.Record, t.isText("since", next.Record)),
-			sqltext.When(max(next.Format, FirstFormat) != max(read.Format, FirstFormat), t.is("format", next.Format))),
+			sqltext.When(isOutdated, t.is("format", Format))),
 		"WHERE "+t.is("slot", headSlot)+" AND "+t.is("seq", read.Seq))
 }
 
 // Insert adds an entry.
 func (t Table) Insert(e Entry) string {
-	r := row{slot: entrySlot, format: FirstFormat, Entry: e}
+	r := row{slot: entrySlot, format: Format, Entry: e}
 	values := sqltext.Each(r.cells(), func(c cell) string { return t.sql.Literal(c.value()) })
 	return sqltext.Lines("INSERT INTO "+t.path+" ("+t.columnList()+")", "VALUES ("+sqltext.List(values...)+")")
 }

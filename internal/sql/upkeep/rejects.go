@@ -16,8 +16,8 @@ import (
 const (
 	// RejectFormat is the version of the reject table.
 	RejectFormat = 1
-	// FingerprintColumn recognises a bad row that is read again. A table that the first
-	// release made lacks it until it next takes a row, and its earlier rows have NULL.
+	// FingerprintColumn recognises a bad row that is read again. A table from
+	// beside a ledger of format 1 may lack it until it next takes a row, and its earlier rows have NULL.
 	FingerprintColumn = "fingerprint"
 	// MaxFingerprints bounds how many bad rows a load remembers.
 	MaxFingerprints = 200_000
@@ -25,8 +25,8 @@ const (
 	maxUnfingerprinted = 200
 )
 
-// Rejects returns the target's table of bad rows, with the columns that every release
-// writes. Its row_key is [Target.KeyText].
+// Rejects returns the target's table of bad rows, with the columns that every such table
+// has. Its row_key is [Target.KeyText].
 func (t Target) Rejects() Journal {
 	schema, _ := typemap.ParseSchema("rejected_at:timestamp,format:int64,pipeline:string,load_id:string,position:int64," +
 		"file:string,line:int64,column_name:string,code:string,message:string,source_row:string,row_key:string")

@@ -28,12 +28,13 @@ func addedColumnDoublesNothing(e env) {
 	for _, mode := range []merge.Mode{merge.Append{}, merge.Raw{}} {
 		x := e.hashed(mode)
 		x.seed("1|x", "1|x", "1|NULL")
-		x.expectFormat("1")
+		x.expectRecorded("salt", false)
 		x = x.withColumns("seq:int64,a:string,b:string")
 		rows := []string{"1|x|p", "1|x|q", "1|NULL|NULL", "2|y|r"}
 		x.load(rows...).committed(counts{Inserted: 1, Duplicate: 3})
 		x.load(rows...).committed(counts{Duplicate: 4})
 		x.expectRows("1|x|NULL", "1|x|NULL", "1|NULL|NULL", "2|y|r")
+		x.expectRecorded("salt", true)
 		x.expectFormat("2")
 	}
 }

@@ -61,10 +61,16 @@ func (x target) expectRefusedFor(option string) {
 	x.expectChanged(option, x.sync(x.unread()).failed().err)
 }
 
-// expectFormat checks the number by which an older release knows whether it may load.
+// expectFormat checks the number by which an older release knows that it must not load.
 func (x target) expectFormat(want string) {
 	x.Helper()
 	expect(x.env, "format of the ledger", x.headCell("format:int64"), want)
+}
+
+// expectRecorded checks whether the JSON of the head's record has a member, at any depth.
+func (x target) expectRecorded(member string, want bool) {
+	x.Helper()
+	expect(x.env, "the head records "+member, strings.Contains(x.headCell("since:string"), `"`+member+`":`), want)
 }
 
 // headCell returns one column of the ledger's head row, or nothing if there is no ledger.

@@ -6,11 +6,11 @@ import (
 
 func tombstoneTests() topic {
 	return topic{
-		"after a reset a finer version is not rounded":    resetToFinerVersion,
-		"after a reset a key can have another type":       resetToOtherKeyType,
-		"after a reset to the same types, format 1 holds": resetToSameTypes,
-		"a history made by hand keeps its closed rows":    handMadeHistoryStaysClosed,
-		"a history keeps its closed rows after a reset":   resetHistoryStaysClosed,
+		"after a reset a finer version is not rounded":                 resetToFinerVersion,
+		"after a reset a key can have another type":                    resetToOtherKeyType,
+		"after a reset to the same types, the tombstone table is kept": resetToSameTypes,
+		"a history made by hand keeps its closed rows":                 handMadeHistoryStaysClosed,
+		"a history keeps its closed rows after a reset":                resetHistoryStaysClosed,
 	}
 }
 
@@ -33,6 +33,7 @@ func resetToFinerVersion(e env) {
 	x.seed("1|2024-01-01T18:00:00Z|false")
 	x.expectRows("1|2024-01-01T18:00:00Z")
 	x.expectFormat("2")
+	x.expectRecorded("tombstone_suffix", true)
 }
 
 func resetToOtherKeyType(e env) {
@@ -48,7 +49,8 @@ func resetToSameTypes(e env) {
 	const schema = "id:int64,v:int64,gone:bool"
 	x := e.startedAgain(schema, "1|5|true", schema)
 	x.load("1|1|false", "2|5|true").committed(counts{Inserted: 1, Deleted: 1})
-	x.expectFormat("1")
+	x.expectFormat("2")
+	x.expectRecorded("tombstone_suffix", false)
 }
 
 // intervals is a history of rows "id|v|gone".

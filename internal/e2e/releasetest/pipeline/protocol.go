@@ -1,5 +1,5 @@
-// Package pipeline is a user's program, driven by requests. It is built against the last
-// release as well as against this tree, so it may use only the released API.
+// Package pipeline is a user's program, driven by requests. It is built against every
+// release as well as against this tree, so it may use only the API that they all have.
 package pipeline
 
 import (
