@@ -18,7 +18,7 @@ import (
 	"testing"
 )
 
-func manual() []string { return append(must(filepath.Glob("docs/*.md")), "README.md") }
+func manual() []string { return append(must(filepath.Glob("docs/*.md")), "README.md", "CHANGELOG.md") }
 
 // A block of Go that is not a whole file is the body of a function, after these declarations.
 const prelude = `package manual
