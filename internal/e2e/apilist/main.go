@@ -1,59 +1,48 @@
-// Apilist prints a module's exported API, one fact to a line. A release breaks a program only if it loses a line.
+// Apilist holds a module to what its last release showed to users.
+//
+//	apilist promised RELEASE_FOLDER   prints the part of the API that the release's manual and examples show
+//	apilist check MODULE_FOLDER       fails if the module has lost some of .ci/api-promised.txt, or exports an internal type
 package main
 
 import (
+	"errors"
 	"fmt"
-	"go/importer"
-	"go/token"
-	"go/types"
-	"io"
 	"log"
 	"os"
-	"os/exec"
-	"slices"
+	"path/filepath"
 	"strings"
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: apilist MODULE_FOLDER")
+	log.SetFlags(0)
+	commands := map[string]func(*module) error{"promised": printPromised, "check": checkModule}
+	if len(os.Args) != 3 || commands[os.Args[1]] == nil {
+		log.Fatal("usage: apilist promised|check FOLDER")
 	}
-	packages, err := load(os.Args[1])
+	m, err := load(os.Args[2])
 	if err != nil {
 		log.Fatal(err)
 	}
-	l := newLister(packages)
-	for _, pkg := range packages {
-		l.addPackage(pkg)
+	if err := commands[os.Args[1]](m); err != nil {
+		log.Fatal(err)
 	}
-	slices.Sort(l.lines)
-	fmt.Println(strings.Join(l.lines, "\n"))
 }
 
-const module = "github.com/landfall/landfall/"
-
-// load returns the packages that a user can import, from the compiler's own summaries.
-func load(folder string) (packages []*types.Package, _ error) {
-	list := exec.Command("go", "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", "./land/...", "./merge", "./stage/...", "./watermark", "./audit/...", "./typemap")
-	list.Dir, list.Stderr = folder, os.Stderr
-	output, err := list.Output()
+func printPromised(m *module) error {
+	shown, err := m.shown()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	summaries := map[string]string{}
-	imports := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(summaries[path]) })
-	for line := range strings.Lines(string(output)) {
-		path, summary, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if summaries[path] = summary; !strings.HasPrefix(path, module) || isInternal(path) {
-			continue
-		}
-		pkg, err := imports.Import(path)
-		if err != nil {
-			return nil, err
-		}
-		packages = append(packages, pkg)
-	}
-	return packages, nil
+	fmt.Println(strings.Join(promised(m.facts, shown), "\n"))
+	return nil
 }
 
-func isInternal(path string) bool { return strings.Contains(path, "/internal/") }
+func checkModule(m *module) error {
+	promises, promisesErr := os.ReadFile(filepath.Join(m.folder, promisedFile))
+	breaks, breaksErr := os.ReadFile(filepath.Join(m.folder, breaksFile))
+	changelog, changelogErr := os.ReadFile(filepath.Join(m.folder, changelogFile))
+	if err := errors.Join(promisesErr, breaksErr, changelogErr); err != nil {
+		return err
+	}
+	return errors.Join(checkPromises(m.facts, string(promises), string(breaks), string(changelog)), checkNoInternalTypes(m.facts))
+}
