@@ -17,7 +17,7 @@ func TestCoreImports(t *testing.T) {
 		"internal/data/summary", "internal/data/shape", "merge", "internal/sql/loadsql",
 		"internal/data/rules", "watermark", "internal/data/record", "internal/data/infer", "internal/data/handover", "internal/sql/upkeep", "audit", "internal/sql/audittable", "land/driver", "internal/engine/clock",
 		"internal/engine/loadctx", "internal/sql/sqlscan", "internal/engine/session", "internal/ledger", "internal/engine/call", "internal/engine/commit", "internal/engine/target",
-		"internal/engine/intake", "internal/engine/rowfeed", "internal/engine/load", "internal/engine/admin", "land", "land/source",
+		"internal/engine/intake", "internal/engine/rowfeed", "internal/engine/admin", "internal/engine/load", "internal/engine/pipeline", "land", "land/source",
 	}
 	libraries := []string{
 		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",

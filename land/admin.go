@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/admin"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -16,7 +17,7 @@ import (
 // head, like a load, so it is safe beside running loads and leaves an entry. That of a named
 // feed has the feed's watermark, marks and load IDs. Erasure, retention and changes of columns are for the whole table.
 type Admin struct {
-	table  *table
+	table  *pipeline.Table
 	dryRun bool
 }
 
@@ -58,18 +59,18 @@ type Problem struct {
 // reads the whole of the key columns. Rights are tried by dry runs, and the store by
 // listing it, so a missing right to write files is not seen.
 func (m Admin) Preflight(ctx context.Context) (problems []Problem, err error) {
-	r := m.table.newInspection()
+	r := inspection{pipeline.NewInspection(m.table)}
 	var found []admin.Problem
-	if err = r.connect(ctx); err == nil {
-		err = r.conn.Retry(ctx, func() (err error) {
-			found, err = admin.Preflight(ctx, r.target)
+	if err = r.Connect(ctx); err == nil {
+		err = r.Conn.Retry(ctx, func() (err error) {
+			found, err = admin.Preflight(ctx, r.Target)
 			return err
 		})
 	}
 	for _, p := range found {
 		problems = append(problems, Problem(p))
 	}
-	return problems, r.wrap(errors.Join(err, r.conn.Close(ctx)))
+	return problems, r.wrap(errors.Join(err, r.Conn.Close(ctx)))
 }
 
 // Adopt takes over an existing table, if [Admin.Preflight] finds only warnings. The

@@ -3,7 +3,6 @@ package land
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,51 +18,6 @@ import (
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
-
-// auditTables are those beside the ledger.
-func (r *run) auditTables() audittable.Tables {
-	home := r.target.Ledger.Name
-	return audittable.In(r.warehouse.Dialect(), home.Catalog, home.Schema)
-}
-
-// writeAudit takes a new session, as a load's costs are whole only when its own has closed.
-func (r *run) writeAudit(ctx context.Context, load audit.Load) error {
-	ctx, cancel := call.Detached(ctx)
-	defer cancel()
-	conn := *r.conn
-	conn.Tag.Attempt = load.Attempt + "_audit"
-	if err := conn.Open(ctx, r.warehouse); err != nil {
-		return fmt.Errorf("audit: %w", err)
-	}
-	tables := r.auditTables()
-	transactions := tables.Insert(0, load)
-	err := conn.Retry(ctx, func() error {
-		missing, err := conn.Missing(ctx, tables.Runs.Name)
-		if err == nil && !missing {
-			err = commitAll(ctx, conn.Session, &transactions)
-		}
-		if missing || errors.Is(err, driver.ErrRolledBack) && !errors.Is(err, ErrTransient) { // most likely for want of the tables
-			if err = conn.Exec(ctx, tables.Create()...); err == nil {
-				err = commitAll(ctx, conn.Session, &transactions)
-			}
-		}
-		return err
-	})
-	if err = errors.Join(err, conn.Close(ctx)); err != nil {
-		return fmt.Errorf("audit: %w", err)
-	}
-	return nil
-}
-
-// commitAll leaves the transactions that remain.
-func commitAll(ctx context.Context, s driver.Session, transactions *[][]merge.Statement) error {
-	for ; len(*transactions) > 0; *transactions = (*transactions)[1:] {
-		if err := s.Commit(ctx, (*transactions)[0]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // AuditOptions picks audit records. Nil gives the defaults.
 type AuditOptions struct {
@@ -96,7 +50,8 @@ func RefineAudit(ctx context.Context, warehouse Warehouse, opts *AuditOptions) (
 		}
 		loads = slices.DeleteFunc(loads, func(l audit.Load) bool { return !refine(l.Statements, costs) })
 		refined = len(loads)
-		return commitAll(ctx, s, new(tables.Insert(time.Now().UnixMicro(), loads...)))
+		_, err = call.CommitEach(ctx, s, tables.Insert(time.Now().UnixMicro(), loads...))
+		return err
 	})
 	return refined, err
 }

@@ -3,10 +3,11 @@ package land
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/engine/admin"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -39,69 +40,62 @@ func Erase(ctx context.Context, erasure Erasure, admins ...Admin) ([]Change, err
 
 // applyTogether makes one change to each table, in one transaction.
 func applyTogether(ctx context.Context, loadID string, change admin.Change, admins []Admin) ([]Change, error) {
-	given, err := newAdminRuns(loadID, admins)
-	if err != nil {
-		return nil, err
-	}
-	runs, dryRun := join(given), admins[0].dryRun
-	reports := make([]admin.Report, len(runs))
-	if err = readTables(ctx, runs, change.Kind); err == nil {
-		reports, err = applyOrTry(ctx, runs, change, dryRun)
-	}
-	changes := make([]Change, len(runs))
-	for i, r := range runs {
-		result := r.end(ctx, change.Kind, err)
-		if entry := r.target.Ledger.Written(r.conn.Tag.Attempt); entry != nil {
-			result.Counts, result.Watermark = entry.Counts, reports[i].After
-		}
-		if !dryRun {
-			r.publish(ctx, &result)
-		}
-		r.report(PhaseDone)
-		changes[slices.Index(given, r)] = Change(reports[i])
-	}
-	return changes, runs[0].wrap(err)
-}
-
-func newAdminRuns(loadID string, admins []Admin) (runs []*run, _ error) {
-	var tables []*table
+	var tables []*pipeline.Table
 	for _, m := range admins {
-		if tables = append(tables, m.table); m.dryRun != admins[0].dryRun {
+		if m.dryRun != admins[0].dryRun {
 			return nil, errors.New("land: either all the admins are for a dry run, or none")
 		}
+		tables = append(tables, m.table)
 	}
-	if err := checkSet(tables); err != nil {
+	if err := pipeline.CheckTogether(tables); err != nil {
 		return nil, err
 	}
-	for _, t := range tables {
-		r := t.newRun(&LoadOptions{LoadID: loadID}, t.compiled, nil)
-		r.conn.Budget = audit.Budget{} // it is for loads, and must not stand in the way of an erasure
-		loadID, runs = r.conn.Tag.LoadID, append(runs, r)
+	all, dryRun := pipeline.NewDestinations(pipeline.Request{LoadID: loadID}, tables...), admins[0].dryRun
+	reports := make([]admin.Report, len(all))
+	err := readTables(ctx, all, change.Kind)
+	if err == nil {
+		reports, err = applyOrTry(ctx, all, change, dryRun)
 	}
-	return runs, nil
+	changes := make([]Change, len(all))
+	for i, d := range all {
+		result := d.End(ctx, change.Kind, err)
+		if entry := d.Target.Ledger.Written(d.Conn.Tag.Attempt); entry != nil {
+			result.Counts = entry.Counts
+			result.Watermark = reports[i].After
+		}
+		if !dryRun {
+			d.Publish(ctx, &result)
+		}
+		d.ReportProgress(call.PhaseDone, 0, 0)
+		changes[d.Given()] = Change(reports[i])
+	}
+	return changes, errorOf(all[0].Failure(err))
 }
 
-func readTables(ctx context.Context, runs []*run, kind merge.EntryKind) error {
-	for _, r := range runs {
-		err := r.connect(ctx)
+func readTables(ctx context.Context, all pipeline.Destinations, kind merge.EntryKind) error {
+	for _, d := range all {
+		d.Conn.Budget = audit.Budget{} // it is for loads, and must not stand in the way of an erasure
+		err := d.Connect(ctx)
 		if err == nil {
-			err = r.conn.Retry(ctx, func() error { return r.target.Read(ctx) })
+			err = d.Conn.Retry(ctx, func() error { return d.Target.Read(ctx) })
 		}
-		if err == nil && r.pending && kind != merge.KindReset && kind != merge.KindGC {
-			err = r.whyPending
+		// A table that was empty in a Tx holds the load's ID, though it does not exist.
+		undoesEmptyShare := kind == merge.KindUndo && d.Target.Info == nil && d.Target.Ledger.Exists
+		if err == nil && d.Target.Opts.Columnless && kind != merge.KindReset && kind != merge.KindGC && !undoesEmptyShare {
+			err = d.WhyColumnless
 		}
 		if err != nil {
-			return r.conn.Blame(err)
+			return d.Conn.Blame(err)
 		}
 	}
 	return nil
 }
 
-// applyOrTry returns a report for each run, even with an error.
-func applyOrTry(ctx context.Context, runs []*run, change admin.Change, dryRun bool) (_ []admin.Report, err error) {
-	reports, tables := make([]admin.Report, len(runs)), make([]*target.Table, len(runs))
-	for i, r := range runs {
-		tables[i] = r.target
+// applyOrTry returns a report for each table, even with an error.
+func applyOrTry(ctx context.Context, all pipeline.Destinations, change admin.Change, dryRun bool) (_ []admin.Report, err error) {
+	reports, tables := make([]admin.Report, len(all)), make([]*target.Table, len(all))
+	for i, d := range all {
+		tables[i] = d.Target
 	}
 	switch err = change.Check(tables); {
 	case err != nil:

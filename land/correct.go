@@ -2,14 +2,12 @@ package land
 
 import (
 	"context"
-	"fmt"
 	"iter"
 
 	"github.com/landfall/landfall/internal/engine/call"
-	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
-	"github.com/landfall/landfall/watermark"
 )
 
 // Correct lands a corrected row for each of some rejects, which come from [Admin.Rejects]. The rows have the columns of
@@ -19,44 +17,27 @@ import (
 // A reject is corrected once. If one has been, the error matches [ErrConflict] and nothing changes.
 // An undo of the correcting load opens its rejects again. One call takes 10,000 rejects, of 1,000 loads.
 func (m Admin) Correct(ctx context.Context, rejects []Reject, rows iter.Seq2[typemap.Row, error]) (Result, error) {
-	var c *correction
-	t := &Table[typemap.Row]{table: m.table}
-	err := m.table.inspect(ctx, func(r *run) (err error) {
-		if m.table.opts.Schema != nil {
-			t.encoder, _ = typemap.NewEncoder[typemap.Row](m.table.opts.Schema) // the table was made with it
+	request := pipeline.Request{Way: pipeline.WayCorrect, Rejects: new(call.RejectBudget), PerLoad: merge.PerLoad{Backfill: true}}
+	err := inspect(ctx, m.table, func(r inspection) (err error) {
+		if err := pipeline.Refuse(request, m.table); err != nil {
+			return err
 		}
-		c, err = r.planCorrection(ctx, rejects)
+		request.LoadID, request.Correction, err = r.planCorrection(ctx, rejects)
 		return err
 	})
 	if err != nil {
 		return Result{}, err
 	}
-
-	l := m.table.newLoader(ctx, &LoadOptions{LoadID: c.loadID, Rejects: new(RejectBudget), PerLoad: merge.PerLoad{Backfill: true}})
-	defer l.abort()
-	l.correction, l.dryRun = c, m.dryRun
-	l.step(l.begin)
-	l.step(func() error { return l.startReading(fromTheStart, call.Checkpoint{}) })
-	l.step(func() error {
-		return readAll(l, t.encoder, func(context.Context, watermark.Mark) iter.Seq2[typemap.Row, error] { return rows })
-	})
-	l.step(l.inferColumns)
-	if l.err == nil && !l.replayed() && l.rowsRead() != int64(len(rejects)) {
-		l.err = fmt.Errorf("there are %d rows for %d rejects: give one for each", l.rowsRead(), len(rejects))
+	t := &Table[typemap.Row]{table: m.table}
+	if declared := m.table.Columns.Declared; declared != nil {
+		t.encoder, _ = typemap.NewEncoder[typemap.Row](declared) // the table was made with it
 	}
-	l.step(l.finishStaging)
-	if m.dryRun {
-		return l.tryCorrection()
+	if !m.dryRun {
+		return resultOf(t.run(ctx, request, given(rows), pipeline.Commit))
 	}
-	if l.step(l.commit); l.err == nil && l.replayed() {
-		l.err = ledger.Conflict("another correction has committed meanwhile: read the rejects again")
-	}
-	return l.end()
-}
-
-func (l *loader) tryCorrection() (Result, error) {
-	plan, err := group{l}.dryRun()
-	result := *l.result
+	report := t.run(ctx, request, given(rows), pipeline.Preview)
+	result := Result(report.Results[0])
+	plan, err := planOf(report)
 	if plan.Counts != nil {
 		result.Counts = *plan.Counts
 	}

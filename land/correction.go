@@ -8,13 +8,11 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/message/wayout"
-	"github.com/landfall/landfall/typemap"
 )
 
 // The ledger's entry lists the rejects, and must fit in a statement.
@@ -23,15 +21,6 @@ const (
 	maxCorrectedLoads   = 1_000
 )
 
-// correction is what a load of corrected rejects knows of them.
-type correction struct {
-	loadID string
-	// rejects has their IDs, by the load that they came from.
-	rejects map[string][]string
-	// hashes has the values that a Hash rule has left in them.
-	hashes map[string]bool
-}
-
 // id tells a reject from any other of its table. It has nothing of the row, as it outlives an erasure.
 func (r Reject) id() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %d %q %d", r.At.UnixMicro(), r.LoadID, r.Position, r.File, r.Line))
@@ -39,12 +28,12 @@ func (r Reject) id() string {
 }
 
 // listForCorrection returns the rejects' IDs, by load.
-func (r *run) listForCorrection(rejects []Reject) (map[string][]string, error) {
+func (r inspection) listForCorrection(rejects []Reject) (map[string][]string, error) {
 	ids, seen := map[string][]string{}, map[string]bool{}
 	for _, reject := range rejects {
 		id := reject.id()
 		switch feed := feedid.Of(reject.LoadID); {
-		case feed != r.feed:
+		case feed != r.Table.Feed:
 			return nil, fmt.Errorf("row %d of load %s is of the feed %q: %s", reject.Position, reject.LoadID, feed, wayout.ThroughFeed)
 		case seen[id]:
 			return nil, fmt.Errorf("row %d of load %s is given twice", reject.Position, reject.LoadID)
@@ -52,8 +41,6 @@ func (r *run) listForCorrection(rejects []Reject) (map[string][]string, error) {
 		ids[reject.LoadID], seen[id] = append(ids[reject.LoadID], id), true
 	}
 	switch {
-	case !r.target.Opts.Layout.Incremental:
-		return nil, errors.New("a replace or an overwrite would remove the other rows: correct the source, and load it again")
 	case len(rejects) == 0:
 		return nil, errors.New("give the rejects to correct")
 	case len(rejects) > maxCorrectedRejects || len(ids) > maxCorrectedLoads:
@@ -63,26 +50,26 @@ func (r *run) listForCorrection(rejects []Reject) (map[string][]string, error) {
 }
 
 // planCorrection refuses rejects that are not stored and open.
-func (r *run) planCorrection(ctx context.Context, rejects []Reject) (*correction, error) {
+func (r inspection) planCorrection(ctx context.Context, rejects []Reject) (loadID string, _ *pipeline.Correction, _ error) {
 	wanted, err := r.listForCorrection(rejects)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	// These come first: if another correction follows, this one then has its ID.
 	corrections, err := r.readCorrections(ctx)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	book, loads := r.target.Ledger, slices.Sorted(maps.Keys(wanted))
+	book, loads := r.Target.Ledger, slices.Sorted(maps.Keys(wanted))
 	entries, err := book.Select(ctx, book.SQL.OfLoads(loads))
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	stored, err := r.readStoredSources(ctx, rejects)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	c := &correction{loadID: corrections.NextID, rejects: wanted, hashes: map[string]bool{}}
+	c := &pipeline.Correction{Rejects: wanted, Hashes: map[string]bool{}}
 	views := ledger.ByLoad(book.Head, entries)
 	anyHash := regexp.MustCompile(`\b[0-9a-f]{64}\b`) // a Redact may have given the row any form
 	for _, load := range loads {
@@ -90,24 +77,24 @@ func (r *run) planCorrection(ctx context.Context, rejects []Reject) (*correction
 			source, found := stored[id]
 			switch by := corrections.By[id]; {
 			case by != "":
-				return nil, ledger.Conflict(fmt.Sprintf("a reject of load %s has been corrected already, by load %s: leave out those that have", load, by))
+				return "", nil, ledger.Conflict(fmt.Sprintf("a reject of load %s has been corrected already, by load %s: leave out those that have", load, by))
 			case !found:
-				return nil, fmt.Errorf("%w: a reject of load %s is not in the table's rejects: read them again", ErrNotFound, load)
+				return "", nil, fmt.Errorf("%w: a reject of load %s is not in the table's rejects: read them again", ErrNotFound, load)
 			case !views[load].Known():
-				return nil, fmt.Errorf("the ledger has forgotten load %s, and so whether its rejects were corrected: leave them out, or if the table lacks the rows, %s", load, wayout.UseBackfill)
+				return "", nil, fmt.Errorf("the ledger has forgotten load %s, and so whether its rejects were corrected: leave them out, or if the table lacks the rows, %s", load, wayout.UseBackfill)
 			}
 			for _, hash := range anyHash.FindAllString(source, -1) {
-				c.hashes[hash] = true
+				c.Hashes[hash] = true
 			}
 		}
 	}
-	return c, nil
+	return corrections.NextID, c, nil
 }
 
 // readStoredSources returns the rejects' rows by ID, as they are stored: the caller may have edited its copies.
-func (r *run) readStoredSources(ctx context.Context, rejects []Reject) (map[string]string, error) {
+func (r inspection) readStoredSources(ctx context.Context, rejects []Reject) (map[string]string, error) {
 	sources, wanted := map[string]string{}, map[string]bool{}
-	if !r.target.Ledger.Head.Rejects {
+	if !r.Target.Ledger.Head.Rejects {
 		return sources, nil
 	}
 	for _, reject := range rejects {
@@ -122,20 +109,8 @@ func (r *run) readStoredSources(ctx context.Context, rejects []Reject) (map[stri
 	return sources, err
 }
 
-// checkRow refuses an incoming row whose hash would be hashed again.
-func (c *correction) checkRow(plan *rules.Plan, row typemap.Row) error {
-	for i, v := range row {
-		if field := plan.In[i].Name; plan.Hashes(field) && c.hashes[strings.Trim(v.String(), `" `)] {
-			column := plan.Name(field)
-			return &typemap.RowError{Column: column, Code: typemap.CodeValue,
-				Err: fmt.Errorf("it still has the hash of %q, which would be hashed again: give the source's value", column)}
-		}
-	}
-	return nil
-}
-
-func (r *run) readCorrections(ctx context.Context) (ledger.Corrections, error) {
-	book := r.target.Ledger
+func (r inspection) readCorrections(ctx context.Context) (ledger.Corrections, error) {
+	book := r.Target.Ledger
 	entries, err := book.Select(ctx, book.SQL.Containing(ledger.CorrectionPrefix))
 	return ledger.CorrectionsOf(book.Head, entries), err
 }

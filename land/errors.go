@@ -9,6 +9,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/tabledef"
@@ -39,7 +40,7 @@ var (
 	ErrUnordered = intake.ErrUnordered
 	// ErrNotLanded means that a stream's context ended, and that some rows which it had read were not
 	// committed. The next call reads them again from the stored marks.
-	ErrNotLanded = errors.New("some rows were read and have not landed")
+	ErrNotLanded = pipeline.ErrNotLanded
 	// ErrPreflight reports a table that cannot be adopted or redefined as it is.
 	ErrPreflight = admin.ErrPreflight
 )
@@ -69,20 +70,18 @@ type CheckError struct {
 	Violations []merge.Violation
 }
 
-func (e *CheckError) Error() string {
-	var failures []string
-	for _, v := range e.Violations {
-		failures = append(failures, fmt.Sprintf("check %q failed by %d", v.Check, v.Count))
-	}
-	return strings.Join(failures, "; ")
-}
+func (e *CheckError) Error() string { return (*load.CheckFailure)(e).Error() }
 
-// publicCause gives an error the type that users look for.
-func publicCause(err error) error {
-	if failure, ok := errors.AsType[*load.CheckFailure](err); ok {
-		return &CheckError{Violations: failure.Violations}
+// errorOf gives a failure the types that users look for. It is nil for none.
+func errorOf(failure *pipeline.Failure) error {
+	if failure == nil {
+		return nil
 	}
-	return err
+	cause := failure.Err
+	if failedCheck, ok := errors.AsType[*load.CheckFailure](cause); ok {
+		cause = (*CheckError)(failedCheck)
+	}
+	return &Error{Table: failure.Table, LoadID: failure.LoadID, Phase: Phase(failure.Phase), Err: cause}
 }
 
 // Error is the error of a load. Its cause may be a [*typemap.RowError], a

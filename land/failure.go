@@ -27,12 +27,12 @@ func (s Status) failuresSince() time.Time {
 }
 
 // readFailures returns the newest failure of each feed, among the runs that a query selects.
-func (r *run) readFailures(ctx context.Context, query merge.Query) (map[string]*Failure, error) {
-	tables := r.auditTables()
-	if missing, err := r.conn.Missing(ctx, tables.Runs.Name); missing || err != nil {
+func (r inspection) readFailures(ctx context.Context, query merge.Query) (map[string]*Failure, error) {
+	tables := r.AuditTables()
+	if missing, err := r.Conn.Missing(ctx, tables.Runs.Name); missing || err != nil {
 		return nil, err
 	}
-	runs, err := r.conn.Query(ctx, query)
+	runs, err := r.Conn.Query(ctx, query)
 	if err != nil {
 		return nil, call.UnlessNotFound(err)
 	}

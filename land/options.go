@@ -73,10 +73,12 @@ type Options struct {
 //
 // A part ends where a time or integer cursor column grows. With no cursor column
 // it ends where the source reports [watermark.Reached] or [watermark.Moved].
+// A backfill, a snapshot and a load that is staged or split commit whole.
 type Checkpoint struct {
 	Rows int64
-	// Every makes a Sync with declared columns a stream. A part then commits while the next is read, and also
-	// while the source is quiet. Each has a record of its own, which Observe is given on another goroutine.
+	// Every makes the load a stream. A part then commits while the next is read, and also while the source is quiet.
+	// Each has a record of its own, which Observe is given on another goroutine. When the context ends, the rows that
+	// were read are committed. The error then matches the context's, and [ErrNotLanded] too if some were not.
 	Every time.Duration
 }
 
@@ -113,9 +115,10 @@ type LoadOptions struct {
 	Note string
 	// Rejects replaces the table's budget.
 	Rejects *RejectBudget
-	// Resume makes [Table.Load] and [Table.Sync] commit the files that an earlier
-	// attempt staged under this ID, and read no source. If they are damaged, outdated
-	// or were staged under other options, the source is read as usual.
+	// Checkpoint replaces the table's. An empty one makes the load commit whole.
+	Checkpoint *Checkpoint
+	// Resume commits the files that an earlier attempt staged under this ID, and reads no source. If they are damaged,
+	// outdated or were staged under other options, the source is read as usual. The calls that commit nothing refuse it.
 	Resume bool
 	merge.PerLoad
 }

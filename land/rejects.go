@@ -37,8 +37,8 @@ func (m Admin) Rejects(ctx context.Context, loadID string) iter.Seq2[Reject, err
 	return func(yield func(Reject, error) bool) {
 		stopped := false
 		var broken error // not retried, as rows have been given out
-		err := m.table.inspect(ctx, func(r *run) error {
-			if r.target.Ledger.Head.Rejects {
+		err := inspect(ctx, m.table, func(r inspection) error {
+			if r.Target.Ledger.Head.Rejects {
 				stopped, broken = r.readRejects(ctx, loadID, yield)
 				broken = r.wrap(broken)
 			}
@@ -50,24 +50,24 @@ func (m Admin) Rejects(ctx context.Context, loadID string) iter.Seq2[Reject, err
 	}
 }
 
-func (r *run) readRejects(ctx context.Context, loadID string, yield func(Reject, error) bool) (stopped bool, _ error) {
+func (r inspection) readRejects(ctx context.Context, loadID string, yield func(Reject, error) bool) (stopped bool, _ error) {
 	corrections, err := r.readCorrections(ctx)
 	if err != nil {
 		return false, err
 	}
-	sql, transformed := r.target.Opts.Upkeep, r.opts.Redact != nil || r.rules.ChangesValues()
+	sql, transformed := r.Target.Opts.Upkeep, r.Table.Settings.Redact != nil || r.Table.Columns.Rules.ChangesValues()
 	at := sql.Rejects().Schema.Index
 	if loadID != "" && feedid.Of(loadID) == "" {
-		loadID = feedid.PrefixOf(r.feed) + loadID
+		loadID = feedid.PrefixOf(r.Table.Feed) + loadID
 	}
-	for row, err := range r.conn.Session.Query(ctx, sql.SelectRejects(loadID)) {
+	for row, err := range r.Conn.Session.Query(ctx, sql.SelectRejects(loadID)) {
 		if err != nil {
 			return false, err
 		}
 		if format := row[at("format")].Int64(); format > upkeep.RejectFormat {
 			return false, fmt.Errorf("the rejects have format %d and this release reads %d: upgrade Landfall", format, upkeep.RejectFormat)
 		}
-		if r.feed != "" && feedid.Of(row[at("load_id")].Text()) != r.feed {
+		if r.Table.Feed != "" && feedid.Of(row[at("load_id")].Text()) != r.Table.Feed {
 			continue
 		}
 		reject := Reject{
@@ -75,7 +75,7 @@ func (r *run) readRejects(ctx context.Context, loadID string, yield func(Reject,
 			File: row[at("file")].Text(), Line: row[at("line")].Int64(), Column: row[at("column_name")].Text(),
 			Code: row[at("code")].Text(), Message: row[at("message")].Text(), Source: row[at("source_row")].Text(), Transformed: transformed,
 		}
-		reject.FromValues = (reject.Line == 0 || r.rules.Masks()) && isObjectOfStrings(reject.Source)
+		reject.FromValues = (reject.Line == 0 || r.Table.Columns.Rules.Masks()) && isObjectOfStrings(reject.Source)
 		if reject.CorrectedBy = corrections.By[reject.id()]; !yield(reject, nil) {
 			return true, nil
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/admin"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/merge"
@@ -42,8 +43,8 @@ type Status struct {
 
 // Status reads the table's ledger and the audit tables, and none of its rows.
 func (m Admin) Status(ctx context.Context) (status Status, err error) {
-	err = m.table.inspect(ctx, func(r *run) error {
-		t, head := r.target, r.target.Ledger.Head
+	err = inspect(ctx, m.table, func(r inspection) error {
+		t, head := r.Target, r.Target.Ledger.Head
 		if err := t.Describe(ctx); err != nil {
 			return err
 		}
@@ -54,7 +55,7 @@ func (m Admin) Status(ctx context.Context) (status Status, err error) {
 		if err = errors.Join(changedErr, err); err != nil {
 			return err
 		}
-		failures, err := r.readFailures(ctx, r.auditTables().LastFailure(status.Table, head.Feed, status.failuresSince()))
+		failures, err := r.readFailures(ctx, r.AuditTables().LastFailure(status.Table, head.Feed, status.failuresSince()))
 		status.noteFailure(failures[head.Feed])
 		return err
 	})
@@ -66,16 +67,16 @@ func (m Admin) Status(ctx context.Context) (status Status, err error) {
 //
 // After those come the feeds that have no commit, and have failed in the last day and since the last reset.
 func (m Admin) Feeds(ctx context.Context) (statuses []Status, err error) {
-	err = m.table.inspect(ctx, func(r *run) error {
+	err = inspect(ctx, m.table, func(r inspection) error {
 		if statuses, err = r.knownFeeds(ctx); err != nil {
 			return err
 		}
-		yesterday := r.conn.Started.AddDate(0, 0, -1)
+		yesterday := r.Conn.Started.AddDate(0, 0, -1)
 		since := yesterday
 		for _, status := range statuses {
 			since = slices.MinFunc([]time.Time{since, status.failuresSince()}, time.Time.Compare)
 		}
-		failures, err := r.readFailures(ctx, r.auditTables().LastFailures(r.conn.Tag.Table, since))
+		failures, err := r.readFailures(ctx, r.AuditTables().LastFailures(r.Conn.Tag.Table, since))
 		if err != nil {
 			return err
 		}
@@ -91,8 +92,8 @@ func (m Admin) Feeds(ctx context.Context) (statuses []Status, err error) {
 	return statuses, err
 }
 
-func (r *run) knownFeeds(ctx context.Context) (statuses []Status, _ error) {
-	t, head := r.target, r.target.Ledger.Head.For("")
+func (r inspection) knownFeeds(ctx context.Context) (statuses []Status, _ error) {
+	t, head := r.Target, r.Target.Ledger.Head.For("")
 	if head.Feeds == nil {
 		return nil, nil
 	}
@@ -116,43 +117,43 @@ func (r *run) knownFeeds(ctx context.Context) (statuses []Status, _ error) {
 
 // unknownFeeds gives a status to each failure of a feed that the ledger lacks. It leaves out those from
 // before the last reset, which may have retired their feed.
-func (r *run) unknownFeeds(ctx context.Context, failures map[string]*Failure) (statuses []Status, _ error) {
+func (r inspection) unknownFeeds(ctx context.Context, failures map[string]*Failure) (statuses []Status, _ error) {
 	if len(failures) == 0 {
 		return nil, nil
 	}
-	resets, err := r.target.Ledger.Select(ctx, r.target.Ledger.SQL.Recent(string(merge.KindReset), 1))
+	resets, err := r.Target.Ledger.Select(ctx, r.Target.Ledger.SQL.Recent(string(merge.KindReset), 1))
 	for _, feed := range slices.Sorted(maps.Keys(failures)) {
 		if len(resets) == 0 || failures[feed].At.After(resets[0].Committed) {
-			statuses = append(statuses, Status{Table: r.conn.Tag.Table, Feed: feed, LastFailure: failures[feed], Failed: true})
+			statuses = append(statuses, Status{Table: r.Conn.Tag.Table, Feed: feed, LastFailure: failures[feed], Failed: true})
 		}
 	}
 	return statuses, err
 }
 
 // status takes the feed's last entry, or none.
-func (r *run) status(head ledger.Head, last []ledger.Entry) Status {
-	now := r.conn.Started
+func (r inspection) status(head ledger.Head, last []ledger.Entry) Status {
+	now := r.Conn.Started
 	status := Status{
-		Table: r.conn.Tag.Table, Feed: head.Feed, Lost: r.target.CheckBound() != nil,
-		FutureWatermark: r.target.Opts.InFuture(head.Mark, now), Seeding: head.Seed.Open, Watermark: head.Mark, Lag: lag(head, now),
+		Table: r.Conn.Tag.Table, Feed: head.Feed, Lost: r.Target.CheckBound() != nil,
+		FutureWatermark: r.Target.Opts.InFuture(head.Mark, now), Seeding: head.Seed.Open, Watermark: head.Mark, Lag: pipeline.Lag(head, now),
 	}
 	if len(last) > 0 && last[0].Seq > head.Floor && last[0].IsPart() {
 		status.Last = &last[0].Entry
 	}
 	onlyFeedsLoad := head.Feed == "" && head.Feeds != nil && status.Last == nil
-	status.Overdue = r.opts.Freshness > 0 && !onlyFeedsLoad && (status.Last == nil || now.Sub(status.Last.Committed) > r.opts.Freshness)
+	status.Overdue = r.Table.Freshness > 0 && !onlyFeedsLoad && (status.Last == nil || now.Sub(status.Last.Committed) > r.Table.Freshness)
 	return status
 }
 
 // Entries returns the last entries of the ledger, newest first: a named feed's own, or for the table
 // itself those of all feeds. Failed loads leave none: see [ReadAudit].
 func (m Admin) Entries(ctx context.Context, limit int) (entries []merge.Entry, err error) {
-	err = m.table.inspect(ctx, func(r *run) error {
-		query := r.target.Ledger.SQL.Recent("", limit)
-		if r.feed != "" {
-			query = r.target.Ledger.SQL.RecentOf(r.feed, limit)
+	err = inspect(ctx, m.table, func(r inspection) error {
+		query := r.Target.Ledger.SQL.Recent("", limit)
+		if r.Table.Feed != "" {
+			query = r.Target.Ledger.SQL.RecentOf(r.Table.Feed, limit)
 		}
-		stored, err := r.target.Ledger.Select(ctx, query)
+		stored, err := r.Target.Ledger.Select(ctx, query)
 		entries = nil
 		for _, e := range slices.Backward(stored) {
 			entries = append(entries, e.Entry)

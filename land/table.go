@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -19,7 +19,7 @@ import (
 // [typemap.NewEncoder] describes, usually a struct. A Table keeps no state
 // between calls, and is safe for concurrent use.
 type Table[T any] struct {
-	table   *table
+	table   *pipeline.Table
 	encoder *typemap.Encoder[T]
 }
 
@@ -37,7 +37,7 @@ func NewTable[T any](warehouse Warehouse, name string, opts Options) (_ *Table[T
 		}
 	}
 	if err == nil {
-		t.table, err = newTable(warehouse, name, opts, earlier)
+		t.table, err = compile(warehouse, name, opts, earlier)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("land %s: %w", name, err)
@@ -47,7 +47,7 @@ func NewTable[T any](warehouse Warehouse, name string, opts Options) (_ *Table[T
 
 // Schema returns the columns of incoming rows, as a source should read them: before any rule, and without inferred ones.
 func (t *Table[T]) Schema() typemap.Schema {
-	return t.table.rules.ForReading(t.table.opts.Schema, true)
+	return t.table.Columns.Rules.ForReading(t.table.Columns.Declared, true)
 }
 
 // Definition describes a table to tools that write files from it.
@@ -61,9 +61,9 @@ type Definition struct {
 
 // Definition returns what the table was made with, after its rules. It has no columns if they are inferred.
 func (t *Table[T]) Definition() Definition {
-	d := Definition{Spec: t.table.compiled.Spec, Checks: slices.Clone(t.table.opts.Checks), Freshness: t.table.opts.Freshness, Feed: t.table.feed}
-	if t.table.pending {
-		d.Spec = t.table.settings.Spec
+	d := Definition{Spec: t.table.Options.Spec, Checks: slices.Clone(t.table.Checks), Freshness: t.table.Freshness, Feed: t.table.Feed}
+	if t.table.Options.Columnless {
+		d.Spec = t.table.Settings.Spec
 	}
 	d.Schema = slices.Clone(d.Schema)
 	return d
@@ -91,53 +91,21 @@ func Rows[T any](rows ...T) iter.Seq2[T, error] {
 // Load lands rows as one load. If the load ID has committed before, it reads no
 // row and returns the original counts.
 func (t *Table[T]) Load(ctx context.Context, rows iter.Seq2[T, error], opts *LoadOptions) (Result, error) {
-	return t.land(ctx, opts, fromTheStart, func(context.Context, watermark.Mark) iter.Seq2[T, error] { return rows })
+	return resultOf(t.run(ctx, opts.request(pipeline.WayLoad), given(rows), pipeline.Commit))
 }
 
 // Sync lands what is new since the table's watermark, less the cursor's
 // lookback, and advances the watermark in the same commit.
 //
-// With [Checkpoint].Every it is a stream, and the source need never end. When the context does, the rows
-// that were read are committed. The error then matches the context's, and [ErrNotLanded] too if some were not.
+// With [Checkpoint].Every it is a stream, and the source need never end.
 func (t *Table[T]) Sync(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
-	return t.land(ctx, opts, fromTheWatermark, extract)
-}
-
-// land is a load's steps, in order.
-func (t *Table[T]) land(ctx context.Context, opts *LoadOptions, start sourceStart, extract Extract[T]) (Result, error) {
-	l := t.table.newLoader(ctx, opts)
-	defer l.abort() // in case the source panics
-	l.step(l.begin)
-	if opts != nil && opts.Resume {
-		l.step(group{l}.resume)
-	}
-	if start == fromTheWatermark && l.target.Opts.Checkpoint.Every > 0 && !l.settings.Infers {
-		defer l.becomeStream()()
-	}
-	l.step(func() error { return l.startReading(start, l.target.Opts.Checkpoint) })
-	l.step(func() error { return readAll(l, t.encoder, extract) })
-	l.step(l.inferColumns)
-	l.step(l.finishStaging)
-	l.step(l.commit)
-	return l.end()
-}
-
-// stage is the steps of a load up to its manifest, with no checkpoints.
-func (t *Table[T]) stage(l *loader, extract Extract[T]) {
-	l.step(l.begin)
-	l.step(func() error { return l.startReading(fromTheWatermark, call.Checkpoint{}) })
-	l.step(func() error { return readAll(l, t.encoder, extract) })
-	l.step(l.inferColumns)
-	l.step(l.finishStaging)
+	return resultOf(t.run(ctx, opts.request(pipeline.WaySync), extract.source(), pipeline.Commit))
 }
 
 // Stage is the first half of [Table.Sync]: it leaves the rows in the store, for
 // [Table.LoadStaged], and changes no table. It makes no checkpoints.
 func (t *Table[T]) Stage(ctx context.Context, extract Extract[T], opts *LoadOptions) (Result, error) {
-	l := t.table.newLoader(ctx, opts)
-	defer l.abort()
-	t.stage(l, extract)
-	return l.end()
+	return resultOf(t.run(ctx, opts.request(pipeline.WayStage), extract.source(), pipeline.LeaveStaged))
 }
 
 // LoadStaged commits a load from the files that [Table.Stage], [Table.StageShard] or a load that
@@ -146,13 +114,37 @@ func (t *Table[T]) Stage(ctx context.Context, extract Extract[T], opts *LoadOpti
 // [io/fs.ErrNotExist]. If the table's options have changed, it is a [*DefinitionError] too.
 // Of several attempts at a load it takes the last, and warns of the others.
 func (t *Table[T]) LoadStaged(ctx context.Context, loadID string) (Result, error) {
-	l := t.table.newLoader(ctx, &LoadOptions{LoadID: loadID})
-	group{l}.loadStaged(loadID)
-	return l.end()
+	return resultOf(t.run(ctx, pipeline.Request{Way: pipeline.WayLoadStaged, LoadID: loadID}, nil, pipeline.Commit))
+}
+
+func (t *Table[T]) run(ctx context.Context, request pipeline.Request, source pipeline.Source[T], ending pipeline.Ending) pipeline.Report {
+	return pipeline.Run(ctx, request, t.table, t.encoder, source, ending)
+}
+
+func (extract Extract[T]) source() pipeline.Source[T] {
+	return func(ctx context.Context, job pipeline.Job) iter.Seq2[T, error] {
+		if extract == nil {
+			return nil // the load refuses it
+		}
+		return extract(ctx, job.Since)
+	}
+}
+
+// given is the source for rows that are told nothing of where to start.
+func given[T any](rows iter.Seq2[T, error]) pipeline.Source[T] {
+	return func(context.Context, pipeline.Job) iter.Seq2[T, error] { return rows }
+}
+
+// AuditFailures returns the table with one change: a call that fails writes its audit record even without [Options.Audit],
+// so that [Admin.Status] can show it. Packages runner and cli use each table in this way.
+func (t *Table[T]) AuditFailures() *Table[T] { return t.with(t.table.WithFailuresAudited()) }
+
+func (t *Table[T]) with(table *pipeline.Table) *Table[T] {
+	return &Table[T]{table: table, encoder: t.encoder}
 }
 
 // Watermark returns the stored watermark, which is zero before the first load.
 func (t *Table[T]) Watermark(ctx context.Context) (mark watermark.Mark, err error) {
-	err = t.table.inspectHead(ctx, func(head ledger.Head) { mark = head.Mark })
+	err = inspectHead(ctx, t.table, func(head ledger.Head) { mark = head.Mark })
 	return mark, err
 }

@@ -1,14 +1,10 @@
 package land
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/landfall/landfall/internal/engine/call"
-	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/internal/engine/pipeline"
 )
 
 // Tx is one load into several tables of a warehouse. Their rows and watermarks commit
@@ -21,13 +17,26 @@ import (
 //	payments.In(tx).Add(payment)
 //	results, err := tx.Commit()
 //
-// After an error from any batch it can only fail. It makes no checkpoints.
+// After an error from any batch it can only fail. If a table has a [Checkpoint], all the tables commit each part together.
 type Tx struct {
-	// given has the loaders in the order that their tables were named.
-	given   []*loader
-	group   group
-	tables  []*table
+	load   *pipeline.Load
+	tables []*pipeline.Table
+	// batches has the *Batch of each table that has been asked for one, by its place in tables.
 	batches map[int]interface{ Abort() }
+}
+
+// AnyTable is a [*Table] of any row type.
+type AnyTable interface {
+	Admin() Admin
+	Definition() Definition
+	untyped() *pipeline.Table
+}
+
+func (t *Table[T]) untyped() *pipeline.Table {
+	if t == nil {
+		return nil
+	}
+	return t.table
 }
 
 // Begin starts a load into tables that were made with one [Warehouse], and reads their ledgers. The options are
@@ -35,142 +44,76 @@ type Tx struct {
 //
 // If the load ID has committed with other tables, or only some of these hold it, the error is a [*TableSetError].
 func Begin(ctx context.Context, opts *LoadOptions, tables ...AnyTable) (*Tx, error) {
-	tx, err := newTx(ctx, opts, tables)
-	if err != nil {
-		return nil, err
-	}
-	g := tx.group
-	g.step(g.begin)
-	if opts != nil && opts.Resume {
-		g.step(g.resume)
-	}
-	return tx.start(func(l *loader) error { return l.startReading(fromTheWatermark, call.Checkpoint{}) })
+	return beginTx(ctx, opts.request(pipeline.WayBegin), tables)
 }
 
 // BeginOffline is [Begin] for a plan. Its batches check rows and keep none, and [Tx.DryRun] returns
 // what [Table.Plan] would. It does not touch the warehouse or its store.
 func BeginOffline(opts *LoadOptions, tables ...AnyTable) (*Tx, error) {
-	tx, err := newTx(context.Background(), opts, tables)
+	return beginTx(context.Background(), opts.request(pipeline.WayPlan), tables)
+}
+
+func beginTx(ctx context.Context, request pipeline.Request, tables []AnyTable) (*Tx, error) {
+	set, err := together(tables)
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range tx.group {
-		l.goOffline()
+	load, err := begin(ctx, request, set...)
+	if err != nil {
+		return nil, err
 	}
-	return tx.start((*loader).startOffline)
+	return &Tx{load: load, tables: set, batches: map[int]interface{ Abort() }{}}, nil
+}
+
+func together(tables []AnyTable) ([]*pipeline.Table, error) {
+	set := make([]*pipeline.Table, len(tables))
+	for i, t := range tables {
+		if t != nil {
+			set[i] = t.untyped()
+		}
+	}
+	return set, pipeline.CheckTogether(set)
 }
 
 // LoadStaged is [Table.LoadStaged] for what [Tx.Stage], or a Tx that failed after staging, left in the store.
 // The results are in the order of the tables.
 func LoadStaged(ctx context.Context, loadID string, tables ...AnyTable) ([]Result, error) {
-	tx, err := newTx(ctx, &LoadOptions{LoadID: loadID}, tables)
+	set, err := together(tables)
 	if err != nil {
 		return nil, err
 	}
-	tx.group.loadStaged(loadID)
-	return tx.end()
-}
-
-func newTx(ctx context.Context, opts *LoadOptions, tables []AnyTable) (*Tx, error) {
-	tx := &Tx{batches: map[int]interface{ Abort() }{}}
-	for _, t := range tables {
-		tx.tables = append(tx.tables, cmp.Or[AnyTable](t, (*Table[struct{}])(nil)).untyped())
-	}
-	if err := checkSet(tx.tables); err != nil {
-		return nil, err
-	}
-	shared, byRun := *cmp.Or(opts, &LoadOptions{}), map[*run]*loader{}
-	var runs []*run
-	for _, t := range tx.tables {
-		l := t.newLoader(ctx, &shared)
-		shared.LoadID, byRun[l.run] = l.conn.Tag.LoadID, l
-		tx.given, runs = append(tx.given, l), append(runs, l.run)
-	}
-	for _, r := range join(runs) {
-		tx.group = append(tx.group, byRun[r])
-		byRun[r].first = tx.group[0]
-	}
-	return tx, nil
-}
-
-func (tx *Tx) start(reading func(*loader) error) (*Tx, error) {
-	if tx.group.step(func() error { return tx.group.each(reading) }); tx.group[0].err != nil {
-		_, err := tx.end()
-		return nil, err
-	}
-	return tx, nil
+	load := pipeline.Begin(ctx, pipeline.Request{Way: pipeline.WayLoadStaged, LoadID: loadID}, set...)
+	return resultsOf(load.Finish(pipeline.Commit))
 }
 
 // In returns the table's batch in a [Tx]. If the table was not given to [Begin], the Tx fails.
 func (t *Table[T]) In(tx *Tx) *Batch[T] {
-	i := slices.IndexFunc(tx.tables, t.table.sameFeed)
-	if b, made := tx.batches[i].(*Batch[T]); made {
-		return b
+	i := slices.IndexFunc(tx.tables, t.table.SameFeed)
+	batch, made := tx.batches[i].(*Batch[T])
+	if !made {
+		batch = &Batch[T]{load: tx.load, input: pipeline.InputOf(tx.load, t.table, t.encoder), inTx: true}
+		tx.batches[i] = batch
 	}
-	if i < 0 {
-		first := tx.group[0]
-		if first.result == nil {
-			first.err = cmp.Or(first.err, fmt.Errorf("the table %s was not given to Begin", t.table.name()))
-		}
-		return &Batch[T]{loader: first, tx: tx}
-	}
-	b := t.newBatch(tx.given[i])
-	b.tx, tx.batches[i] = tx, b
-	return b
+	return batch
 }
 
 // LoadID returns the load's ID.
-func (tx *Tx) LoadID() string { return tx.group[0].conn.Tag.LoadID }
+func (tx *Tx) LoadID() string { return tx.load.LoadID() }
 
 // Committed reports whether the load has committed: before this call, or by [LoadOptions.Resume].
 // Rows are then ignored, and [Tx.Commit] returns the counts.
-func (tx *Tx) Committed() bool { return tx.group[0].finished() }
+func (tx *Tx) Committed() bool { return tx.load.Committed() || tx.load.EndedCommitted() }
 
 // Commit lands all the batches. The results are in the order of the tables. Each has its table's counts and
-// watermark, and one has the statements of all. Calling it again returns the same.
-func (tx *Tx) Commit() ([]Result, error) {
-	tx.stage()
-	tx.group.step(tx.group.commit)
-	return tx.end()
-}
+// watermark, and one has the statements of all. Calling it again returns the same. After [Tx.Stage] or [Tx.DryRun] it fails.
+func (tx *Tx) Commit() ([]Result, error) { return resultsOf(tx.load.Finish(pipeline.Commit)) }
 
-// Stage leaves the rows in the store, for [LoadStaged], and changes no table.
-func (tx *Tx) Stage() ([]Result, error) {
-	tx.stage()
-	return tx.end()
-}
-
-func (tx *Tx) stage() {
-	tx.group.step(func() error {
-		if tx.group[0].offline() {
-			return errors.New("a Tx from BeginOffline can only give its plan")
-		}
-		return tx.group.each((*loader).inferColumns)
-	})
-	tx.group.step(func() error { return tx.group.finishPart(merge.KindLoad) })
-}
+// Stage leaves the rows in the store, for [LoadStaged], and changes no table. A Tx that makes checkpoints refuses.
+func (tx *Tx) Stage() ([]Result, error) { return resultsOf(tx.load.Finish(pipeline.LeaveStaged)) }
 
 // DryRun ends the Tx as [Table.DryRun] ends a load. The counts are those of all the tables together.
-func (tx *Tx) DryRun() (Plan, error) {
-	if first := tx.group[0]; first.result != nil {
-		return Plan{}, first.wrap(errEnded)
-	}
-	tx.group.step(func() error { return tx.group.each((*loader).inferColumns) })
-	tx.group.step(func() error { return tx.group.finishPart(merge.KindLoad) })
-	return tx.group.dryRun()
-}
+// A Tx that makes checkpoints refuses.
+func (tx *Tx) DryRun() (Plan, error) { return planOf(tx.load.Finish(pipeline.Preview)) }
 
 // Abort gives up the load and removes its files. After the Tx has ended it does nothing.
-func (tx *Tx) Abort() {
-	tx.group.step(func() error { return errAborted })
-	tx.group.end()
-}
-
-func (tx *Tx) end() ([]Result, error) {
-	tx.group.end()
-	results := make([]Result, len(tx.given))
-	for i, l := range tx.given {
-		results[i] = *l.result
-	}
-	return results, tx.group[0].wrap(tx.group[0].err)
-}
+func (tx *Tx) Abort() { tx.load.Abort() }

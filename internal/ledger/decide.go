@@ -48,14 +48,7 @@ type Load struct {
 	// Kind is merge.KindLoad or merge.KindCheckpoint.
 	Kind merge.EntryKind
 	From Origin
-	// Reached is how far the extraction got, or zero if it does not move the watermark.
-	Reached watermark.Mark
-	// Highest is its highest cursor, if that is known to be past Reached.
-	Highest watermark.Mark
-	// Moved has the named marks that it moves.
-	Moved watermark.Moved
-	// Seed is set for a part of a seed, and is the head's after it.
-	Seed     *SeedState
+	Move
 	Backfill bool
 	// Sharded is true if its rows were read from the watermark, whether or not it moves that.
 	Sharded bool
@@ -75,13 +68,12 @@ type Load struct {
 // since its extraction began.
 func (v View) Follow(load Load) (Head, error) {
 	next, err := v.Head.Next().Admit(load.Shape)
-	moves := !load.Reached.IsZero() || load.Seed != nil && load.Seed.HandOver != ""
-	if err == nil && moves {
+	if err == nil && load.movesWatermark() {
 		err = v.Head.AdmitCursor(load.Cursor)
 	}
 	if err == nil {
 		v.Head.Own.Scope = next.Own.Scope // a feed's first load brings it
-		err = cmp.Or(v.conflict(load, next), v.Head.checkMoves(load.Moved))
+		err = cmp.Or(v.conflict(load, next), v.Head.checkMove(load))
 	}
 	if err != nil {
 		return Head{}, err
@@ -93,19 +85,24 @@ func (v View) Follow(load Load) (Head, error) {
 	if load.Inferred != nil {
 		next.Inferred, next.Waiting = load.Inferred, next.stillWaiting(load)
 	}
-	if load.Seed != nil {
-		next.Seed = *load.Seed
-	}
 	// A backfill may come before any sync, and its rows are a lead only in terms of a cursor.
-	if moves || next.Cursor == nil && next.Mark.IsZero() && load.Rows && load.Cursor.Name != "" {
+	if load.movesWatermark() || next.Cursor == nil && next.Mark.IsZero() && load.Rows && load.Cursor.Name != "" {
 		next.SetCursor(load.Cursor)
 	}
-	if !load.Reached.IsZero() {
-		next.advance(load)
-	}
+	next.move(load)
 	next.trackLeads(load)
-	next.moveMarks(load.Moved.To)
 	next.countLoad(load.Removes)
+	return next, nil
+}
+
+// FollowWithoutColumns is [View.Follow] for a table that infers its columns and has had no row. Only its position moves.
+func (v View) FollowWithoutColumns(load Load) (Head, error) {
+	next := v.Head.Next()
+	load.Hashes = next.Hashes
+	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
+		return Head{}, err
+	}
+	next.move(load)
 	return next, nil
 }
 
@@ -116,20 +113,6 @@ func (h *Head) trackLeads(load Load) {
 	}
 	if !load.Highest.IsZero() || load.Rows && !synced {
 		h.AddLead(load.Highest)
-	}
-}
-
-func (h *Head) advance(load Load) {
-	switch {
-	case load.Kind == merge.KindLoad:
-		h.BeforeCheckpoints = nil
-	case h.BeforeCheckpoints == nil || load.From.Mark.Before(*h.BeforeCheckpoints):
-		h.BeforeCheckpoints = &load.From.Mark
-	}
-	// Tokens have no order. If another load has stored one since this one began, either
-	// is a safe place to go on from, so the stored one stays.
-	if h.Mark == load.From.Mark || load.Reached.Kind() != watermark.KindToken {
-		h.Mark = h.Mark.Advance(load.Reached)
 	}
 }
 
@@ -155,8 +138,6 @@ func (v View) conflict(load Load, next Head) error {
 		return fmt.Errorf("%w under this ID, in part, and these rows could double its rows: extract again", ErrConflict)
 	case !tabledef.SameHashes(load.Hashes, next.Hashes):
 		return fmt.Errorf("%w: the table's row hashes have changed since these rows were hashed: extract again", ErrConflict)
-	case !head.Mark.IsZero() && !load.Reached.IsZero() && head.Mark.Kind() != load.Reached.Kind():
-		return tabledef.Changed("Cursor", fmt.Sprintf("one of %s marks, now at %s,", head.Mark.Kind(), head.Mark), fmt.Sprintf("one of %s marks", load.Reached.Kind()))
 	}
 	return nil
 }

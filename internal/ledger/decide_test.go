@@ -19,7 +19,7 @@ func sync() (View, Load) {
 	definition := tabledef.Definition{Mode: "upsert", Key: key, Identity: key, Version: []tabledef.Column{column("v")}, Cursor: column("v")}
 	head := Head{Seq: 5, Mark: watermark.Int(10), State: State{Loads: 3, Identity: "t"}, Record: Record{Definition: new(definition), Cursor: new(column("v"))}}
 	return View{Head: head}, Load{
-		Shape: Shape{Definition: definition}, Kind: merge.KindLoad, From: head.Origin(), Reached: watermark.Int(20), Commutes: true, Idempotent: true,
+		Shape: Shape{Definition: definition}, Kind: merge.KindLoad, From: head.Origin(), Move: Move{Reached: watermark.Int(20)}, Commutes: true, Idempotent: true,
 	}
 }
 

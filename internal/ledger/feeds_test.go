@@ -26,7 +26,7 @@ func withFeeds(count int, mark watermark.Mark) Head {
 func TestFeedsUpToTheLimitKeepTheirProgress(t *testing.T) {
 	mark := watermark.Time(time.Date(2026, 3, 1, 0, 0, 0, 123456000, time.UTC))
 	head := withFeeds(maxFeeds-1, mark).For("last")
-	next, err := View{Head: head}.Follow(Load{Kind: merge.KindLoad, From: head.Origin(), Reached: watermark.Int(7)})
+	next, err := View{Head: head}.Follow(Load{Kind: merge.KindLoad, From: head.Origin(), Move: Move{Reached: watermark.Int(7)}})
 	if err == nil {
 		err = next.CheckSize()
 	}

@@ -1,25 +1,12 @@
 package ledger
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/landfall/landfall/watermark"
 )
-
-// checkMoves refuses rows that were read from other positions than the stored ones.
-func (h Head) checkMoves(moved watermark.Moved) error {
-	for _, name := range slices.Sorted(maps.Keys(moved.To)) {
-		if stored, from := h.Marks[name], moved.From[name]; stored != from {
-			return fmt.Errorf("%w: the mark %q is at %s, and these rows were read from %s: read again from the stored marks",
-				ErrConflict, name, cmp.Or(stored.String(), "the start"), cmp.Or(from.String(), "the start"))
-		}
-	}
-	return nil
-}
 
 func (h *Head) moveMarks(to map[string]watermark.Mark) {
 	marks := map[string]watermark.Mark{}

@@ -122,6 +122,16 @@ func (v View) Written(attempt string) *Entry {
 	return nil
 }
 
+// WrittenLast returns the last entry of a call, or nil. The attempts of its later parts start with that of its first.
+func (v View) WrittenLast(attempt string) *Entry {
+	for i, e := range slices.Backward(v.Entries) {
+		if e.Attempt == attempt || strings.HasPrefix(e.Attempt, attempt+"_") {
+			return &v.Entries[i]
+		}
+	}
+	return nil
+}
+
 // Folded returns the entries of an unfinished load with all its parts as one. That has the last
 // one's Seq and attempt, the counts of all, and the earliest watermark that any began from.
 func (v View) Folded() []Entry {

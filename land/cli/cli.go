@@ -21,7 +21,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/engine/loadctx"
 	"github.com/landfall/landfall/internal/message/termtext"
 	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/land/runner"
@@ -103,7 +102,7 @@ func usage(format string, args ...any) error { return exit{ExitUsage, fmt.Errorf
 
 // Run runs a command, given without the program's name, and returns its exit code.
 func Run(ctx context.Context, args []string, opts Options) int {
-	c := &call{Options: opts, ctx: loadctx.KeepFailures(ctx)}
+	c := &call{Options: opts, ctx: ctx}
 	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
 	err := c.mount()
 	if err == nil {

@@ -78,6 +78,7 @@ func (t Table[T]) mount() (table, error) {
 	if t.Table == nil {
 		return table{}, fmt.Errorf("table %q has no Table", t.Name)
 	}
+	t.Table = t.Table.AuditFailures()
 	d := t.Table.Definition()
 	m := table{
 		name: cmp.Or(t.Name, feedName(d.Target.Table, d.Feed)), target: d.Target.String(), feed: d.Feed,

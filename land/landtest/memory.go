@@ -51,6 +51,9 @@ func (m *memory) Ledger(name merge.Name, loadID string) (ledgersql.Head, []ledge
 func (m *memory) Record(loads []call.Recorded) (err error) {
 	rows := make([][]typemap.Row, len(loads))
 	for i, load := range loads {
+		if load.Rows == nil {
+			continue
+		}
 		if rows[i], err = readStaged(&m.store, load.Rows); err != nil {
 			return err
 		}
@@ -59,8 +62,10 @@ func (m *memory) Record(loads []call.Recorded) (err error) {
 	defer m.mu.Unlock()
 	for i, load := range loads {
 		m.keepEntry(load)
-		m.keepColumns(load)
-		m.keepRows(load, rows[i])
+		if load.Rows != nil {
+			m.keepColumns(load)
+			m.keepRows(load, rows[i])
+		}
 	}
 	return nil
 }

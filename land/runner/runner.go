@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/clock"
-	"github.com/landfall/landfall/internal/engine/loadctx"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
@@ -39,7 +38,7 @@ type Step struct {
 // A failure is kept in the audit tables even without Options.Audit, for Admin.Status to show.
 func Load[T any](name string, table *land.Table[T], extract land.Extract[T]) Step {
 	return Step{name: name, load: func(ctx context.Context, loadID string) (land.Result, error) {
-		return table.Sync(loadctx.KeepFailures(ctx), extract, &land.LoadOptions{LoadID: loadID, Resume: true})
+		return table.AuditFailures().Sync(ctx, extract, &land.LoadOptions{LoadID: loadID, Resume: true})
 	}}
 }
 

@@ -36,6 +36,10 @@ func Undo() Change {
 		case parts == nil:
 			return fmt.Errorf("%w: the ledger has no load %q", driver.ErrNotFound, loadID)
 		}
+		if d.Opts.Columnless { // the table was empty in a Tx, and has only its position to take back
+			d.rewindMarks(parts)
+			return d.rewindTo(parts)
+		}
 		later, err := d.Ledger.Select(ctx, d.Ledger.SQL.From(parts[0].Seq))
 		if err := cmp.Or(d.CheckBound(), err); err != nil {
 			return err

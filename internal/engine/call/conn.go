@@ -22,6 +22,7 @@ const (
 	PhaseLoad     Phase = "load"
 	PhaseClassify Phase = "classify"
 	PhaseCommit   Phase = "commit"
+	PhaseDone     Phase = "done"
 )
 
 // Conn is one call's session, with its retries and its budget. Fill in the exported
@@ -103,6 +104,16 @@ func (c *Conn) Exec(ctx context.Context, statements ...merge.Statement) error {
 		}
 	}
 	return nil
+}
+
+// CommitEach commits transactions in order, and returns those that remain after an error.
+func CommitEach(ctx context.Context, session driver.Session, transactions [][]merge.Statement) (left [][]merge.Statement, _ error) {
+	for i, statements := range transactions {
+		if err := session.Commit(ctx, statements); err != nil {
+			return transactions[i:], err
+		}
+	}
+	return nil, nil
 }
 
 // Describe returns nil if there is no such table.

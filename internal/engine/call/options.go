@@ -52,6 +52,9 @@ type Checkpoint struct {
 	Every time.Duration
 }
 
+// IsZero reports whether a load commits only at its end.
+func (c Checkpoint) IsZero() bool { return c == Checkpoint{} }
+
 // RejectBudget converts from land.RejectBudget. Manifests store it.
 type RejectBudget struct {
 	Rows     int64   `json:"rows,omitzero"`
@@ -70,6 +73,8 @@ type Options struct {
 	BatchChecks   loadsql.Checks
 	// Children has the options of each of Layout.Children, for its DDL.
 	Children []*Options
+	// Columnless is true while the columns have yet to be inferred: see [CompileColumnless].
+	Columnless bool
 }
 
 // Compile checks settings, each alone and all together.
@@ -82,7 +87,7 @@ func Compile(s Settings) (*Options, error) {
 		return nil, err
 	}
 	o, err := withBuilder(s, sql)
-	return o, cmp.Or(err, o.checkCheckpoint(), o.checkCursor())
+	return o, cmp.Or(err, o.checkCursor())
 }
 
 func withBuilder(s Settings, sql *loadsql.Builder) (o *Options, err error) {
@@ -146,6 +151,8 @@ func (s Settings) validate() error {
 		return errors.New("retry: tries and waits cannot be negative")
 	case s.Budget.StatementBytes < 0 || s.Budget.LoadBytes < 0:
 		return errors.New("a budget cannot be negative")
+	case s.Checkpoint.Rows < 0 || s.Checkpoint.Every < 0:
+		return errors.New("checkpoint: a limit cannot be negative")
 	case s.Rejects.Rows < 0:
 		return errors.New("rejects: Rows cannot be negative")
 	case !(0 <= s.Rejects.Fraction && s.Rejects.Fraction <= 1):
@@ -157,20 +164,6 @@ func (s Settings) validate() error {
 		}
 	}
 	return s.Cursor.Validate(s.Spec.Schema)
-}
-
-func (o *Options) checkCheckpoint() error {
-	switch c := o.Checkpoint; {
-	case c == Checkpoint{}:
-		return nil
-	case c.Rows < 0 || c.Every < 0:
-		return errors.New("checkpoint: a limit cannot be negative")
-	case !o.Layout.Incremental:
-		return errors.New("checkpoint: a replace or overwrite commits whole")
-	case o.CursorKind() == typemap.String:
-		return errors.New("checkpoint: the order of a string cursor cannot be checked: have the source report watermark.Reached instead")
-	}
-	return nil
 }
 
 func (o *Options) checkCursor() error {
@@ -214,9 +207,6 @@ func (s Settings) ForLoad(load merge.PerLoad) Settings {
 	if load.Snapshot != nil {
 		load.Snapshot = new(*load.Snapshot)
 		s.Rejects = RejectBudget{} // the key of a rejected row would be deleted
-	}
-	if load.Backfill || load.Snapshot != nil {
-		s.Checkpoint = Checkpoint{}
 	}
 	s.Spec.PerLoad = load
 	return s

@@ -28,7 +28,8 @@ type Recorded struct {
 	Entry         ledgersql.Entry
 	// Schema is that of the rows, and Columns the target's.
 	Schema, Columns typemap.Schema
-	Rows            *stage.Manifest
+	// Rows is nil if only the ledger changes.
+	Rows *stage.Manifest
 	// Repeats is true if some rows only stand for identical ones of an earlier part.
 	Repeats bool
 	// Since is where the source was told to start.

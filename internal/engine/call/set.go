@@ -103,6 +103,14 @@ func (c *Conn) Blamed(err error) *Conn {
 	return c
 }
 
+// Unblamed returns the error that [Conn.Blame] was given, unless something has wrapped it since.
+func Unblamed(err error) error {
+	if b, marked := err.(blamed); marked { //nolint:errorlint // A wrapper's text must stay.
+		return b.error
+	}
+	return err
+}
+
 // TablesChanged returns the most tables that one commit can change under the options.
 func (o *Options) TablesChanged() int {
 	tables := 2 + len(o.Children) // with the target and its ledger

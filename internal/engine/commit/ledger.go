@@ -39,7 +39,7 @@ func NewLedger(conn *call.Conn, dialect typemap.Dialect, name merge.Name) *Ledge
 
 // Read reads the head and the load's entries. A ledger that has yet to be created is no error.
 func (l *Ledger) Read(ctx context.Context) error {
-	if recorder, ok := l.conn.Session.(call.Recorder); ok {
+	if recorder, ok := driver.As[call.Recorder](l.conn.Session); ok {
 		return l.readRecorded(recorder)
 	}
 	if !l.Exists {

@@ -108,7 +108,7 @@ func (in *Intake) countPlain() (err error) {
 			in.highest, in.believed = in.highest.Advance(mark), in.believed.Advance(mark)
 		}
 	}
-	if err := in.part.stager.CountPlain(b, b.Len-rows, in.position(in.Read-int64(rows)+1)); err != nil {
+	if err := in.part.stager.CountPlain(b, b.Len-rows, in.ordinal(in.Read-int64(rows)+1)); err != nil {
 		return err
 	}
 	in.part.filling, err = in.part.sink.Block()

@@ -102,8 +102,11 @@ func (f *Files) WriteChild(child int, row typemap.Row) (err error) {
 	return f.children[child].Write(row)
 }
 
-// Uploaded returns the bytes of rows that have reached the store.
+// Uploaded returns the bytes of rows that have reached the store. Nil files have none.
 func (f *Files) Uploaded() int64 {
+	if f == nil {
+		return 0
+	}
 	bytes := f.rows.Uploaded()
 	for _, child := range f.children {
 		if child != nil {

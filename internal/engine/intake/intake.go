@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/landfall/landfall/audit"
@@ -14,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/data/shape"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -37,14 +39,18 @@ type Config struct {
 	Seed *Seed
 	// Shard is set for one shard of a load.
 	Shard *Split
-	// Stream is true if a part may end between any two rows, as when the source is quiet.
-	Stream bool
+	// EndsAnywhere is true if a part may end between any two rows: when a stream is quiet, or another table's part ends.
+	EndsAnywhere bool
 	// Earlier is what other tries of the load have committed.
 	Earlier merge.Counts
 	// FromWatermark is true if the source is told where to start.
 	FromWatermark bool
-	// KnownRejects fetches the stored bad rows. It is nil unless the source may give them again.
-	KnownRejects func() (*KnownRejects, error)
+	// RereadsRejects is true if the source may give bad rows that are stored already.
+	RereadsRejects bool
+	// Note, Corrects and Waiting are as in [Notes].
+	Note     string
+	Corrects map[string][]string
+	Waiting  []string
 }
 
 // Seed is where a call of Seed starts, and the watermark that its last part leaves.
@@ -66,21 +72,16 @@ type Sink interface {
 // Intake shapes, writes and counts each row of one call, and follows the cursor.
 type Intake struct {
 	Config
-	cursor int // the column's position, or -1
-	shaped typemap.Row
-	part   part
+	// fetchKnown returns the stored bad rows.
+	fetchKnown func() (*KnownRejects, error)
+	shaped     typemap.Row
+	part       part
 
 	// Read counts the rows of all parts.
 	Read int64
 	rejects
-	// highest is that of the cursor column, and believed the highest that is not too far in
-	// the future. Reported comes from the source itself, and is preferred.
-	highest, believed, reported watermark.Mark
-	horizon                     time.Time // the last time that was known not to be too far
-	// signalledAt is Read at the last signal, and movesMarks is true once one has been a [watermark.Moved].
-	signalledAt int64
-	movesMarks  bool
-	// ties is nil unless a stream's rows are hashed.
+	position
+	// ties is nil unless rows are hashed, and a part may end between two that tie.
 	ties *ties
 }
 
@@ -102,23 +103,48 @@ type part struct {
 	repeated int64
 }
 
-// New returns an intake that needs [Intake.StartPart].
-func New(c Config) *Intake {
-	in := &Intake{Config: c, cursor: c.Opts.Spec.Schema.Index(c.Opts.Cursor.Column)}
+// New returns an intake that needs [Intake.StartPart]. It asks for the stored bad rows at most once, at its own first.
+func New(c Config, fetchKnown func() (*KnownRejects, error)) *Intake {
+	in := &Intake{fetchKnown: fetchKnown}
+	in.configure(c)
 	switch {
 	case c.Seed != nil:
-		in.cursor, in.reported = -1, c.Seed.Position
+		in.reported = c.Seed.Position
 	case in.mustGoOn():
 		in.reported = c.Head.Mark // so that a source that starts again is seen to go backwards
-	}
-	if c.Stream && c.Opts.Layout.Hashed {
-		in.ties = newTies(c.Opts.StagingSchema, len(c.Head.Hashes))
 	}
 	return in
 }
 
-// position orders a row of this call among those of the whole load.
-func (in *Intake) position(row int64) int64 {
+func (in *Intake) configure(c Config) {
+	before := in.Config
+	in.Config = c
+	in.cursor = c.Opts.Spec.Schema.Index(c.Opts.Cursor.Column)
+	if c.Seed != nil {
+		in.cursor = -1
+	} else if c.EndsAnywhere && c.Opts.Layout.Hashed && (in.ties == nil || !before.StagesLike(c)) {
+		in.ties = newTies(c.Opts.StagingSchema, len(c.Head.Hashes), in.highest)
+	}
+}
+
+// StagesLike reports whether rows under both configurations could be in one part.
+func (c Config) StagesLike(other Config) bool {
+	return slices.Equal(c.Opts.StagingSchema, other.Opts.StagingSchema) && slices.Equal(c.Opts.Spec.Schema, other.Opts.Spec.Schema) &&
+		tabledef.SameHashes(c.Head.Hashes, other.Head.Hashes)
+}
+
+// Reconfigure goes on with newly inferred columns, in a new sink. The part must have no rows. It keeps its signals and its origin.
+func (in *Intake) Reconfigure(c Config, sink Sink) error {
+	empty := in.part
+	in.configure(c)
+	err := in.StartPart(sink, empty.from)
+	in.part.moved = empty.moved
+	in.part.future = empty.future
+	return err
+}
+
+// ordinal orders a row of this call among those of the whole load.
+func (in *Intake) ordinal(row int64) int64 {
 	if in.Shard == nil {
 		return row
 	}
@@ -132,6 +158,7 @@ func (in *Intake) mustGoOn() bool { return in.Earlier != merge.Counts{} && !in.O
 func (in *Intake) StartPart(sink Sink, from ledger.Origin) (err error) {
 	in.part = part{sink: sink, stager: in.Opts.SQL.NewStager(), from: from, started: in.Now(), readBefore: in.Read}
 	in.part.filling, err = sink.Block()
+	in.ties.closeIfUntracked()
 	return err
 }
 
@@ -169,17 +196,16 @@ func (in *Intake) accept(row typemap.Row) error {
 	if err := in.part.filling.Add(in.shaped); err != nil {
 		return err
 	}
+	if err := in.ties.checkOpen(mark); err != nil {
+		return err
+	}
 	for child, row := range in.part.stager.ChildRows() {
 		if err := in.part.sink.WriteChild(child, row); err != nil {
 			// Whatever the cause, it must not pass for a bad row: the parent has been staged.
 			return errors.Join(fmt.Errorf("child table %s: %w", in.Opts.Layout.Children[child].Spec.Target, err))
 		}
 	}
-	if !mark.IsZero() {
-		if in.highest = in.highest.Advance(mark); in.believes(mark) {
-			in.believed = in.believed.Advance(mark)
-		}
-	}
+	in.followCursor(mark)
 	if err := in.countShaped(); err != nil || in.ties == nil {
 		return err
 	}
@@ -196,42 +222,10 @@ func (in *Intake) countShaped() (err error) {
 
 // shape fills in.shaped, and returns the row's cursor.
 func (in *Intake) shape(row typemap.Row, position int64) (_ watermark.Mark, err error) {
-	if in.shaped, err = in.part.stager.Shape(append(in.shaped[:0], row...), in.position(position)); err != nil || in.cursor < 0 {
+	if in.shaped, err = in.part.stager.Shape(append(in.shaped[:0], row...), in.ordinal(position)); err != nil || in.cursor < 0 {
 		return watermark.Mark{}, err
 	}
 	return watermark.Of(in.shaped[in.cursor]), nil
-}
-
-// believes reports whether a mark may become the watermark, and counts those that may not.
-func (in *Intake) believes(mark watermark.Mark) bool {
-	if in.Opts.Cursor.MaxAhead == 0 || !mark.Time().After(in.horizon) {
-		return true
-	}
-	if in.horizon = in.Now().Add(in.Opts.Cursor.MaxAhead); mark.Time().After(in.horizon) {
-		in.part.future++
-		return false
-	}
-	return true
-}
-
-// Reach takes the source's own word for how far the rows so far bring it.
-func (in *Intake) Reach(mark watermark.Mark) error {
-	if err := in.countPlain(); err != nil {
-		return err
-	}
-	if in.commitsInParts() && in.movesMarks {
-		return errMixedSignals
-	}
-	if in.signalledAt = in.Read; in.Shard != nil { // the split has fixed the watermark
-		return nil
-	}
-	if (in.commitsInParts() || in.mustGoOn()) && mark.Before(in.reported) {
-		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
-	}
-	if in.Seed != nil || in.believes(mark) {
-		in.reported = in.reported.Advance(mark)
-	}
-	return nil
 }
 
 // FinishPart returns the notes of the rows since [Intake.StartPart], or why they cannot commit.
@@ -248,21 +242,12 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 	if in.Shard != nil && errors.Is(err, merge.ErrEmpty) { // that is for the shards together
 		err = nil
 	}
-	n := Notes{Kind: kind, From: in.part.from, Watermark: cmp.Or(in.reported, in.believed), Summary: summary, PerLoad: in.Opts.Spec.PerLoad}
-	switch {
-	case in.Seed != nil && kind == merge.KindCheckpoint: // the source's position is not in the watermark's terms
-		n.Seed, n.Watermark = &ledger.SeedState{Open: true, Position: in.reported.String(), HandOver: in.Seed.HandOver.String(), First: in.Seed.First}, watermark.Mark{}
-	case in.Seed != nil:
-		if n.Seed, n.Watermark = new(ledger.SeedState), in.Seed.HandOver; !in.believes(n.Watermark) {
-			n.Watermark = watermark.Mark{}
-		}
-	case n.PerLoad.Backfill, in.Shard != nil:
-		n.Watermark = watermark.Mark{}
-	}
-	n.Rejected, n.KnownRejects, n.Future, n.RereadsRejects = in.part.rejected, in.part.known, in.part.future, in.KnownRejects != nil
-	n.Moved, n.Repeated, n.Split = in.part.moved, in.part.repeated, in.Shard
-	if n.Watermark.Before(in.highest) {
-		n.Highest = in.highest
+	move := in.move(kind)
+	n := Notes{
+		Kind: kind, From: in.part.from, Summary: summary, PerLoad: in.Opts.Spec.PerLoad, Split: in.Shard,
+		Watermark: move.Reached, Highest: move.Highest, Moved: move.Moved, Seed: move.Seed, Future: in.part.future,
+		Rejected: in.part.rejected, KnownRejects: in.part.known, RereadsRejects: in.RereadsRejects, Repeated: in.part.repeated,
+		Note: in.Note, Corrects: in.Corrects, Waiting: in.Waiting, Columnless: in.Opts.Columnless,
 	}
 	if in.Opts.Infers {
 		n.Inferred = in.Opts.Rules.In

@@ -60,6 +60,13 @@ type Notes struct {
 	Corrects map[string][]string `json:"corrects,omitzero"`
 	// Note is the caller's, for the ledger.
 	Note string `json:"note,omitzero"`
+	// Columnless is true for a table of a set that infers its columns, and has had no row to infer them from.
+	Columnless bool `json:"columnless,omitzero"`
+}
+
+// Move returns how far the rows take the stored position.
+func (n Notes) Move() ledger.Move {
+	return ledger.Move{Reached: n.Watermark, Highest: n.Highest, Moved: n.Moved, Seed: n.Seed}
 }
 
 // Meaning is all else that a table's options had to do with the staged rows.

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -11,7 +10,7 @@ const (
 	fullAtAnyRow   = 0.875
 )
 
-func (in *Intake) commitsInParts() bool { return in.Checkpoint != (call.Checkpoint{}) }
+func (in *Intake) commitsInParts() bool { return !in.Checkpoint.IsZero() }
 
 // due reports whether the part has passed a limit. While the bad rows are over their
 // share it goes on, so that nothing commits unless later rows bring the share down.
@@ -45,14 +44,19 @@ func (in *Intake) EndsAtMark() bool {
 // Pending counts the rows of the current part.
 func (in *Intake) Pending() int64 { return in.Read - in.part.readBefore }
 
+// HasWork reports whether the part is worth a commit.
+func (in *Intake) HasWork() bool { return in.Pending() > 0 || in.hasMovedMarks() }
+
 // CanPause reports whether the part could commit as it stands, with more rows to come.
 func (in *Intake) CanPause() bool {
-	return in.CanStop() && (in.cursor >= 0 || in.signalledAt == in.Read) && (in.ties == nil || !in.ties.untracked)
+	// Where columns are inferred, rows cannot wait in a part: the next may bring other columns.
+	tiesAreKept := in.ties == nil || !in.ties.untracked || in.Opts.Infers
+	return in.CanStop() && (in.cursor >= 0 || in.signalledAt == in.Read) && tiesAreKept
 }
 
 // CanStop reports whether the part could commit as it stands, if the next row is read from the stored marks.
 func (in *Intake) CanStop() bool {
 	// Without their signal, rows must be harmless to read again, and to land after newer ones.
-	needNoSignal := in.cursor >= 0 || in.Opts.Layout.Idempotent && in.Opts.Layout.Commutes && !in.movesMarks
-	return (in.Pending() > 0 || in.hasMovedMarks()) && !in.overRejectedShare() && (needNoSignal || in.signalledAt == in.Read)
+	needNoSignal := in.cursor >= 0 || in.Opts.Layout.Idempotent && in.Opts.Layout.Commutes && !in.movesMarks && in.Seed == nil
+	return in.HasWork() && !in.overRejectedShare() && (needNoSignal || in.signalledAt == in.Read)
 }

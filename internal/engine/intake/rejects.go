@@ -102,7 +102,7 @@ func (in *Intake) record(bad *typemap.RowError, lacksValue bool) typemap.Row {
 	bad.Key = keyed.KeyInWords(bad.Values)
 	record := typemap.Row{
 		typemap.TimestampValue(in.Started), typemap.Int64Value(upkeep.RejectFormat), storable(in.Tag.Pipeline), storable(in.Tag.LoadID),
-		typemap.Int64Value(in.position(in.Read)), storable(bad.File), line, storable(bad.Column), storable(string(bad.Code)),
+		typemap.Int64Value(in.ordinal(in.Read)), storable(bad.File), line, storable(bad.Column), storable(string(bad.Code)),
 		storable(fmt.Sprint(bad.Err)), storable(bad.Source), storable(key.Text()),
 	}
 	switch {
@@ -130,11 +130,11 @@ func (in *Intake) isKnown(record typemap.Row) (_ bool, err error) {
 	fingerprint := record[len(record)-1]
 	// With no key, redacted rows of one cursor are only counted, which is right if the source gives them all again.
 	onlyCounted := in.Opts.Redact != nil && record[keyField].IsNull()
-	if in.KnownRejects == nil || fingerprint.IsNull() || onlyCounted && !in.FromWatermark {
+	if !in.RereadsRejects || fingerprint.IsNull() || onlyCounted && !in.FromWatermark {
 		return false, nil
 	}
 	if in.known == nil {
-		if in.known, err = in.KnownRejects(); err != nil {
+		if in.known, err = in.fetchKnown(); err != nil {
 			return false, err
 		}
 	}

@@ -1,8 +1,10 @@
 package intake
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -22,19 +24,40 @@ type ties struct {
 	at        watermark.Mark
 	seen      map[string]tie
 	untracked bool
+	// closed is true if an earlier part has rows at this cursor that seen does not know.
+	closed bool
 }
 
 // tie counts identical rows, and names the last part that had one.
 type tie struct{ rows, part int64 }
 
-func newTies(staged typemap.Schema, rules int) *ties {
-	return &ties{hash: staged.Index(sqltext.RowHashColumn), older: max(rules-1, 0), seen: map[string]tie{}}
+// newTies takes the highest cursor of the earlier parts, whose rows were hashed in another way, or zero.
+func newTies(staged typemap.Schema, rules int, earlier watermark.Mark) *ties {
+	return &ties{hash: staged.Index(sqltext.RowHashColumn), older: max(rules-1, 0), seen: map[string]tie{}, at: earlier, closed: !earlier.IsZero()}
+}
+
+// closeIfUntracked is called as a part starts. Like checkOpen, it does nothing for a nil receiver.
+func (t *ties) closeIfUntracked() {
+	if t != nil && t.untracked {
+		t.closed = true
+	}
+}
+
+// checkOpen refuses a row that could pass for one of an earlier part. A new read has all the rows at its cursor in one batch.
+func (t *ties) checkOpen(mark watermark.Mark) error {
+	if t == nil || !t.closed || t.at != mark {
+		return nil
+	}
+	return ledger.Conflict(fmt.Sprintf("the table's columns changed amid the rows whose cursor is %s, which have no key to tell them apart: "+
+		"call again, to read them all from the watermark", mark))
 }
 
 // add returns how many identical rows the earlier parts had, unless this part has been told already.
 func (t *ties) add(mark watermark.Mark, row typemap.Row, part int64) (earlier int64) {
 	if t.at != mark {
-		if t.at, t.untracked = mark, false; len(t.seen) > 0 {
+		t.at = mark
+		t.untracked, t.closed = false, false
+		if len(t.seen) > 0 {
 			t.seen = map[string]tie{}
 		}
 	}

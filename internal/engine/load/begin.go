@@ -19,7 +19,7 @@ import (
 
 // Begin reads the ledger and the target, and refuses a load that could not commit. It
 // writes nothing, so bad input does not even leave an empty table. A load whose columns have yet to be inferred is admitted later.
-func Begin(ctx context.Context, t *target.Table, hasColumns bool) error {
+func Begin(ctx context.Context, t *target.Table) error {
 	return t.Conn.Retry(ctx, func() error {
 		if err := t.Read(ctx); err != nil {
 			return err
@@ -27,8 +27,8 @@ func Begin(ctx context.Context, t *target.Table, hasColumns bool) error {
 		if err := t.CheckPlace(ctx); err != nil {
 			return err
 		}
-		if t.Finished() || !hasColumns {
-			return t.CheckBound()
+		if t.Finished() || t.Opts.Columnless {
+			return cmp.Or(t.CheckSet(), t.CheckBound())
 		}
 		_, err := Admit(t)
 		return err
@@ -66,7 +66,7 @@ func RereadsRejects(t *target.Table) bool {
 	if !t.Opts.Layout.Idempotent || removesRows(t.Opts) {
 		return false
 	}
-	return t.Opts.Cursor.Column != "" || !t.Ledger.Head.Mark.IsZero() || t.Ledger.Head.Marks != nil || t.Ledger.Parts() != nil
+	return t.Opts.Cursor.Column != "" || !t.Ledger.Head.Position().IsZero() || t.Ledger.Parts() != nil
 }
 
 // KnownRejects reads what the reject table holds.

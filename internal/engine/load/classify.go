@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/commit"
@@ -22,7 +23,13 @@ import (
 // CheckFailure becomes a land.CheckError.
 type CheckFailure struct{ Violations []merge.Violation }
 
-func (*CheckFailure) Error() string { return "a check failed" }
+func (f *CheckFailure) Error() string {
+	var failures []string
+	for _, v := range f.Violations {
+		failures = append(failures, fmt.Sprintf("check %q failed by %d", v.Check, v.Count))
+	}
+	return strings.Join(failures, "; ")
+}
 
 // given returns the options for the staged rows, the target as it is now and the tombstones that a head names.
 func (p *Part) given(head ledger.Head) (*call.Options, error) {
@@ -125,7 +132,8 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 		return commit.Proposal{}, err
 	}
 	proposal := commit.Proposal{Head: head, Entry: p.entry()}
-	p.Survey, proposal.Head.KeyTrend = survey, survey.KeyTrend()
+	p.surveyed = survey
+	proposal.Head.KeyTrend = survey.KeyTrend()
 	proposal.Changes, proposal.Entry.Counts, err = survey.Result()
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: -p.staged.Repeated, Duplicate: -p.staged.Repeated})
 	return proposal, err
@@ -211,8 +219,8 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 		whole = new(ledger.Total(p.Ledger().Parts()).Plus(proposal.Entry.Counts))
 		whole.Rejected += p.staged.KnownRejects // they are not good rows either
 	}
-	p.Violations = opts.BatchChecks.Violations(answer, whole)
-	if failed := slices.DeleteFunc(slices.Clone(p.Violations), func(v merge.Violation) bool { return v.Warn }); len(failed) > 0 {
+	p.violations = opts.BatchChecks.Violations(answer, whole)
+	if failed := slices.DeleteFunc(slices.Clone(p.violations), func(v merge.Violation) bool { return v.Warn }); len(failed) > 0 {
 		return &CheckFailure{Violations: failed}
 	}
 	return nil

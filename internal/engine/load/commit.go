@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/engine/admin"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/intake"
@@ -32,7 +33,7 @@ type Part struct {
 	children      map[string]merge.Name
 
 	// altered gathers the changes of columns from all tries, as a later one finds them made.
-	altered []string
+	altered []target.SchemaChange
 
 	// RowsRead is for a preview, which classifies nothing.
 	RowsRead int64
@@ -40,9 +41,28 @@ type Part struct {
 	Since watermark.Mark
 
 	// These come from the last try that got so far.
-	Head       ledger.Head
-	Survey     loadsql.Survey
-	Violations []merge.Violation
+	head       ledger.Head
+	surveyed   loadsql.Survey
+	violations []merge.Violation
+}
+
+// Receipt is what the commit of a part found. Only if that succeeded is it whole.
+type Receipt struct {
+	// Head is the one that the part left. The ledger may be further on already.
+	Head ledger.Head
+	// Reach is nil if no row was classified.
+	Reach         *merge.Reach
+	Violations    []merge.Violation
+	SchemaChanges []target.SchemaChange
+}
+
+// Receipt returns what the last try at a commit found.
+func (p *Part) Receipt() Receipt {
+	receipt := Receipt{Head: p.head, Violations: p.violations, SchemaChanges: p.altered}
+	if p.surveyed != nil {
+		receipt.Reach = new(p.surveyed.Reach())
+	}
+	return receipt
 }
 
 // NewPart takes an attempt ID that no other part has.
@@ -50,12 +70,26 @@ func NewPart(table *target.Table, staged *intake.Staged, attempt string) *Part {
 	return &Part{table: table, staged: staged, attempt: attempt}
 }
 
-// Commit returns nil once the parts, each for a table of its own, have committed together, or
-// another attempt has finished the load.
-func Commit(ctx context.Context, parts ...*Part) error {
-	if recorder, ok := parts[0].table.Conn.Session.(call.Recorder); ok {
-		return record(ctx, recorder, parts)
-	}
+// Writer changes tables and their ledgers for good.
+type Writer interface {
+	// Commit returns nil once the parts, each for a table of its own, have committed together, or
+	// another attempt has finished the load.
+	Commit(ctx context.Context, parts ...*Part) error
+	// Rewind takes back the watermarks of a table's checkpoints. No other entry may have the attempt.
+	Rewind(ctx context.Context, t *target.Table, attempt string) error
+}
+
+// SQL is the [Writer] for a warehouse.
+type SQL struct{}
+
+// Rewind implements [Writer].
+func (SQL) Rewind(ctx context.Context, t *target.Table, attempt string) error {
+	_, err := admin.Apply(ctx, t, admin.Rewind(), attempt)
+	return err
+}
+
+// Commit implements [Writer].
+func (SQL) Commit(ctx context.Context, parts ...*Part) error {
 	var participants []commit.Participant
 	for _, p := range parts {
 		t := p.table
@@ -97,6 +131,9 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 	if err != nil {
 		return commit.Proposal{}, err
 	}
+	if t.Opts.Columnless {
+		return p.entryAlone(head), nil
+	}
 	if p.mustRecordRules(head) {
 		return commit.Proposal{Head: t.Head().Next(), Preliminary: true}, nil
 	}
@@ -124,14 +161,20 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 	if err == nil {
 		err = p.runChecks(ctx, proposal)
 	}
+	p.head = head
 	proposal.BeforeSending = func(ctx context.Context) error {
 		if err := t.Alter(ctx, head.Unmanaged); err != nil {
 			return err
 		}
 		return t.Conn.Charge(ctx, proposal.Changes...)
 	}
-	p.Head = head
 	return proposal, err
+}
+
+// entryAlone is the share of a table that has no columns yet, and so no rows: it holds the load ID and its position.
+func (p *Part) entryAlone(head ledger.Head) commit.Proposal {
+	p.head = head
+	return commit.Proposal{Head: head, Entry: p.entry()}
 }
 
 // Outdated reports whether what has committed since a load began keeps it from ever committing.
@@ -143,15 +186,21 @@ func Outdated(table *target.Table, staged *intake.Staged) bool {
 // follow returns the head after this part, or why it cannot commit.
 func (p *Part) follow() (ledger.Head, error) {
 	t, s, layout := p.table, p.staged, p.table.Opts.Layout
+	load := ledger.Load{
+		Shape: t.Opts.Shape, Kind: s.Kind, From: s.From, Move: s.Move(), Backfill: s.PerLoad.Backfill, Sharded: s.Split != nil,
+		Commutes: layout.Commutes, Idempotent: layout.Idempotent, Removes: removesRows(t.Opts),
+		Waiting: s.Waiting, Hashes: s.HashRules(t.Opts),
+		Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.WritesTombstones(s.Summary), Rejects: s.Rejected > 0,
+	}
+	if t.Opts.Columnless {
+		head, err := t.Ledger.FollowWithoutColumns(load)
+		return head, cmp.Or(t.CheckSet(), err)
+	}
 	_, err := Admit(t)
 	if err = cmp.Or(t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {
 		return ledger.Head{}, err
 	}
-	head, err := ledger.View{Head: t.Head(), Entries: t.Ledger.Entries}.Follow(ledger.Load{
-		Shape: t.Opts.Shape, Kind: s.Kind, From: s.From, Reached: s.Watermark, Highest: s.Highest, Seed: s.Seed, Backfill: s.PerLoad.Backfill,
-		Commutes: layout.Commutes, Idempotent: layout.Idempotent, Removes: removesRows(t.Opts), Moved: s.Moved, Sharded: s.Split != nil,
-		Waiting: s.Waiting, Hashes: s.HashRules(t.Opts), Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.WritesTombstones(s.Summary), Rejects: s.Rejected > 0,
-	})
+	head, err := ledger.View{Head: t.Head(), Entries: t.Ledger.Entries}.Follow(load)
 	if t.Info != nil {
 		head.Identity = t.Info.Identity
 	}
@@ -234,7 +283,11 @@ func (p *Part) entry() *ledger.Entry {
 		since = p.staged.From.Mark
 	}
 	e := &ledger.Entry{Entry: merge.Entry{Kind: p.staged.Kind, LoadID: p.table.Conn.Tag.LoadID, Attempt: p.attempt, Since: since.String(), Note: p.staged.Note}}
-	if e.Set, e.Altered, e.Moved, e.Corrects = p.table.Opts.Set, p.altered, p.staged.Moved, p.staged.Corrects; p.staged.Kind == merge.KindCheckpoint {
+	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects}
+	for _, change := range p.altered {
+		e.Altered = append(e.Altered, change.Text)
+	}
+	if p.staged.Kind == merge.KindCheckpoint {
 		e.Seed = p.staged.Seed
 	}
 	return e

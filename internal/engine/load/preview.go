@@ -32,6 +32,9 @@ func (p *Part) preview() (before []merge.Statement, proposal commit.Proposal, _ 
 	if err != nil {
 		return nil, proposal, err
 	}
+	if t.Opts.Columnless {
+		return t.Ledger.CreateStatements(), p.entryAlone(head), nil
+	}
 	ddl, err := p.pendingDDL(head)
 	if err != nil {
 		return nil, proposal, err
@@ -114,7 +117,7 @@ func Try(ctx context.Context, parts ...*Part) (run DryRun, err error) {
 func (p *Part) needsDDL() bool {
 	head, err := p.follow()
 	ddl, _ := p.pendingDDL(head) // any error is that of follow, which comes again
-	return err == nil && len(ddl) > len(p.Ledger().CreateStatements())
+	return err == nil && !p.table.Opts.Columnless && len(ddl) > len(p.Ledger().CreateStatements())
 }
 
 // try adds its forecasts to those of a dry run.
@@ -122,6 +125,9 @@ func (p *Part) try(ctx context.Context, run *DryRun) (commit.Proposal, error) {
 	head, err := p.follow()
 	if err != nil {
 		return commit.Proposal{}, err
+	}
+	if p.table.Opts.Columnless {
+		return p.entryAlone(head), nil
 	}
 	proposal, err := p.classify(ctx, head)
 	if err != nil {
@@ -133,7 +139,7 @@ func (p *Part) try(ctx context.Context, run *DryRun) (commit.Proposal, error) {
 		return proposal, err
 	}
 	if err = p.estimate(ctx, changes, &run.Bytes); err == nil {
-		err = p.estimate(ctx, p.Survey.Unpruned(), &run.Unpruned)
+		err = p.estimate(ctx, p.surveyed.Unpruned(), &run.Unpruned)
 	}
 	if run.Estimated = !errors.Is(err, errors.ErrUnsupported); !run.Estimated {
 		err = nil

@@ -4,14 +4,18 @@ import (
 	"context"
 
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 )
 
-// record is [Commit] with no SQL. The ledger's rules all hold, and no row is classified.
-func record(ctx context.Context, recorder call.Recorder, parts []*Part) error {
-	recorder.Lock()
-	defer recorder.Unlock()
+// Recorded is the [Writer] that sends no SQL. The ledger's rules all hold, and no row is classified.
+type Recorded struct{ In call.Recorder }
+
+// Commit implements [Writer].
+func (r Recorded) Commit(ctx context.Context, parts ...*Part) error {
+	r.In.Lock()
+	defer r.In.Unlock()
 	var loads []call.Recorded
 	for _, p := range parts {
 		if err := p.table.Read(ctx); err != nil || p.Done() {
@@ -21,9 +25,10 @@ func record(ctx context.Context, recorder call.Recorder, parts []*Part) error {
 		if err != nil {
 			return p.table.Conn.Blame(err)
 		}
+		p.head = head
 		loads = append(loads, p.recorded(head))
 	}
-	if err := recorder.Record(loads); err != nil {
+	if err := r.In.Record(loads); err != nil {
 		return err
 	}
 	for _, p := range parts {
@@ -34,14 +39,45 @@ func record(ctx context.Context, recorder call.Recorder, parts []*Part) error {
 	return nil
 }
 
+// Rewind implements [Writer].
+func (r Recorded) Rewind(ctx context.Context, t *target.Table, attempt string) error {
+	r.In.Lock()
+	defer r.In.Unlock()
+	if err := t.Read(ctx); err != nil {
+		return err
+	}
+	head := t.Head().Next()
+	entry := ledger.Entry{Entry: merge.Entry{Kind: merge.KindWatermark, LoadID: t.Conn.Tag.LoadID, Attempt: attempt, Since: head.Mark.String()}}
+	mark, _ := t.Ledger.BeforeCheckpoints()
+	head.SetWatermark(mark)
+	if err := r.In.Record([]call.Recorded{ledgerChange(t, head, &entry)}); err != nil {
+		return err
+	}
+	return t.Read(ctx)
+}
+
 func (p *Part) recorded(head ledger.Head) call.Recorded {
 	t, entry := p.table, p.entry()
-	entry.Seq, entry.Watermark, entry.Committed = head.Seq, head.Mark.String(), t.Conn.Clock.Now()
+	if t.Opts.Columnless {
+		return ledgerChange(t, head, entry)
+	}
 	entry.Counts = merge.Counts{Read: p.staged.Rows.Rows - p.staged.Repeated}
 	p.countRejects(entry, p.staged.Rejected)
 	head.Identity = "none" // as for any table that has none
-	return call.Recorded{
-		Table: t.Name(), Ledger: t.Ledger.Name, Head: head.Encode(), Entry: entry.Encode(), Since: p.Since,
-		Schema: t.Opts.Spec.Schema, Columns: t.Opts.SQL.TargetSchema(), Rows: p.staged.Rows, Repeats: p.staged.Repeated > 0,
-	}
+
+	load := ledgerChange(t, head, entry)
+	load.Since = p.Since
+	load.Schema = t.Opts.Spec.Schema
+	load.Columns = t.Opts.SQL.TargetSchema()
+	load.Rows = p.staged.Rows
+	load.Repeats = p.staged.Repeated > 0
+	return load
+}
+
+// ledgerChange completes an entry, as the commit engine would.
+func ledgerChange(t *target.Table, head ledger.Head, entry *ledger.Entry) call.Recorded {
+	entry.Seq = head.Seq
+	entry.Watermark = head.Mark.String()
+	entry.Committed = t.Conn.Clock.Now()
+	return call.Recorded{Table: t.Name(), Ledger: t.Ledger.Name, Head: head.Encode(), Entry: entry.Encode()}
 }

@@ -1,4 +1,4 @@
-// Package loadctx passes what a load and the code around it tell each other through a context.
+// Package loadctx tells a source which load it reads for, so that its own statements carry that load's tags.
 package loadctx
 
 import (
@@ -27,13 +27,3 @@ func From(ctx context.Context) (audit.Tag, *audit.Log) {
 	}
 	return audit.Tag{}, new(audit.Log)
 }
-
-type failuresKey struct{}
-
-// KeepFailures makes the loads under a context write their audit records if they fail, whatever their tables' options say.
-func KeepFailures(ctx context.Context) context.Context {
-	return context.WithValue(ctx, failuresKey{}, true)
-}
-
-// KeepsFailures reports whether a context came from [KeepFailures].
-func KeepsFailures(ctx context.Context) bool { return ctx.Value(failuresKey{}) != nil }

@@ -24,7 +24,7 @@ func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecor
 		return nil, nil
 	}
 	stored = typemap.Schema{}
-	added := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn, sqltext.RowIDColumn)
+	bookkeeping := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn, sqltext.RowIDColumn)
 	flat := nested.Flatten(recorded)
 	for _, described := range t.Info.Columns {
 		c, i := typemap.Column{Name: described.Name, Type: described.Type}, flat.Index(described.Name)
@@ -33,7 +33,7 @@ func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecor
 		}
 		// A warehouse can spell two logical types alike, so the ledger's is the better, as long as it still is the column's.
 		switch name := strings.ToLower(described.Name); {
-		case t.Ledger.Head.Renamed[name] != "", slices.ContainsFunc(added, named(name)):
+		case t.Ledger.Head.Renamed[name] != "", slices.ContainsFunc(bookkeeping, named(name)):
 			continue
 		case i >= 0 && t.isStoredAs(flat[i], described):
 			c.Type = recorded[i].Type
@@ -68,9 +68,25 @@ func (t *Table) isStoredAs(c typemap.Column, described typemap.StoredColumn) boo
 	return err == nil
 }
 
-// SchemaChanges says how a load changes the columns of a table that was there before it.
-func (t *Table) SchemaChanges() (changes []string) {
-	if t.Info == nil || t.wasMissing {
+// SchemaChange is one way in which a load changes a table's columns.
+type SchemaChange struct {
+	// Text is what results and the ledger say of it.
+	Text string
+	// Adds is true if the stored rows have no value for what it brings.
+	Adds bool
+}
+
+func added(prefix string, c typemap.Column) SchemaChange {
+	return SchemaChange{Text: fmt.Sprintf("added %s%s %s", prefix, c.Name, c.Type), Adds: true}
+}
+
+func widened(prefix string, c typemap.Column) SchemaChange {
+	return SchemaChange{Text: fmt.Sprintf("widened %s%s to %s", prefix, c.Name, c.Type)}
+}
+
+// SchemaChanges says how a commit changes the columns of a table that was there before it.
+func (t *Table) SchemaChanges() (changes []SchemaChange) {
+	if t.Info == nil || t.wasMissing && !t.committedTo {
 		return nil
 	}
 	recorded := t.recordedColumns()
@@ -80,27 +96,27 @@ func (t *Table) SchemaChanges() (changes []string) {
 	// The ledger also shows a change that an earlier try made, and did not commit.
 	for _, c := range t.Opts.Spec.Schema {
 		if i := recorded.Index(c.Name); i < 0 {
-			changes = append(changes, fmt.Sprintf("added %s %s", c.Name, c.Type))
+			changes = append(changes, added("", c))
 		} else if recorded[i].Type != c.Type {
-			changes = append(changes, fmt.Sprintf("widened %s to %s", c.Name, c.Type))
+			changes = append(changes, widened("", c))
 		}
 	}
 	return changes
 }
 
-func (t *Table) pendingChanges(prefix string) (changes []string) {
+func (t *Table) pendingChanges(prefix string) (changes []SchemaChange) {
 	if t.Info == nil {
-		return []string{"added the table " + t.Name().Table}
+		return []SchemaChange{{Text: "added the table " + t.Name().Table, Adds: true}}
 	}
 	declared := nested.Flatten(t.Opts.Spec.Schema)
 	declared = slices.DeleteFunc(t.Opts.SQL.TargetSchema(), func(c typemap.Column) bool { return declared.Index(c.Name) < 0 })
 	columns, extended := t.extendedColumns()
 	change, _ := t.Opts.Spec.Dialect.Compare(declared, columns, typemap.Contract{AddColumns: true, Widen: true, OtherColumns: true}) // the load refuses any other difference
 	for _, c := range change.Add {
-		changes = append(changes, fmt.Sprintf("added %s%s %s", prefix, c.Name, c.Type))
+		changes = append(changes, added(prefix, c))
 	}
 	for _, c := range slices.Concat(change.Widen, extended) {
-		changes = append(changes, fmt.Sprintf("widened %s%s to %s", prefix, c.Name, c.Type))
+		changes = append(changes, widened(prefix, c))
 	}
 	for _, child := range t.children {
 		changes = append(changes, child.pendingChanges(child.Name().Table+".")...)

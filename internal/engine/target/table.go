@@ -36,6 +36,8 @@ type Table struct {
 	// wasMissing is true once the call has seen that there was no target.
 	wasMissing  bool
 	describedAt time.Time
+	// committedTo is true once a checkpoint of the call has put its columns there.
+	committedTo bool
 	// madeTombstones is true if the call created the tombstone table together with the ledger.
 	madeTombstones bool
 	// children share the Ledger.
@@ -193,14 +195,24 @@ func (t *Table) Alter(ctx context.Context, unmanaged []string) error {
 // have been restored, and rows that landed there would hide the gap before them.
 const describeAgainAfter = 10 * time.Second
 
-// DescribeAgain makes the next commit look at the target, however soon it comes.
-func (t *Table) DescribeAgain() { t.describedAt = time.Time{} }
+// AfterCheckpoint readies the table for the call's next commit, which looks at the target however soon it comes.
+func (t *Table) AfterCheckpoint() {
+	t.Ledger.FoldCheckpoints()
+	t.describedAt = time.Time{}
+	t.committedTo = !t.Opts.Columnless
+}
 
 // Needs are the other tables that a load is about to write.
 type Needs struct{ Tombstones, Rejects bool }
 
 // Create makes sure that there is a target and a ledger, and that the one names the other.
 func (t *Table) Create(ctx context.Context, needs Needs) error {
+	if t.Opts.Columnless { // the target waits for its columns
+		if t.Ledger.Exists {
+			return nil
+		}
+		return t.Ledger.Create(ctx)
+	}
 	if t.Ledger.Head.Bound() && t.namesOwnLedger() {
 		if t.Conn.Clock.Now().Sub(t.describedAt) < describeAgainAfter {
 			return nil

@@ -1,0 +1,40 @@
+package call
+
+import (
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// CompileColumnless returns options for a table whose columns have yet to be inferred. They reach its ledger and say
+// where a read starts. No row is staged under them, and no table but the ledger is made.
+func CompileColumnless(s Settings) (*Options, error) {
+	spec := s.Spec
+	spec.Table.PartitionExpiry = 0
+	// Package merge needs a column to give any name or statement.
+	unused := typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
+	o, err := Compile(Settings{Rejects: s.Rejects, Budget: s.Budget, Retry: s.Retry, Checkpoint: s.Checkpoint, Spec: merge.Spec{
+		Dialect: spec.Dialect, Target: spec.Target, Bookkeeping: spec.Bookkeeping, Table: spec.Table,
+		Mode: merge.Append{}, Schema: unused, Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
+	}})
+	if err != nil {
+		return nil, err
+	}
+	o.Columnless = true
+	o.Cursor = s.Cursor
+	switch spec.Mode.(type) {
+	case merge.Replace, *merge.Replace, merge.Overwrite, *merge.Overwrite:
+		o.Layout.Incremental = false
+	}
+	return o, nil
+}
+
+// With returns the options of the same table under the settings of one load. Without columns,
+// those are only noted, and are checked when the columns come.
+func (o *Options) With(s Settings) (*Options, error) {
+	if !o.Columnless {
+		return Compile(s)
+	}
+	other := *o
+	other.Settings = s
+	return &other, nil
+}

@@ -1,0 +1,220 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/landfall/landfall/internal/ledger"
+)
+
+// One table with known columns ends its parts where its intake says. Here the end of a part is found from outside the
+// intakes, between two things that a source yields: for tables that must end theirs together, and for
+// rows that have yet to reach an intake, as their columns wait to be inferred.
+
+// cutsBetweenRows reports whether the load's checkpoints are found here.
+func (s *stager) cutsBetweenRows() bool {
+	first := s.tables[0]
+	return first.job.EndsAnywhere && (len(s.tables) > 1 || first.columns != nil)
+}
+
+// passBetweenCuts gives a table one thing that its source has yielded, with a checkpoint before or after it if one is due.
+func (l *Load) passBetweenCuts(table int, take func() error) error {
+	s, t := l.stager, l.stager.tables[table]
+	if s.turn.comesBackTo(table) || s.runIsDue(table) {
+		if err := l.endTurn(); err != nil {
+			return err
+		}
+	}
+	before := t.rows()
+	s.turn.note(table)
+	if err := take(); err != nil {
+		return err
+	}
+	s.turn.runRows += t.rows() - before
+	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() {
+		return l.endTurn()
+	}
+	return nil
+}
+
+// endTurn does nothing while some table's rows wait for their signal.
+func (l *Load) endTurn() error {
+	if !l.stager.canPause() {
+		return nil
+	}
+	l.stager.turn.restart()
+	if !l.stager.due() {
+		return nil
+	}
+	return l.checkpointIfPossible()
+}
+
+func (l *Load) checkpointIfPossible() error {
+	if !l.stager.canPause() {
+		return nil
+	}
+	if err := l.resolveSurveys(); err != nil {
+		return err
+	}
+	if !l.stager.hasWork() || !l.stager.canPause() { // the intakes know more than the surveys did
+		return nil
+	}
+	return l.checkpoint()
+}
+
+// turn is a round in which a program gives each table of a Tx its rows, such as an order and then its
+// payments. A part ends between turns where it can, so that such rows commit together.
+type turn struct {
+	// reached is true for the tables that have been given something in this turn, and last is the last of them.
+	reached []bool
+	last    int
+	// A run is what one table has been given since another was, or since the last cut.
+	runRows    int64
+	runStarted time.Time
+	// active is true if anything has come since the timer last looked.
+	active bool
+}
+
+func newTurn(tables int) turn { return turn{reached: make([]bool, tables), last: -1} }
+
+func (t *turn) comesBackTo(table int) bool { return t.reached[table] && t.last != table }
+
+func (t *turn) hasReachedAll() bool { return !slices.Contains(t.reached, false) }
+
+func (t *turn) note(table int) {
+	if t.last != table {
+		t.restartRun()
+	}
+	t.reached[table] = true
+	t.last = table
+	t.active = true
+}
+
+func (t *turn) restart() { clear(t.reached) }
+
+func (t *turn) restartRun() {
+	t.runRows = 0
+	t.runStarted = time.Now()
+}
+
+// runIsDue reports whether one table has been given a whole part's worth, with no turn for the others.
+func (s *stager) runIsDue(table int) bool {
+	return s.turn.last == table && s.tables[table].passesLimit(s.turn.runRows, s.turn.runStarted)
+}
+
+// due reports whether the part has passed some table's limit.
+func (s *stager) due() bool {
+	return slices.ContainsFunc(s.tables, func(t *tableStager) bool {
+		if t.columns != nil {
+			return t.passesLimit(t.surveyed(), s.partStarted)
+		}
+		return t.passesLimit(t.intake.Pending(), s.partStarted)
+	})
+}
+
+func (t *tableStager) passesLimit(rows int64, started time.Time) bool {
+	limits := t.job.Checkpoint
+	return limits.Rows > 0 && rows >= limits.Rows || limits.Every > 0 && time.Since(started) >= limits.Every
+}
+
+// dueWhileQuiet is for the timer. It leaves tables that are taking turns to end their own part.
+func (s *stager) dueWhileQuiet() bool {
+	midTurn := s.turn.active && len(s.tables) > 1
+	s.turn.active = false
+	return !midTurn && slices.ContainsFunc(s.tables, func(t *tableStager) bool { return t.passesLimit(0, s.partStarted) })
+}
+
+func (s *stager) hasWork() bool { return slices.ContainsFunc(s.tables, (*tableStager).hasWork) }
+
+func (t *tableStager) hasWork() bool { return t.intake != nil && t.intake.HasWork() }
+
+// canPause reports whether the part could commit as it stands, with more rows to come.
+func (s *stager) canPause() bool {
+	return s.withoutPosition() == nil && !slices.ContainsFunc(s.tables, func(t *tableStager) bool {
+		if t.surveyed() > 0 {
+			return t.surveyAwaitsSignal()
+		}
+		return t.hasWork() && !t.intake.CanPause()
+	})
+}
+
+// canStop reports whether the part could commit as it stands, if the next rows are read from the stored positions.
+// The surveys have been resolved.
+func (s *stager) canStop() bool {
+	return s.withoutPosition() == nil && !slices.ContainsFunc(s.tables, func(t *tableStager) bool { return t.hasWork() && !t.intake.CanStop() })
+}
+
+// awaitsSignal reports whether some rows could land if their source went on to its next signal.
+func (s *stager) awaitsSignal() bool {
+	return s.checkRejectedShares() == nil && slices.ContainsFunc(s.tables, func(t *tableStager) bool {
+		if t.surveyed() > 0 {
+			return t.surveyAwaitsSignal()
+		}
+		return t.hasWork() && !t.intake.CanStop()
+	})
+}
+
+func (t *tableStager) surveyAwaitsSignal() bool {
+	unsignalled, _ := t.survey.SinceSignal()
+	return unsignalled > 0 && !t.followsColumn()
+}
+
+func (t *tableStager) followsColumn() bool {
+	return t.job.Opts.Cursor.Column != "" && t.job.Seed == nil
+}
+
+func (s *stager) checkRejectedShares() error {
+	for _, t := range s.tables {
+		if t.intake == nil {
+			continue
+		}
+		if err := t.intake.CheckRejectedShare(); err != nil {
+			return t.blame(err)
+		}
+	}
+	return nil
+}
+
+// withoutPosition returns a table of a set that shows no sign of a position of its own, or nil. Its rows may
+// follow from another table's, so a checkpoint of that one could pass over them for good.
+func (s *stager) withoutPosition() *tableStager {
+	for _, t := range s.tables {
+		if len(s.tables) > 1 && !t.hasPosition() {
+			return t
+		}
+	}
+	return nil
+}
+
+func (t *tableStager) hasPosition() bool {
+	if t.survey != nil {
+		if _, signalled := t.survey.SinceSignal(); signalled {
+			return true
+		}
+	}
+	return t.followsColumn() || t.signalled || t.askedSince || !t.job.Head.Position().IsZero()
+}
+
+// warnOfNoCheckpoints says why a set that was to commit in parts has not.
+func (s *stager) warnOfNoCheckpoints() {
+	if t := s.withoutPosition(); t != nil && s.cutsBetweenRows() {
+		t.warn("the Tx made no Checkpoint, as this table has no position of its own: give it a Cursor, or call Reached on its batch")
+	}
+}
+
+// checkOwnStart refuses rows that seem to be read from another table's watermark, when a checkpoint has taken that past this table's.
+func (s *stager) checkOwnStart(table int) error {
+	own := s.tables[table]
+	if own.askedSince || !s.cutsBetweenRows() {
+		return nil
+	}
+	for _, other := range s.tables {
+		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && own.job.Since.Before(other.job.Since) {
+			return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %s, and this table only to %q, "+
+				"so a read from there could pass over its rows: ask each batch for its Since, and read from the earliest",
+				other.job.Tag.Table, other.job.Since, own.job.Since))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/load"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/land/driver"
+	"github.com/landfall/landfall/merge"
+)
+
+// lander takes each set of a load to a committer, removes the files that are then of no use, and tallies the receipts.
+// It knows nothing of sources. In a stream it and the destinations belong to the commit that is on its way.
+type lander struct {
+	all     Destinations
+	tallies []tally
+	// checkpointsPerRecord bounds the memory of a long load, as a record holds all its statements.
+	checkpointsPerRecord int
+	// superseded is what an earlier attempt staged with another meaning. It stays until this call has
+	// staged its own, as the source may not give those rows again.
+	superseded Set
+}
+
+func newLander(all Destinations) *lander {
+	return &lander{all: all, tallies: make([]tally, len(all)), checkpointsPerRecord: 1000}
+}
+
+// land finishes a cut's files, and gives them to a committer.
+func (n *lander) land(ctx context.Context, rows cut, committer Committer) (Receipt, error) {
+	set, err := rows.seal(n.all)
+	if err != nil {
+		n.tallies[0].failedCleanup(rows.abort(ctx))
+		return Receipt{}, err
+	}
+	n.removeFiles(ctx, n.superseded)
+	n.superseded = nil
+
+	receipt, err := committer.Commit(ctx, set)
+	n.settle(ctx, set, receipt, err)
+	return receipt, err
+}
+
+// settle takes what a committer has said of a set. The files stay only if another call could still load them.
+func (n *lander) settle(ctx context.Context, set Set, receipt Receipt, cause error) {
+	_, failedCheck := errors.AsType[*load.CheckFailure](cause)
+	refused := failedCheck || errors.Is(cause, ledger.ErrConflict) || errors.Is(cause, merge.ErrTooManyDeletes)
+	if n.all.finished() || receipt.Spent || set.isCheckpoint() || refused {
+		n.removeFiles(ctx, set)
+	}
+	for i, staged := range set {
+		if receipt.Tables != nil {
+			n.tallies[i].add(receipt.Tables[i])
+		}
+		if staged.Files != nil && !n.all[i].replayed() {
+			n.tallies[i].future += staged.Files.Future
+		}
+	}
+}
+
+func (n *lander) removeFiles(ctx context.Context, set Set) {
+	for i, staged := range set {
+		n.tallies[i].failedCleanup(n.all[i].removeFiles(ctx, staged.Files))
+	}
+}
+
+// landCheckpoint commits a part that is not the last. After every so many, it publishes their record.
+func (n *lander) landCheckpoint(ctx context.Context, rows cut) (Receipt, error) {
+	receipt, err := n.land(ctx, rows, n.all.transaction())
+	if err != nil {
+		return receipt, err
+	}
+	if n.all.finished() {
+		return receipt, errCommitted
+	}
+	part := rows[0].Part
+	for i, d := range n.all {
+		entry := d.Target.Ledger.Written(attemptOf(d.Conn.Tag.Attempt, part))
+		n.tallies[i].addCheckpoint(entry.Counts, receipt.Tables[i].Head.Mark)
+		d.Target.AfterCheckpoint()
+	}
+	if (part+1)%n.checkpointsPerRecord == 0 {
+		if settler, ok := driver.As[driver.Settler](n.all[0].Conn.Session); ok {
+			settler.Settle(ctx)
+		}
+		for i, d := range n.all {
+			n.tallies[i].publishCheckpoints(ctx, d)
+		}
+	}
+	for _, d := range n.all {
+		d.Conn.Enter(ctx, call.PhaseStage)
+	}
+	return receipt, nil
+}
+
+// rewind takes back the watermarks of checkpoints that a table's source has shown to be false, by being out of order.
+// It returns the cause, with what is left to do.
+func (n *lander) rewind(ctx context.Context, cause error, part int) error {
+	blamed := n.all[0].Conn.Blamed(cause)
+	d := n.all[slices.IndexFunc(n.all, func(d *Destination) bool { return d.Conn == blamed })]
+	mark, moved := d.Target.Ledger.BeforeCheckpoints()
+	switch {
+	case !moved:
+		return cause
+	case !d.Target.Opts.Layout.Idempotent:
+		return fmt.Errorf("%w; the watermark was %q before the checkpoints, which may have passed over rows", cause, mark)
+	}
+	if err := n.all.transaction().writer.Rewind(ctx, d.Target, attemptOf(d.Conn.Tag.Attempt, part)); err != nil {
+		return fmt.Errorf("%w; set the watermark back to %q, which failed: %w", cause, mark, err)
+	}
+	return cause
+}
+
+// setOf returns the set of files that were found in the store. Any of them may be nil.
+func (all Destinations) setOf(found []*intake.Staged) Set {
+	set := make(Set, len(all))
+	for i, files := range found {
+		set[i] = Staged{Files: files, Since: all[i].startOfRead()}
+		if files != nil {
+			set[i].Read = files.Rows.Rows + files.Rejected + files.KnownRejects
+		}
+	}
+	return set
+}

@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/landfall/landfall/internal/engine/intake"
+)
+
+// ErrNotLanded is land.ErrNotLanded.
+var ErrNotLanded = errors.New("some rows were read and have not landed")
+
+// stopReading takes the error that ended the source, or nil. Afterwards no other goroutine is at work,
+// and the load's error and state say whether there is a last set to land.
+func (l *Load) stopReading(cause error) {
+	if l.streaming() {
+		cause = l.stopStream(cause)
+	}
+	switch {
+	case l.err != nil || cause == nil:
+	case errors.Is(cause, errCommitted):
+		l.state = committed
+	case errors.Is(cause, intake.ErrUnordered) && l.stager != nil && l.request.Way != WaySeed:
+		l.err = l.lander.rewind(l.ctx, cause, l.stager.part+1)
+	default:
+		l.err = cause
+	}
+}
+
+// stopStream lands what a stream has read if its context has ended, and says how many rows it could not land.
+func (l *Load) stopStream(cause error) error {
+	s := l.stream
+	s.stopTimer()
+	ended := s.caller.Err()
+	if ended != nil && s.err == nil && (cause == nil || s.sourceFailed || errors.Is(cause, errStopping)) {
+		cause = cmp.Or(l.landPending(), errStopping)
+	}
+	cause = cmp.Or(l.awaitCommit(), cause)
+	s.finish(l.reportQueuedProgress)
+
+	unlanded := l.stager.unlanded()
+	switch {
+	case cause == nil || ended == nil || errors.Is(cause, errCommitted):
+		return cause
+	case unlanded > 0 && errors.Is(cause, errStopping):
+		why := cmp.Or(l.stager.checkRejectedShares(), errors.New("the source gave no signal after the last"))
+		return fmt.Errorf("%w: %w: %d: %w", ended, ErrNotLanded, unlanded, why)
+	case unlanded > 0:
+		return fmt.Errorf("%w: %w: %d: %w", ended, ErrNotLanded, unlanded, cause)
+	}
+	l.state = stopped
+	return ended
+}
+
+func (l *Load) landPending() error {
+	if err := l.resolveSurveys(); err != nil || !l.stager.hasWork() || !l.stager.canStop() {
+		return err
+	}
+	return l.checkpoint()
+}

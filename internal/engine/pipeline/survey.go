@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/engine/rowfeed"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+// A table that infers its columns reads its rows twice. A survey notes what they are like, and keeps them. At a cut the
+// survey gives columns, the columns give a new job, and the rows go to its intake as any others would.
+
+// currentSurvey returns the survey that takes the table's next rows.
+func (t *tableStager) currentSurvey() *infer.Batch {
+	if t.survey == nil {
+		t.survey = infer.NewBatch(*t.columns)
+	}
+	return t.survey
+}
+
+// resolveSurveys takes the rows of all surveys to their intakes.
+func (l *Load) resolveSurveys() error {
+	return l.all.each(func(i int, _ *Destination) error {
+		if t := l.stager.tables[i]; t.columns == nil || t.intake != nil && t.survey == nil {
+			return nil
+		}
+		l.stager.partStarted = time.Now()
+		l.stager.turn.restartRun()
+		return l.resolveSurvey(i)
+	})
+}
+
+func (l *Load) resolveSurvey(table int) error {
+	t := l.stager.tables[table]
+	survey := t.currentSurvey()
+	t.survey = nil
+	defer survey.Close()
+
+	reading, err := survey.Resolve()
+	if errors.Is(err, infer.ErrNoColumns) {
+		return l.passSignalsAlone(table, survey, reading)
+	}
+	if err != nil {
+		return err
+	}
+	if t.intake == nil || survey.Len() > 0 {
+		if err := l.startInferred(table, reading); err != nil {
+			return err
+		}
+	}
+	t.warn(reading.Warnings...)
+	if survey.Len() > 0 {
+		t.keepColumns()
+	}
+	return rowfeed.SecondPass(l.feedConfig(table), survey, reading)
+}
+
+// startInferred gives a table the job for some inferred columns. For a nil reading it has no columns.
+func (l *Load) startInferred(table int, reading *infer.Reading) error {
+	if err := l.awaitCommit(); err != nil {
+		return err
+	}
+	d, t := l.all[table], l.stager.tables[table]
+	job := t.job
+	if reading == nil {
+		if err := d.useNoColumns(); err != nil {
+			return err
+		}
+	} else {
+		if err := d.useColumns(l.ctx, reading.Schema, d.Table.Checks); err != nil {
+			return fmt.Errorf("with the inferred columns: %w; to change one, declare it or give it a rule, such as Rename or SnakeCase", err)
+		}
+		job.Waiting = reading.Waiting()
+	}
+	job, err := d.admit(l.ctx, job)
+	if err != nil {
+		return err
+	}
+	t.described = d.Target.Info
+	return l.stager.start(table, job)
+}
+
+// passSignalsAlone is for a survey that shows no column. It fails if the survey has rows, which must not pass for landed.
+func (l *Load) passSignalsAlone(table int, survey *infer.Batch, reading *infer.Reading) error {
+	t := l.stager.tables[table]
+	if t.intake == nil {
+		if err := l.startInferred(table, nil); err != nil {
+			return err
+		}
+	}
+	var signalErr error
+	err := rowfeed.CheckEmpty(l.ctx, survey, reading, func(signal error) {
+		t.signalled = true
+		switch signal := signal.(type) { //nolint:errorlint // It is a bare one.
+		case watermark.Reached:
+			signalErr = cmp.Or(signalErr, t.intake.Reach(signal.Mark))
+		case watermark.Moved:
+			signalErr = cmp.Or(signalErr, t.intake.Move(signal))
+		}
+	})
+	return cmp.Or(err, signalErr)
+}
+
+// keepColumns makes later surveys start from the job's columns, as the table will have them once its rows have committed.
+func (t *tableStager) keepColumns() {
+	if t.columns != nil && !t.job.Opts.Columnless {
+		t.columns = new(withStored(*t.columns, t.job.Opts.Spec.Schema))
+	}
+}
+
+func withStored(base infer.Table, landed typemap.Schema) infer.Table {
+	stored := slices.Clone(base.Stored)
+	for _, c := range landed {
+		if i := stored.Index(c.Name); i >= 0 {
+			stored[i].Name = c.Name
+			stored[i].Type = c.Type
+		} else {
+			stored = append(stored, c)
+		}
+	}
+	base.Stored = stored
+	base.Unrecorded = slices.DeleteFunc(slices.Clone(base.Unrecorded), func(name string) bool {
+		return slices.ContainsFunc(landed, func(c typemap.Column) bool { return strings.EqualFold(c.Name, name) })
+	})
+	return base
+}
