@@ -17,6 +17,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/shopspring/decimal"
+
+	"github.com/landfall/landfall/internal/data/gofield"
 )
 
 // reader reads the Go value at a pointer. Reflection chooses it once per field.
@@ -26,7 +28,9 @@ type reader func(unsafe.Pointer) Value
 type goForm struct {
 	kind Kind
 	// nested is the whole type, if kind is a nested one.
-	nested  Type
+	nested Type
+	// members is as in [gofield.Field].
+	members []gofield.Field[Value]
 	partial bool
 	read    reader
 	// asJSON and corrected are as in [gofield.Field].

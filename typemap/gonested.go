@@ -75,7 +75,7 @@ func listForm(t reflect.Type, tagged Type, depth int) (goForm, error) {
 	}
 	nested := ArrayOf(form.columnType(element))
 	nested.Kind = tagged.Kind
-	return goForm{kind: nested.Kind, nested: nested, read: listReader(t, form.read)}, nil
+	return goForm{kind: nested.Kind, nested: nested, members: form.members, read: listReader(t, form.read)}, nil
 }
 
 func listReader(t reflect.Type, readElement reader) reader {
@@ -109,7 +109,7 @@ func structForm(t reflect.Type, tagged Type, depth int) (goForm, error) {
 	case tagged.hasMembers() && tagged != nested:
 		return goForm{}, fmt.Errorf("a %s is %s: write only \"struct\", and tag its fields", t, nested)
 	}
-	return goForm{kind: Struct, nested: nested, read: func(p unsafe.Pointer) Value {
+	return goForm{kind: Struct, nested: nested, members: fields.layout, read: func(p unsafe.Pointer) Value {
 		var members packer
 		for i, field := range fields.layout {
 			members.add(fields.schema[i].Name, field.Read(unsafe.Add(p, field.Offset)))

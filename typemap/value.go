@@ -25,6 +25,7 @@ const (
 type Value struct {
 	kind Kind
 	// extra is a decimal's exponent, or a timestamp's nanoseconds below the microsecond.
+	// Package internal/data/record copies this layout, and marks some NULLs and invalid values here.
 	extra int32
 	n     int64
 	// s is text, bytes, the digits of a decimal too large for n, or the members of an array or a struct.
@@ -145,7 +146,7 @@ func (v Value) Equal(other Value) bool {
 	if v.kind.Nested() {
 		return v.membersEqual(other)
 	}
-	return v == other
+	return v == other || v.kind == 0 && other.kind == 0
 }
 
 // String returns the text that [Type.Parse] reads back, or "NULL". For an array or a struct that is JSON.

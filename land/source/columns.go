@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
@@ -45,15 +46,28 @@ func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layo
 
 // ReportLacking tells the load of the columns that no field was for.
 func (l *layout) ReportLacking() {
-	var positions []int
+	if positions := l.appendLacking(nil); positions != nil && l.table.Lacks != nil {
+		l.table.Lacks(positions)
+	}
+}
+
+func (l *layout) markLacking(b *block.Block) { b.Lacking = l.appendLacking(b.Lacking[:0]) }
+
+func (l *layout) appendLacking(positions []int) []int {
 	for i := range l.given {
 		if !l.given[i].Load() {
 			positions = append(positions, i)
 		}
 	}
-	if positions != nil && l.table.Lacks != nil {
-		l.table.Lacks(positions)
+	return positions
+}
+
+// ruleHint is for an error that a rule could mend, if the rules were known here.
+func (l *layout) ruleHint() string {
+	if l.table.Schema != nil {
+		return ""
 	}
+	return " (with a loop before the load, rules need Table.Read or a nil schema)"
 }
 
 // columns finds a layout's columns by name, for one goroutine.

@@ -81,16 +81,20 @@ func (c *csvDecoder) fill(b *block.Block) bool {
 
 // row reads a record value by value, and so can say what is wrong with it. A blank one gives nothing.
 func (c *csvDecoder) row(record string) (row typemap.Row, bad *typemap.RowError, fatal error) {
-	err := c.record.split(record, c.syntax, len(c.header.names))
-	switch stray, isStray := errors.AsType[strayQuote](err); {
-	case isStray && stray.spoilsOnlyItsRow(record, c.syntax.separator):
-		bad = malformed("", err)
-	case err != nil || c.isBlank():
-		return nil, nil, err
-	default:
+	bad, fatal = c.split(record)
+	if fatal == nil && bad == nil && !c.isBlank() {
 		row, bad = c.values()
 	}
-	return row, inRecord(bad, record), nil
+	return row, inRecord(bad, record), fatal
+}
+
+// split tells broken quotes that spoil one row from those that spoil the rest of the file.
+func (c *csvDecoder) split(record string) (bad *typemap.RowError, fatal error) {
+	err := c.record.split(record, c.syntax, len(c.header.names))
+	if stray, ok := errors.AsType[strayQuote](err); ok && stray.spoilsOnlyItsRow(record, c.syntax.separator) {
+		return malformed("", err), nil
+	}
+	return nil, err
 }
 
 func (c *csvDecoder) isBlank() bool {

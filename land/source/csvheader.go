@@ -110,7 +110,7 @@ func (h *header) bind(columns *columns) error {
 		case name == "" && position != leftOut:
 			position = unnamed
 		case !ok, position < 0 && strings.Contains(name, "\r"), name != "" && h.declared == 0 && columns.table.Rules.IgnoresUndeclared() && columns.table.Inferred == nil:
-			return h.undeclared(name, columns.table.Rules.Masks())
+			return fmt.Errorf("%w%s", h.undeclared(name, columns.table.Rules.Masks()), columns.ruleHint())
 		case position < 0:
 		case spellings[position] != "":
 			return fmt.Errorf("the header has %q and %q, which name the same column: rename or remove one", spellings[position], name)

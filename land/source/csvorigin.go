@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/typemap"
 )
 
 // csvOrigin is the origin of the records of a CSV file. Its header was found without the table's help, so the load
@@ -23,13 +26,15 @@ type csvOrigin struct {
 	headerLine int64
 	// titled is true if a line above the header was taken for a title.
 	titled bool
+	// wider has the origins of records to which a field was added, by its name.
+	wider *sync.Map
 }
 
 func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.Output) error {
 	if opts.NoHeader {
 		return errors.New("a file with no header has no names for its fields: give a schema, or read it with Table.Read into a table that declares its columns")
 	}
-	o := &csvOrigin{opts: opts}
+	o := &csvOrigin{opts: opts, wider: new(sync.Map)}
 	if err := o.findHeader(lines); err != nil {
 		return err
 	}
@@ -127,4 +132,72 @@ func (o *csvOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
 	}
 	h.markGiven(layout)
 	return newTextDecoder(layout, o.newDecoder(layout, h).decode), nil
+}
+
+func (o *csvOrigin) options() *Options { return o.opts }
+
+// fields takes a record apart, or says why the load would refuse it.
+func (o *csvOrigin) fields(c *csvDecoder, r *record.Record) ([]csvField, error) {
+	c.record.fields = make([]csvField, 0, len(o.header.names)+1)
+	bad, err := c.split(r.Text)
+	if err != nil {
+		return nil, err
+	}
+	var fields []csvField
+	if bad == nil {
+		fields, bad = c.fields()
+	}
+	if bad != nil {
+		return nil, bad
+	}
+	return fields, nil
+}
+
+func (o *csvOrigin) get(r *record.Record, name string, t typemap.Type) (typemap.Value, error) {
+	c := o.newDecoder(&layout{opts: o.opts}, o.header)
+	fields, err := o.fields(c, r)
+	i := indexOfName(o.header.names, name)
+	if err != nil || i < 0 || i >= len(fields) {
+		return typemap.Value{}, err
+	}
+	text, null := c.text(fields[i], t.Kind)
+	if null {
+		return typemap.Value{}, nil
+	}
+	return unfit(o.opts.parse(t, text))
+}
+
+func (o *csvOrigin) set(r *record.Record, name string, v typemap.Value) error {
+	c := o.newDecoder(&layout{opts: o.opts}, o.header)
+	fields, err := o.fields(c, r)
+	if err != nil {
+		return err
+	}
+	width, i := len(o.header.names), indexOfName(o.header.names, name)
+	if i < 0 {
+		r.Origin, i = o.with(name), width
+		width++
+	}
+	fields = append(fields, make([]csvField, width-len(fields))...)
+	if fields[i], err = o.opts.spellCSV(v, o.syntax); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(fields, func(f csvField) bool { return f != csvField{} }) { // it would be passed over as a blank line
+		return malformed("", errors.New("every field of the row would be NULL: leave the row out"))
+	}
+	r.Text = o.syntax.join(fields)
+	return nil
+}
+
+// with returns the origin of records that have one more field.
+func (o *csvOrigin) with(name string) any {
+	wider, ok := o.wider.Load(name)
+	if !ok {
+		other := *o
+		other.header.names = append(slices.Clip(o.header.names), name)
+		other.header.named++
+		other.wider = new(sync.Map)
+		wider, _ = o.wider.LoadOrStore(name, &other)
+	}
+	return wider
 }

@@ -12,7 +12,8 @@
 // is an error. Each row is the caller's to keep.
 //
 // Given straight to a load, an iterator of this package hands over whole columns. A loop
-// between the two sees each row, and is slower.
+// between the two sees each row, and is slower. With a nil schema those rows carry their
+// fields' names: see [Field]. For structs, or rows of the table's columns, see land.Table.Read.
 //
 // An iterator yields two kinds of error. A [*typemap.RowError] describes one bad
 // row, and reading goes on if the caller does. Any other error means that the

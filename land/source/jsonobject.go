@@ -79,7 +79,8 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 	}
 	switch {
 	case !ok:
-		return malformed(shorten(key), errors.New("this field is not in the schema: declare it, rename or drop it by a rule, or remove it from the file"))
+		return malformed(shorten(key), fmt.Errorf(
+			"this field is not in the schema: declare it, rename or drop it by a rule, or remove it from the file%s", d.columns.ruleHint()))
 	case position == unplaced && raw != "null":
 		return unplacedField(key)
 	case position < 0:

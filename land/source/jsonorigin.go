@@ -1,11 +1,15 @@
 package source
 
 import (
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
 )
 
 // jsonOrigin is the origin of the records of a JSON file. That of maps has no options, so that all maps share one.
@@ -42,4 +46,50 @@ func (o jsonOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
 		return nil, fatal(o.options().Name, err)
 	}
 	return newTextDecoder(layout, layout.newJSONDecoder()), nil
+}
+
+// members takes a record apart, or says why the load would refuse it.
+func (o jsonOrigin) members(s *objectSplitter, r *record.Record) ([]member, error) {
+	if members, ok := s.split(r.Text); ok {
+		return members, nil
+	}
+	noColumns := newLayout(nil, o.options(), handover.Table{Rules: rules.IgnoringAll()})
+	if _, bad := newObjectDecoder(noColumns.columns()).decode(strings.TrimPrefix(r.Text, "\uFEFF")); bad != nil {
+		bad.Values = nil
+		return nil, bad
+	}
+	return nil, malformed("", errors.New("invalid JSON"))
+}
+
+func (o jsonOrigin) get(r *record.Record, name string, t typemap.Type) (typemap.Value, error) {
+	members, err := o.members(newObjectSplitter(nil), r)
+	for _, m := range members {
+		if strings.EqualFold(m.name, name) {
+			return unfit(o.options().jsonValue(m.raw, t))
+		}
+	}
+	return typemap.Value{}, err
+}
+
+func (o jsonOrigin) set(r *record.Record, name string, v typemap.Value) error {
+	s := newObjectSplitter(nil)
+	members, err := o.members(s, r)
+	if err != nil {
+		return err
+	}
+	raw, err := o.options().spellJSON(v)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(members, func(m member) bool { return strings.EqualFold(m.name, name) }); i >= 0 {
+		members[i].raw = raw
+	} else {
+		members = append(members, member{name, raw})
+	}
+	text, ok := s.join(members) // the splitter is not used again, so the text lasts
+	if !ok {
+		return malformed("", errors.New("a field's name is not UTF-8"))
+	}
+	r.Text = text
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 // objectSplitter takes a record apart with no schema, and flattens the objects inside it if the load does.
 type objectSplitter struct {
+	// batch is nil if nothing is to be flattened.
 	batch *infer.Batch
 	valueSizer
 	members []member
@@ -45,7 +46,7 @@ func (s *objectSplitter) addMembers(rest, prefix string, depth int) bool {
 			return false
 		}
 		name := prefix + infer.Unquote(key)
-		if raw[0] == '{' && s.batch.Flattens(name, depth) {
+		if raw[0] == '{' && s.batch != nil && s.batch.Flattens(name, depth) {
 			s.addMembers(raw, name+".", depth+1) // it has been seen to be well formed
 		} else {
 			s.members = append(s.members, member{name, raw})
@@ -67,20 +68,29 @@ func (s *objectSplitter) cutValue(text string) (value, rest string) {
 
 // flatten returns a record with dotted names, which is good until the next call. It leaves a broken one as it is.
 func (s *objectSplitter) flatten(record string) string {
-	members, ok := s.split(record)
+	if members, ok := s.split(record); ok {
+		if flat, ok := s.join(members); ok {
+			return flat
+		}
+	}
+	return record
+}
+
+// join returns an object that is good until the next call. It reports false if a name is not UTF-8.
+func (s *objectSplitter) join(members []member) (string, bool) {
 	s.flat = append(s.flat[:0], '{')
 	for i, m := range members {
 		if i > 0 {
 			s.flat = append(s.flat, ',')
 		}
 		var err error
-		s.flat, err = jsontext.AppendQuote(s.flat, m.name)
-		s.flat, ok = append(append(s.flat, ':'), m.raw...), ok && err == nil
+		if s.flat, err = jsontext.AppendQuote(s.flat, m.name); err != nil {
+			return "", false
+		}
+		s.flat = append(append(s.flat, ':'), m.raw...)
 	}
-	if s.flat = append(s.flat, '}'); !ok {
-		return record
-	}
-	return block.AsString(s.flat)
+	s.flat = append(s.flat, '}')
+	return block.AsString(s.flat), true
 }
 
 // survey notes a record's values. A broken one is left to the second pass.

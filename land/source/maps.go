@@ -24,7 +24,7 @@ func Maps(rows iter.Seq2[map[string]any, error], schema typemap.Schema) iter.Seq
 	schema = slices.Clone(schema)
 	return func(yield func(typemap.Row, error) bool) {
 		var err error
-		if out := handover.OutputOf(yield); out.Surveys() {
+		if out := handover.OutputOf(yield); out.Surveys() || schema == nil && out.Schema == nil {
 			sendMapRecords(asJSON(rows), out, yield)
 		} else {
 			err = sendMapRows(asJSON(rows), schema, out, yield)
@@ -108,6 +108,7 @@ func sendMapRows(records iter.Seq2[string, error], schema typemap.Schema, out ha
 				err = bad
 			}
 		}
+		layout.markLacking(b)
 		if err == nil && !out.Send(b) || err != nil && !yield(nil, err) {
 			return nil
 		}

@@ -47,9 +47,11 @@ func (r *pageReader) read(ctx context.Context, s selection) (p page) {
 // query gives take a result of some width, in which places are the columns of a position.
 func (r *pageReader) query(ctx context.Context, text string, args []any, width int, places []int, take func(result) error) error {
 	if r.binary {
-		err := queryPgx(ctx, r.conn, text, args, func(rows *binaryResult) error {
-			rows.fields, rows.places = r.fields, places
-			return take(rows)
+		err := r.conn.Raw(func(driverConn any) error {
+			return queryPgx(ctx, driverConn, text, args, func(rows *binaryResult) error {
+				rows.fields, rows.places = r.fields, places
+				return take(rows)
+			})
 		})
 		if r.binary = !errors.Is(err, errNotBinary); r.binary {
 			return err

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
-	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/parquetread"
 	"github.com/landfall/landfall/typemap"
@@ -52,52 +51,26 @@ func (p *parquetFile) close() { infer.CloseTemp(p.spool) }
 
 type parquetReader struct {
 	parquetFile
-	columns *columns
-	// fields are in the schema's order, and nil where the file has none. They are not used if rows go one by one.
-	fields   []block.Column
-	oneByOne bool
-	rows     *block.Block
+	rows *typedRows
 }
 
-func newParquetReader(r io.Reader, columns *columns, out handover.Output) (blockReader, error) {
-	if columns.opts.whole {
+func newParquetReader(r io.Reader, layout *layout) (blockReader, error) {
+	if layout.opts.whole {
 		return nil, errors.New("a Parquet file has no payloads: read it with a schema")
 	}
-	p := &parquetReader{columns: columns, fields: make([]block.Column, len(columns.schema)), rows: out.NewBlock(columns.schema)}
-	if err := p.open(r); err != nil {
+	p := new(parquetReader)
+	err := p.open(r)
+	if err != nil {
 		return p, err
 	}
-	return p, p.bind()
-}
-
-func (p *parquetReader) bind() error {
-	h := header{declared: len(p.Fields), named: len(p.Fields)}
+	var names []string
+	var fields []typedField
 	for _, field := range p.Fields {
-		h.names = append(h.names, field.Name)
+		names = append(names, field.Name)
+		fields = append(fields, field)
 	}
-	if err := h.bind(p.columns); err != nil {
-		return err
-	}
-	h.markGiven(p.columns.layout)
-	for i, position := range h.positions {
-		field, batch := p.Fields[i], p.columns.table.Batch
-		if position == unnamed {
-			return errors.New("a column has no name")
-		}
-		if position == unplaced || position >= 0 && p.columns.checked[position] || batch != nil && field.Nested() && batch.Flattens(field.Name, 0) {
-			p.oneByOne = true
-		}
-		if position < 0 {
-			continue
-		}
-		t := p.columns.schema[position].Type
-		if field.Nested() && batch == nil && t.Kind != typemap.JSON && t.Kind != typemap.String && !t.Kind.Nested() {
-			return fmt.Errorf("column %q is a list, map or struct: declare it as json, array, struct or table, not %s", field.Name, t)
-		}
-		field.ReadAs(t.Kind)
-		p.fields[position] = field
-	}
-	return nil
+	p.rows, err = newTypedRows(names, fields, layout)
+	return p, err
 }
 
 func (p *parquetReader) next() (*block.Block, error) {
@@ -105,22 +78,73 @@ func (p *parquetReader) next() (*block.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.oneByOne {
-		p.rows.FillColumns(p.fields, rows)
-		return p.rows, nil
-	}
-	p.rows.Reset()
-	for row := range rows {
-		p.rows.AddOrSetAside(p.inferredRow(row))
-	}
-	return p.rows, nil
+	return p.rows.fill(rows), nil
 }
 
-func (p *parquetReader) inferredRow(index int) (row typemap.Row, bad *typemap.RowError) {
+// typedField is a column of a Parquet file, or of one of its records. Its methods are as in [parquetread.Field].
+type typedField interface {
+	block.Column
+	Nested() bool
+	ReadAs(typemap.Kind)
+}
+
+// typedRows puts the values of such fields in a layout's columns.
+type typedRows struct {
+	columns *columns
+	names   []string
+	fields  []typedField
+	// placed has the fields in the schema's order, and nil where the file has none. It is not used if rows go one by one.
+	placed   []block.Column
+	oneByOne bool
+	block    *block.Block
+}
+
+func newTypedRows(names []string, fields []typedField, l *layout) (*typedRows, error) {
+	p := &typedRows{columns: l.columns(), names: names, fields: fields, placed: make([]block.Column, len(l.schema)), block: l.table.NewBlock(l.schema)}
+	h := header{names: names, declared: len(names), named: len(names)}
+	if err := h.bind(p.columns); err != nil {
+		return nil, err
+	}
+	h.markGiven(l)
+	for i, position := range h.positions {
+		field, batch := fields[i], l.table.Batch
+		if position == unnamed {
+			return nil, errors.New("a column has no name")
+		}
+		if position == unplaced || position >= 0 && l.checked[position] || batch != nil && field.Nested() && batch.Flattens(names[i], 0) {
+			p.oneByOne = true
+		}
+		if position < 0 {
+			continue
+		}
+		t := l.schema[position].Type
+		if field.Nested() && batch == nil && t.Kind != typemap.JSON && t.Kind != typemap.String && !t.Kind.Nested() {
+			return nil, fmt.Errorf("column %q is a list, map or struct: declare it as json, array, struct or table, not %s", names[i], t)
+		}
+		field.ReadAs(t.Kind)
+		p.placed[position] = field
+	}
+	return p, nil
+}
+
+// fill returns a block of the fields' next rows, which is good until the next call.
+func (p *typedRows) fill(rows int) *block.Block {
+	if !p.oneByOne {
+		p.block.FillColumns(p.placed, rows)
+		return p.block
+	}
+	p.block.Reset()
+	for row := range rows {
+		p.block.AddOrSetAside(p.inferredRow(row))
+	}
+	return p.block
+}
+
+func (p *typedRows) inferredRow(index int) (row typemap.Row, bad *typemap.RowError) {
 	c := p.columns
 	row = make(typemap.Row, len(c.schema))
-	for _, field := range p.Fields {
-		eachFlattened(c.table.Batch, field.Name, field.Value(index), 0, func(name string, v typemap.Value) {
+	for i, field := range p.fields {
+		eachFlattened(c.table.Batch, p.names[i], field.Value(index), 0, func(name string, v typemap.Value) {
 			position, _ := c.find(name)
 			var err error
 			switch {
@@ -176,7 +200,7 @@ func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*inf
 			return []*infer.Survey{s}, err
 		}
 		file.Fields = slices.DeleteFunc(file.Fields, func(field *parquetread.Field) (settled bool) {
-			uniform := field.Uniform(batch.IsRoomy(field.Name))
+			uniform := field.Uniform(batch.IsRoomy(field.Name)) && !batch.HasLength(field.Name)
 			for row := 0; row < rows && !settled; row++ {
 				v := field.Value(row)
 				eachFlattened(batch, field.Name, v, 0, add)

@@ -2,64 +2,13 @@ package source
 
 import (
 	"bytes"
-	"cmp"
-	"context"
-	"database/sql"
 	"encoding/binary"
-	"errors"
 	"math"
-	"reflect"
 	"time"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/typemap"
 )
-
-// pgx's own rows give PostgreSQL's binary results with no value boxed or copied. They are reached
-// by reflection, so that a program that reads only files does not link a database driver.
-
-var errNotBinary = errors.New("the result is not in the binary format")
-
-// pgxRows is part of pgx.Rows.
-type pgxRows interface {
-	Next() bool
-	RawValues() [][]byte
-	Err() error
-	Close()
-}
-
-func isPgx(conn *sql.Conn) (is bool) {
-	_ = conn.Raw(func(driverConn any) error { // a broken connection fails its query
-		t := reflect.TypeOf(driverConn)
-		is = t.Kind() == reflect.Pointer && t.Elem().PkgPath() == "github.com/jackc/pgx/v5/stdlib" && t.Elem().Name() == "Conn"
-		return nil
-	})
-	return is
-}
-
-// queryPgx runs a query by stdlib.Conn.Conn().Query. It returns errNotBinary if the connection asks for text, as one behind PgBouncer may.
-func queryPgx(ctx context.Context, conn *sql.Conn, text string, args []any, read func(*binaryResult) error) error {
-	return conn.Raw(func(driverConn any) error {
-		native := reflect.ValueOf(driverConn).MethodByName("Conn").Call(nil)[0]
-		answer := native.MethodByName("Query").CallSlice([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(text), reflect.ValueOf(args)})
-		if err, failed := reflect.TypeAssert[error](answer[1]); failed {
-			return err
-		}
-		rows, _ := reflect.TypeAssert[pgxRows](answer[0])
-		defer rows.Close()
-		result := &binaryResult{rows: rows}
-		for _, description := range answer[0].MethodByName("FieldDescriptions").Call(nil)[0].Seq2() {
-			oid := pgType(description.FieldByName("DataTypeOID").Uint())
-			if !oid.isText() && (description.FieldByName("Format").Int() != 1 || oid.kind() == 0) {
-				return errNotBinary
-			}
-			result.types = append(result.types, oid)
-		}
-		err := read(result)
-		rows.Close()
-		return cmp.Or(rows.Err(), err)
-	})
-}
 
 // pgType is the OID of a built-in type. A page selects any other as text.
 type pgType uint32

@@ -18,17 +18,26 @@ func sendRecords(r io.Reader, opts *Options, out handover.Output) error {
 	if err := opts.validate(); err != nil {
 		return err
 	}
+	send := sendTextRecords
+	if opts.format() == Parquet {
+		send = sendParquetRecords
+	}
+	if err := send(r, opts, out); err != io.EOF { // not errors.Is: a dropped connection may wrap io.EOF
+		return err
+	}
+	return nil
+}
+
+func sendTextRecords(r io.Reader, opts *Options, out handover.Output) error {
 	file := &input{Reader: r}
 	lines, err := openLines(out.Context, file, opts)
-	if err == nil && opts.format() == CSV {
-		err = sendCSVRecords(file, lines, opts, out)
-	} else if err == nil {
-		err = sendJSONRecords(file, lines, opts, out)
+	switch {
+	case err != nil:
+		return err
+	case opts.format() == CSV:
+		return sendCSVRecords(file, lines, opts, out)
 	}
-	if err == io.EOF { // not errors.Is: a dropped connection may wrap io.EOF
-		return nil
-	}
-	return err
+	return sendJSONRecords(file, lines, opts, out)
 }
 
 // sendChunks gives out the records that are not blank, and counts them. At the file's end it returns a bare io.EOF.
@@ -78,6 +87,7 @@ func (d *textDecoder) Decode(r *record.Record) (*block.Block, error) {
 	if bad != nil {
 		d.rows.AddOrSetAside(nil, placed(bad, d.opts, r))
 	}
+	d.markLacking(d.rows)
 	return d.rows, nil
 }
 

@@ -18,8 +18,9 @@ import (
 // File returns the rows of the named file. Each iteration opens the file, reads
 // it from the start and closes it, also when the caller stops early.
 //
-// With a nil schema the columns are the table's: those that it declares, or that it infers. The iterator
-// must then be given straight to a load, as it must for the table's rules to rename or leave out fields.
+// With a nil schema the columns are the table's: those that it declares, or that it infers. A loop before the load
+// then gets rows that carry their fields' names, for [Field]. With a schema it gets rows of those columns,
+// which the table's rules have not renamed or left out: for that, see land.Table.Bind.
 func File(fsys fs.FS, name string, schema typemap.Schema, opts *Options) iter.Seq2[typemap.Row, error] {
 	options, schema := opts.named(name), slices.Clone(schema)
 	return func(yield func(typemap.Row, error) bool) {
@@ -73,6 +74,9 @@ type blockReader interface {
 
 // sendRows reads a whole file. It returns nil if the output wants no more.
 func sendRows(r io.Reader, schema typemap.Schema, opts *Options, out handover.Output) error {
+	if schema == nil && out.Schema == nil {
+		return sendRecords(r, opts, out)
+	}
 	layout, err := layoutFor(schema, opts, out.Table)
 	if err != nil {
 		return err
@@ -88,6 +92,7 @@ func sendRows(r io.Reader, schema typemap.Schema, opts *Options, out handover.Ou
 			break
 		}
 		b.NumberBadRows(opts.Name, rows)
+		layout.markLacking(b)
 		if rows += int64(b.Len); !out.Send(b) {
 			return nil
 		}
@@ -106,16 +111,13 @@ func layoutFor(schema typemap.Schema, opts *Options, table handover.Table) (*lay
 	if schema == nil || table.Inferred != nil {
 		schema = table.Schema
 	}
-	if schema == nil {
-		return nil, errors.New("schema: give one, or give the iterator straight to a load, with no loop between")
-	}
 	return newLayout(table.Rules.ForReading(schema, opts.format() != Parquet), opts, table), cmp.Or(opts.validate(), schema.Validate())
 }
 
 func newBlockReader(r io.Reader, layout *layout, out handover.Output) (blockReader, error) {
 	opts := layout.opts
 	if opts.format() == Parquet {
-		return newParquetReader(r, layout.columns(), out)
+		return newParquetReader(r, layout)
 	}
 	reader := &textReader{input: &input{Reader: r}, layout: layout, out: out}
 	lines, err := openLines(out.Context, reader.input, opts)

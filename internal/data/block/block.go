@@ -22,6 +22,8 @@ type Block struct {
 	Len     int
 	// Aside lists, in order, the rows of a source's block that its vectors could not hold. Their slots are NULL.
 	Aside []Aside
+	// Lacking has the columns for which a source has had no field so far. The source keeps it up.
+	Lacking []int
 	// Limit is when the block is full. The zero Limit is never reached.
 	Limit Limit
 	// Complete fills any derived columns. It runs on the goroutine that encodes the block, and may be nil.

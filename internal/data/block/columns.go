@@ -26,6 +26,9 @@ func (b *Block) FillColumns(columns []Column, rows int) {
 	b.Reset()
 	b.Reserve(rows)
 	b.Len = rows
+	if rows == 1 && b.fillOneRow(columns) {
+		return
+	}
 	refused := make([][]int, len(columns))
 	Each(len(columns), rows*len(columns) >= cellsWorthSharing, func(i int) {
 		refused[i] = b.Vectors[i].fill(columns[i], rows)
@@ -39,6 +42,16 @@ func (b *Block) FillColumns(columns []Column, rows int) {
 		}
 		b.Aside = append(b.Aside, aside)
 	}
+}
+
+// fillOneRow spares a source that gives single rows the cost of sharing. It reports whether every value fits.
+func (b *Block) fillOneRow(columns []Column) bool {
+	for i, column := range columns {
+		if b.Vectors[i].fill(column, 1) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // fill returns the rows whose values it could not take.

@@ -20,6 +20,8 @@ type Field[V any] struct {
 	Offset uintptr
 	Type   reflect.Type
 	Read   func(unsafe.Pointer) V
+	// Members are the fields of the struct inside a nested column, past any pointers and lists.
+	Members []Field[V]
 	// AsJSON is set for a wrapper, such as pgtype.Text, that a table of format 1 may hold as JSON. It reads it that way.
 	AsJSON func(unsafe.Pointer) V
 	// Corrected is true if a table of format 1 may hold other values in a column of the same type.

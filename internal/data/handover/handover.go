@@ -49,7 +49,7 @@ func (*introduction) Error() string { return "a source asks for blocks" }
 
 // Yield is what a load passes to an iterator.
 func (l *Load) Yield(row typemap.Row, err error) bool {
-	if asked, ok := err.(*introduction); ok { //nolint:errorlint // Only OutputOf makes one.
+	if asked, ok := err.(*introduction); ok { //nolint:errorlint // Only LoadOf makes one.
 		asked.load = l
 		return true
 	}
@@ -65,18 +65,27 @@ type Output struct {
 	load  *Load
 }
 
-// OutputOf returns the output for an iterator's yield function.
+// LoadOf returns the load whose [Load.Yield] a function is, or nil.
 //
-// An iterator's type has no place for a block, and a loop between the source and the load must see
-// each row. So blocks pass only if the function's code is that of [Load.Yield]. If that is
-// not recognised, the rows go one by one, with the same result.
-func OutputOf(yield func(typemap.Row, error) bool) Output {
+// An iterator's type has no place for a block, and a loop between the source and the load must see each row. So blocks
+// pass only if the function's code is that of Yield. Otherwise the rows go one by one, and a source with no schema of
+// its own gives records, which the load reads as the source would have.
+func LoadOf(yield func(typemap.Row, error) bool) *Load {
 	if reflect.ValueOf(yield).Pointer() != reflect.ValueOf(new(Load).Yield).Pointer() {
-		return Output{Context: context.Background(), yield: yield}
+		return nil
 	}
 	var asked introduction
 	yield(nil, &asked)
-	return Output{Context: asked.load.Context, Table: asked.load.Table, yield: yield, load: asked.load}
+	return asked.load
+}
+
+// OutputOf returns the output for an iterator's yield function.
+func OutputOf(yield func(typemap.Row, error) bool) Output {
+	load := LoadOf(yield)
+	if load == nil {
+		return Output{Context: context.Background(), yield: yield}
+	}
+	return Output{Context: load.Context, Table: load.Table, yield: yield, load: load}
 }
 
 // NewBlock returns an empty block for the source to fill. Required columns are left to the load, where a delete may lack them.

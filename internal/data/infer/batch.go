@@ -107,6 +107,11 @@ func (b *Batch) IsRoomy(field string) bool {
 	return t.Kind == 0 || t == wideDecimal()
 }
 
+// HasLength reports whether a field's column is a string of limited length, which any one value may outgrow.
+func (b *Batch) HasLength(field string) bool {
+	return b.known[rules.Fold(b.Rules.Name(field))].Length > 0
+}
+
 // Flattens reports whether an object at some depth becomes a column for each member. It is safe for concurrent use.
 func (b *Batch) Flattens(field string, depth int) bool {
 	if !b.Flatten || depth >= deepest || b.Rules.Drops(field) || b.Rules.Converts(field) {

@@ -30,10 +30,13 @@ func newField(n *node) *Field {
 
 // ReadAs names the kind of column that the values are for. An INT96 does not say whether it has a zone.
 func (f *Field) ReadAs(kind typemap.Kind) {
-	if f.flat != nil && f.flat.physical == format.Int96 && (kind == typemap.DateTime || kind == typemap.Date) {
+	if f.Zoneless() && (kind == typemap.DateTime || kind == typemap.Date) {
 		f.flat.kind = typemap.DateTime
 	}
 }
+
+// Zoneless reports whether the values are INT96s.
+func (f *Field) Zoneless() bool { return f.flat != nil && f.flat.physical == format.Int96 }
 
 // Nested reports whether the values are lists, maps or structs.
 func (f *Field) Nested() bool { return f.nested != nil }

@@ -226,6 +226,16 @@ func (p *Plan) Reject(bad typemap.RowError) *typemap.RowError {
 	return &bad
 }
 
+// Conceal is [Plan.Reject] for a bad row that has yet to reach the load. Its message and its text are then
+// safe to show, and its values stay those of an incoming row.
+func (p *Plan) Conceal(bad typemap.RowError) *typemap.RowError {
+	if p.Masks() {
+		safe := p.Reject(bad)
+		bad.Err, bad.Source = safe.Err, safe.Source
+	}
+	return &bad
+}
+
 func (p *Plan) quotesSecret(message string, row typemap.Row) bool {
 	for i, v := range row[:min(len(row), len(p.In))] {
 		if name := p.In[i].Name; !v.IsNull() && (p.Drops(name) || p.Hashes(name)) && strings.Contains(message, v.String()) {

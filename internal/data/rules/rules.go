@@ -54,6 +54,9 @@ func Compile(all []Rule, flatten bool) (*Set, error) {
 	return s, nil
 }
 
+// IgnoringAll returns the rules for a reading that wants no field but those that it declares.
+func IgnoringAll() *Set { return &Set{ignoreUndeclared: true} }
+
 func (s *Set) addName(r Rule) error {
 	s.snakeCase, s.ignoreUndeclared = s.snakeCase || r.SnakeCase, s.ignoreUndeclared || r.IgnoreUndeclared
 	switch {

@@ -2,7 +2,6 @@ package rowfeed
 
 import (
 	"context"
-	"iter"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
@@ -44,14 +43,18 @@ type Config struct {
 type Feeder[T any] struct {
 	Config
 	filler *block.Filler[T]
-	// current and yielded are what the source has just given. They are on the heap already, so that each row need not move there.
+	// current, yielded and block are what the source has just given. They are on the heap already, so that each row need not move there.
 	current T
 	yielded error
+	block   *block.Block
 	// currentRow points to current if T is typemap.Row, and is otherwise nil.
 	currentRow *typemap.Row
-	// take is takeCurrent, bound once.
-	take   func() error
-	values typemap.Row
+	// take and takeBlock add those. They are made once, for the guard.
+	take, takeBlock func() error
+	values          typemap.Row
+	lacking         lacking
+	// asRows takes the single rows of a block if T is a struct. It is made when first needed.
+	asRows *Feeder[typemap.Row]
 	// records has the table, as a source sees it.
 	records handover.Decoders
 	// ruled takes the rows once the rules have changed them. It is nil if none does.
@@ -64,6 +67,7 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	f := &Feeder[T]{Config: c, filler: block.NewFiller(encoder, plan.In)}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
+	f.takeBlock = func() error { return f.addBlock(f.block) }
 	f.records.Table = handover.Table{Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Stream: c.Stream}
 	if plan.ChangesRows() {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
@@ -94,48 +98,9 @@ func (f *Feeder[T]) Add(row T) error {
 }
 
 // Flush tells [Config.Lacks] what the rows given to [Feeder.Add] have lacked. [Feeder.ReadAll] does so itself.
-func (f *Feeder[T]) Flush() { f.records.Flush() }
-
-// ReadAll is as in [Reader].
-func (f *Feeder[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error {
-	if rows == nil {
-		return ErrNilIterator
-	}
-	var failure error
-	takeRow := func(row T, err error) bool {
-		if failure != nil {
-			return false
-		}
-		f.current = row
-		if err == nil && f.Guard == nil && f.currentRow == nil {
-			failure = f.addCurrent()
-		} else {
-			f.yielded = err
-			failure = f.guard(f.take)
-		}
-		return failure == nil
-	}
-	var current *block.Block
-	addBlock := func() error { return f.addBlock(current) }
-	load := handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: func(b *block.Block) bool {
-		if failure == nil {
-			current = b
-			failure = f.guard(addBlock)
-		}
-		return failure == nil
-	}}
-	if values, ok := any(rows).(iter.Seq2[typemap.Row, error]); ok {
-		load.TakeRow, _ = any(takeRow).(func(typemap.Row, error) bool)
-		values(load.Yield)
-	} else {
-		rows(takeRow)
-	}
-	result := failure
-	failure = errReturned
-	if result == nil {
-		f.Flush()
-	}
-	return result
+func (f *Feeder[T]) Flush() {
+	f.records.Flush()
+	f.lacking.report(f.Lacks)
 }
 
 func (f *Feeder[T]) takeCurrent() error {
@@ -146,6 +111,7 @@ func (f *Feeder[T]) takeCurrent() error {
 		if r := record.Of(*f.currentRow); r != nil {
 			return f.addRecord(r)
 		}
+		f.lacking.note(*f.currentRow)
 	}
 	return f.addCurrent()
 }
@@ -224,13 +190,23 @@ func (f *Feeder[T]) addBlock(b *block.Block) error {
 	return context.Cause(f.Context)
 }
 
-// addValues adds one row of a block. T is then typemap.Row.
+// addValues adds one row of a block.
 func (f *Feeder[T]) addValues(row typemap.Row, err error) error {
 	if err != nil {
 		return f.addError(err)
 	}
-	*f.currentRow = row
-	return f.addCurrent()
+	if f.currentRow != nil {
+		*f.currentRow = row
+		return f.addCurrent()
+	}
+	if f.asRows == nil {
+		encoder, err := typemap.NewEncoder[typemap.Row](f.Intake.Opts.Rules.In)
+		if err != nil {
+			return err
+		}
+		f.asRows = NewFeeder(f.Config, encoder)
+	}
+	return f.asRows.addValues(row, nil)
 }
 
 func (f *Feeder[T]) added(err error) error {

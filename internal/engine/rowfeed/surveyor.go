@@ -14,7 +14,7 @@ import (
 )
 
 var errNoNames = errors.New("a table that infers its columns needs rows that carry their fields' names: " +
-	"take them from Table.Read, or from source.File, source.Read or source.Maps with a nil schema, and change them with source.Set")
+	"take them from Table.Read, or from source.File, source.Read or source.Maps with a nil schema, and change them with a source.Field")
 
 // Surveyor takes the sources of a first pass. T is typemap.Row, as it is for any table that infers its columns.
 type Surveyor[T any] struct {

@@ -92,7 +92,7 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 			return err
 		}
 		if sent == 0 && batch.NumRows() > 0 {
-			reportLacking(bound, out)
+			reportLacking(bound, b, out)
 		}
 		for from := 0; from < int(batch.NumRows()); from += b.Len {
 			for i, c := range bound {
@@ -111,11 +111,14 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 	return reader.Err()
 }
 
-func reportLacking(columns []*column, out handover.Output) {
+func reportLacking(columns []*column, b *block.Block, out handover.Output) {
 	for i, c := range columns {
-		if c == nil && out.Lacks != nil {
-			out.Lacks([]int{i})
+		if c == nil {
+			b.Lacking = append(b.Lacking, i)
 		}
+	}
+	if b.Lacking != nil && out.Lacks != nil {
+		out.Lacks(b.Lacking)
 	}
 }
 

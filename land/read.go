@@ -1,0 +1,34 @@
+package land
+
+import (
+	"io"
+	"iter"
+
+	"github.com/landfall/landfall/internal/engine/rowfeed"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Read returns the rows of a CSV, JSON or Parquet file as the table's own, for a load or for a loop before one:
+//
+//	for payment, err := range payments.Read(file, nil) { ... }
+//
+// It is [Table.Bind] of [source.Read], and like that works once, and does not close the reader.
+func (t *Table[T]) Read(r io.Reader, opts *source.Options) iter.Seq2[T, error] {
+	return t.Bind(source.Read(r, nil, opts))
+}
+
+// Bind reads a source, such as [source.File] or [source.Maps] with a nil schema, by the table's columns and rules.
+// A loop between it and a load changes only the speed. A dropped field is not read, and the other rules
+// change values later, in the load. A bad row's error shows no masked value.
+//
+// A struct takes each value exactly, or the row is a bad one. So a field that may be NULL or missing, as one
+// that the loop fills, needs a type that has a NULL, such as a pointer. A [typemap.Row] has the columns of
+// [Table.Schema]. If the table infers its columns, each row carries its fields' names: see [source.Field].
+func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error]) iter.Seq2[T, error] {
+	columns := t.table.Columns
+	if named, ok := any(rows).(iter.Seq2[T, error]); ok && columns.Infer != nil { // no column is known until the last row has been seen
+		return named
+	}
+	return rowfeed.Bind(rows, t.encoder, columns.Rules, t.table.Settings.Spec.Dialect)
+}

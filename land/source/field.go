@@ -1,0 +1,184 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/landfall/landfall/internal/data/gostruct"
+	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Field gets and sets one field of rows that carry their fields' names, as those of [File], [Read] and [Maps]
+// do when the schema is nil and a loop takes them. It is safe for concurrent use.
+//
+// Its errors quote no value. A [*typemap.RowError] is a bad row, to be yielded in the row's place.
+type Field[T any] struct {
+	name    string
+	column  typemap.Type
+	encode  func(T) typemap.Value
+	decode  func(typemap.Value) (T, *typemap.RowError)
+	invalid error
+}
+
+// NewField takes the source's name for a field, in any case: rules apply later, in the load.
+// T is any type that a row struct's field may have.
+func NewField[T any](name string) Field[T] {
+	type anyHolder struct{ Value T }
+	type decimalHolder struct {
+		Value T `land:",decimal(76,38)"`
+	}
+	f := Field[T]{name: name}
+	f.invalid = useHolder(&f, func(h *anyHolder) *T { return &h.Value })
+	if f.invalid != nil && useHolder(&f, func(h *decimalHolder) *T { return &h.Value }) == nil {
+		f.invalid = nil
+	}
+	if name == "" {
+		f.invalid = errors.New("it needs a name")
+	}
+	return f
+}
+
+// useHolder converts a field's values as those of the one field of a struct H.
+func useHolder[T, H any](f *Field[T], held func(*H) *T) error {
+	encoder, err := typemap.NewEncoder[H](nil)
+	if err != nil {
+		return err
+	}
+	decoder := gostruct.NewDecoder(encoder, nil)
+	f.column = encoder.Schema()[0].Type
+	f.encode = func(value T) typemap.Value {
+		var holder H
+		*held(&holder) = value
+		row, _ := encoder.Append(nil, &holder) // only a nil pointer fails
+		return row[0]
+	}
+	f.decode = func(v typemap.Value) (T, *typemap.RowError) {
+		var holder H
+		if bad := decoder.Decode(&holder, typemap.Row{v}); bad != nil {
+			return *new(T), bad
+		}
+		return *held(&holder), nil
+	}
+	return nil
+}
+
+// origin is what a [Field] needs of a record's origin. An error that is a bad row has yet to be given its place.
+type origin interface {
+	options() *Options
+	// get returns NULL for a field that the record lacks, and errUnfit for one that is not of the type.
+	get(r *record.Record, name string, t typemap.Type) (typemap.Value, error)
+	// set changes a copy of a record, and leaves alone what that shares with the original.
+	set(r *record.Record, name string, v typemap.Value) error
+}
+
+var errUnfit = errors.New("the value does not fit")
+
+// Get reads the field as a column of T's type would take it, under the source's options. A value that T
+// cannot hold exactly is a bad row. So is one that is NULL or missing, unless T has a NULL, as a pointer does.
+func (f Field[T]) Get(row typemap.Row) (T, error) {
+	var zero T
+	r, from, err := f.recordOf(row)
+	if err != nil {
+		return zero, err
+	}
+	v, err := from.get(r, f.name, f.column)
+	if errors.Is(err, errUnfit) {
+		err = f.badValue(fmt.Errorf("the value is no %s, or not written as the source's options say", f.column.Kind))
+	}
+	if err != nil {
+		return zero, inPlace(err, from, r)
+	}
+	if v.Kind() == typemap.Decimal { // without the zeros that the widest type has added
+		v = typemap.DecimalValue(decimal.RequireFromString(v.Decimal().String()))
+	}
+	value, bad := f.decode(v)
+	if bad != nil {
+		bad.Column, bad.Values = f.name, nil
+		return zero, inPlace(bad, from, r)
+	}
+	return value, nil
+}
+
+// Set returns the row as if the source had had the value, in this field or in a new one after its last.
+// It leaves the given row alone. A value that the source's options cannot spell exactly is a bad row.
+func (f Field[T]) Set(row typemap.Row, value T) (typemap.Row, error) {
+	r, from, err := f.recordOf(row)
+	if err != nil {
+		return nil, err
+	}
+	v := f.encode(value)
+	if v.IsUnchanged() {
+		return row, nil
+	}
+	changed := new(*r)
+	err = errUnfit
+	if isWellFormed(v) {
+		err = from.set(changed, f.name, v)
+	}
+	if errors.Is(err, errUnfit) {
+		err = f.badValue(errors.New("the new value is invalid, or would not stay as it is under the source's options, such as a layout or Nulls"))
+	}
+	if err != nil {
+		return nil, inPlace(err, from, r)
+	}
+	return changed.Row(), nil
+}
+
+// isWellFormed is false for 30 February, and for broken JSON, which could spill into a record's other fields.
+func isWellFormed(v typemap.Value) bool {
+	if v.Kind() == typemap.JSON {
+		_, err := typemap.Type{Kind: typemap.JSON}.Fit(v)
+		return err == nil
+	}
+	return v.Kind() <= typemap.Table
+}
+
+func (f Field[T]) recordOf(row typemap.Row) (*record.Record, origin, error) {
+	if f.invalid != nil {
+		return nil, nil, fmt.Errorf("field %q: %w", f.name, f.invalid)
+	}
+	if f.decode == nil {
+		return nil, nil, errors.New("make a field with source.NewField")
+	}
+	if r := record.Of(row); r != nil {
+		if from, ok := r.Origin.(origin); ok {
+			return r, from, nil
+		}
+	}
+	return nil, nil, fmt.Errorf("field %q: the row carries no names: take it from source.File, source.Read or source.Maps with a nil schema, "+
+		"or find the column with Schema.Index", f.name)
+}
+
+func (f Field[T]) badValue(cause error) error {
+	return &typemap.RowError{Column: f.name, Code: typemap.CodeValue, Err: rules.Harmless{Err: cause}}
+}
+
+// inPlace gives an error the place of its record.
+func inPlace(err error, from origin, r *record.Record) error {
+	if bad := rules.BadRow(err); bad != nil {
+		return placed(inRecord(bad, r.Text), from.options(), r)
+	}
+	return fatal(from.options().Name, atLine(r.Line, err))
+}
+
+// unfit hides why a value was refused, as that may quote a masked one.
+func unfit(v typemap.Value, err error) (typemap.Value, error) {
+	if err != nil {
+		return typemap.Value{}, errUnfit
+	}
+	return v, nil
+}
+
+func indexOfName(names []string, name string) int {
+	for i, other := range names {
+		if strings.EqualFold(other, name) {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,155 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/typemap"
+)
+
+// parquetOrigin is the origin of the records of a Parquet file.
+type parquetOrigin struct {
+	opts   *Options
+	names  []string
+	shapes []fieldShape
+	// wider has the origins of records to which a field was added, by its name.
+	wider sync.Map
+}
+
+// fieldShape is what a file's schema says of a field, and its values do not.
+type fieldShape struct{ nested, zoneless bool }
+
+func sendParquetRecords(r io.Reader, opts *Options, out handover.Output) error {
+	var file parquetFile
+	defer file.close()
+	if err := file.open(r); err != nil {
+		return err
+	}
+	o := &parquetOrigin{opts: opts}
+	for _, field := range file.Fields {
+		o.names = append(o.names, field.Name)
+		o.shapes = append(o.shapes, fieldShape{nested: field.Nested(), zoneless: field.Zoneless()})
+	}
+	for number := int64(0); ; {
+		rows, err := file.Next()
+		if err = cmp.Or(err, context.Cause(out.Context)); err != nil {
+			return err
+		}
+		for row := range rows {
+			number++
+			values := make(typemap.Row, len(file.Fields))
+			for i, field := range file.Fields {
+				values[i] = field.Value(row)
+			}
+			if !out.SendRecord(&record.Record{Origin: o, Values: values, Number: number}) {
+				return nil
+			}
+		}
+	}
+}
+
+func (o *parquetOrigin) options() *Options { return o.opts }
+
+func (*parquetOrigin) HasHeader() bool { return true }
+
+func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
+	for i, name := range o.names {
+		if !o.shapes[i].nested || !batch.Flattens(name, 0) {
+			survey.Field(name)
+		}
+	}
+	add := func(name string, v typemap.Value) { survey.Add(survey.Field(name), v) }
+	return func(r *record.Record) {
+		for i, v := range r.Values {
+			eachFlattened(batch, o.names[i], v, 0, add)
+		}
+	}, nil
+}
+
+func (o *parquetOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
+	layout, err := layoutFor(nil, o.opts, table)
+	if err != nil {
+		return nil, fatal(o.opts.Name, err)
+	}
+	d := &parquetDecoder{layout: layout}
+	fields := make([]typedField, len(o.names))
+	for i, shape := range o.shapes {
+		fields[i] = &recordField{values: &d.values, index: i, fieldShape: shape}
+	}
+	if d.rows, err = newTypedRows(o.names, fields, layout); err != nil {
+		return nil, fatal(o.opts.Name, err)
+	}
+	return d, nil
+}
+
+type parquetDecoder struct {
+	*layout
+	rows   *typedRows
+	values typemap.Row
+}
+
+func (d *parquetDecoder) Decode(r *record.Record) (*block.Block, error) {
+	d.values = r.Values
+	b := d.rows.fill(1)
+	b.NumberBadRows(d.opts.Name, r.Number-1)
+	d.markLacking(b)
+	return b, nil
+}
+
+// recordField is one field of the record that is being decoded, as a column of one row.
+type recordField struct {
+	values *typemap.Row
+	index  int
+	fieldShape
+	kind typemap.Kind
+}
+
+func (f *recordField) Nested() bool                 { return f.nested }
+func (f *recordField) ReadAs(kind typemap.Kind)     { f.kind = kind }
+func (*recordField) CopyTo(*block.Vector, int) bool { return false }
+
+func (f *recordField) Value(int) typemap.Value {
+	v := (*f.values)[f.index]
+	if f.zoneless && v.Kind() == typemap.Timestamp && (f.kind == typemap.DateTime || f.kind == typemap.Date) {
+		return block.InstantValue(typemap.DateTime, v.Time())
+	}
+	return v
+}
+
+func (o *parquetOrigin) get(r *record.Record, name string, t typemap.Type) (typemap.Value, error) {
+	i := indexOfName(o.names, name)
+	if i < 0 {
+		return typemap.Value{}, nil
+	}
+	field := recordField{values: &r.Values, index: i, fieldShape: o.shapes[i], kind: t.Kind}
+	return unfit(block.Coerce(t, field.Value(0)))
+}
+
+func (o *parquetOrigin) set(r *record.Record, name string, v typemap.Value) error {
+	i := indexOfName(o.names, name)
+	r.Values = slices.Clone(r.Values)
+	if i < 0 {
+		r.Values = append(r.Values, v)
+		r.Origin = o.with(name)
+	} else {
+		r.Values[i] = v
+	}
+	return nil
+}
+
+// with returns the origin of records that have one more field.
+func (o *parquetOrigin) with(name string) any {
+	wider, ok := o.wider.Load(name)
+	if !ok {
+		names, shapes := append(slices.Clip(o.names), name), append(slices.Clip(o.shapes), fieldShape{})
+		wider, _ = o.wider.LoadOrStore(name, &parquetOrigin{opts: o.opts, names: names, shapes: shapes})
+	}
+	return wider
+}
