@@ -151,3 +151,11 @@ func TestGolden(t *testing.T) {
 		}
 	}
 }
+
+func TestARawBatchNeedsItsTime(t *testing.T) {
+	b, batch, _ := fixture{spec: merge.Spec{Mode: merge.Raw{}}}.build(typemap.DuckDB)
+	batch.Now = time.Time{}
+	if _, err := b.Apply(batch); err == nil {
+		t.Error("rows would be stamped with the year 1")
+	}
+}

@@ -32,6 +32,10 @@ type table struct {
 	tombstones *bool
 }
 
+func specOf(schema string, mode merge.Mode) merge.Spec {
+	return merge.Spec{Dialect: typemap.DuckDB, Target: merge.Name{Table: "t"}, Schema: must(typemap.ParseSchema(schema)), Mode: mode}
+}
+
 func newTable(t testing.TB, spec merge.Spec) table {
 	spec.Dialect, spec.Target = typemap.DuckDB, merge.Name{Table: "t"}
 	x := table{TB: t, db: openDuckDB(t), spec: spec, tombstones: new(false)}

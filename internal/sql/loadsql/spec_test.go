@@ -1,4 +1,4 @@
-package merge_test
+package loadsql_test
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package merge_test
+package shape_test
 
 import (
 	"encoding/json"
@@ -57,4 +57,11 @@ func TestPlainRowsAreStagedAsSingleOnesAre(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }

@@ -1,4 +1,4 @@
-package merge_test
+package loadsql_test
 
 import (
 	"encoding/json"
@@ -185,12 +185,4 @@ func Example_apply() {
 	// WHEN NOT MATCHED THEN
 	//   INSERT ("ID", "STATUS", "VERSION")
 	//   VALUES (_s."ID", _s."STATUS", _s."VERSION")
-}
-
-func TestARawBatchNeedsItsTime(t *testing.T) {
-	b, batch, _ := fixture{spec: merge.Spec{Mode: merge.Raw{}}}.build(typemap.DuckDB)
-	batch.Now = time.Time{}
-	if _, err := b.Apply(batch); err == nil {
-		t.Error("rows would be stamped with the year 1")
-	}
 }
