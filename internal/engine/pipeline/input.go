@@ -43,8 +43,18 @@ func InputOf[T any](l *Load, table *Table, encoder *typemap.Encoder[T]) *Input[T
 	}
 	config := l.feedConfig(in.table)
 	config.Sharing = l.sharing(in.table)
-	in.reader = rowfeed.NewFeeder(config, encoder)
+	feeder := rowfeed.NewFeeder(config, encoder)
+	in.reader = feeder
+	l.stager.tables[in.table].replaceFlush(feeder.Flush)
 	return in
+}
+
+// replaceFlush warns of the columns that the rows pushed to the table's last input have lacked. The next may be nil.
+func (t *tableStager) replaceFlush(next func()) {
+	if t.flush != nil {
+		t.flush()
+	}
+	t.flush = next
 }
 
 // Read takes all that a source gives from where the job starts.

@@ -190,6 +190,9 @@ func (l *Load) Finish(ending Ending) Report {
 	}
 	l.stopReading(nil)
 	if l.TakesRows() {
+		for _, t := range l.stager.tables {
+			t.replaceFlush(nil)
+		}
 		l.stopReading(l.resolveSurveys())
 		l.stager.warnOfNoCheckpoints()
 	}

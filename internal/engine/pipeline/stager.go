@@ -32,7 +32,7 @@ type stager struct {
 
 // tableStager is one table's share of a stager.
 type tableStager struct {
-	job Job
+	job   Job
 	// blame marks an error as this table's.
 	blame func(error) error
 	// described is the target as it was when the job was made, or nil.
@@ -40,6 +40,8 @@ type tableStager struct {
 	// intake is nil until the table's columns are known, and files from the last cut on.
 	intake *intake.Intake
 	files  *intake.Files
+	// flush is [rowfeed.Feeder.Flush] of the latest input, or nil.
+	flush func()
 
 	// columns is what inference starts from. It is nil if the columns are declared.
 	columns *infer.Table

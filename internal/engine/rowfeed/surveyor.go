@@ -49,13 +49,16 @@ func (s Surveyor[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) erro
 	if values == nil {
 		return ErrNilIterator
 	}
-	var failure error
+	var current typemap.Row
+	var yielded, failure error
+	take := func() error { return s.take(current, yielded) }
 	load := handover.Load{Context: ctx, Table: handover.Table{Stream: s.Stream}}
 	load.TakeRow = func(row typemap.Row, err error) bool {
 		if failure == nil {
-			failure = s.guard(func() error { return s.take(row, err) })
+			current, yielded = row, err
+			failure = s.guard(take)
 		}
-		if failure == nil && s.Guard == nil { // a guard decides for itself where the source stops
+		if failure == nil && !s.Stream { // a stream's guard decides where its source stops
 			failure = context.Cause(ctx)
 		}
 		return failure == nil

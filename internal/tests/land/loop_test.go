@@ -369,3 +369,19 @@ func TestRowsWithoutNamesAreToldTheWay(t *testing.T) {
 	_, err = must(land.NewTable[typemap.Row](wh, "b", renaming)).Load(t.Context(), looped("no\n1"), nil)
 	wantErrorText(t, err, "rules need Table.Read")
 }
+
+func TestPushedRowsWarnOfAColumnThatTheirFileLacks(t *testing.T) {
+	opts := land.Options{Mode: merge.Upsert{Key: []string{"id"}}, Schema: must(typemap.ParseSchema("id:int64,note:string"))}
+	table := must(land.NewTable[typemap.Row](inMemory(t), "t", opts))
+	file := fileNamed("a.csv", "id\n1", nil)
+	must(table.Load(t.Context(), file, nil))
+	for _, rows := range []rowSource{file, table.Bind(file)} {
+		batch := must(table.Begin(t.Context(), nil))
+		for row, err := range rows {
+			must(0, batch.Add(must(row, err)))
+		}
+		if res := must(batch.Commit()); len(res.Warnings) != 1 || !strings.Contains(res.Warnings[0], `lacks the column "note"`) {
+			t.Errorf("got %q", res.Warnings)
+		}
+	}
+}
