@@ -52,7 +52,7 @@ type Load struct {
 	Backfill bool
 	// Sharded is true if its rows were read from the watermark, whether or not it moves that.
 	Sharded bool
-	// Commutes and Idempotent are as in [loadsql.Layout].
+	// Commutes and Idempotent are as in [tabledef.Layout].
 	Commutes, Idempotent bool
 	// Removes is true if it takes away stored rows for not being in the batch.
 	Removes bool

@@ -22,12 +22,12 @@ type fact struct {
 	leaks []string
 }
 
+// factKind is zero for a plain declaration.
 type factKind int
 
 const (
-	declaration factKind = iota
 	// inherent is a member that programs use without naming it, such as an embedded field.
-	inherent
+	inherent factKind = iota + 1
 	comparability
 )
 
