@@ -69,6 +69,7 @@ func TestPostgreSQL(t *testing.T) {
 	s.run("a seed and its key", (*server).checkSeedKeys)
 	s.run("a dropped column that does not fit", (*server).checkDroppedColumn)
 	s.run("key ranges on many connections", (*server).checkConnections)
+	s.run("pages in the binary format", (*server).checkBinary)
 	s.run("other connections see other rows", (*server).checkSessions)
 	s.run("a loop that needs the pool", (*server).checkLookUps)
 }
