@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/internal/e2e/stress"
+	"github.com/landfall/landfall/internal/tests/suite"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/bigquery"
 	"github.com/landfall/landfall/land/landtest/conformance"
 )
 
 func runSuite(t *testing.T, opts bigquery.Options, otherDataset string, topics ...string) {
-	conformance.Run(t, conformance.Options{
+	stress.Conformance(t, conformance.Options{
 		// Each write path takes every mode once, from seeds of its own.
 		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.StorageWrite],
 		Open:        func(t *testing.T) land.Warehouse { return open(t, opts) },
@@ -30,7 +31,7 @@ func TestConformanceUnderADefaultCollationAndExpiry(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	f.double.Unmetered, f.opts.Dataset = true, "awkward"
-	conformance.Run(t, conformance.Options{
+	suite.Run(t, suite.Options{
 		Topics: []string{"Exact", "Columns", "Contracts", "Deletes", "Once", "Rejects"},
 		Open:   func(t *testing.T) land.Warehouse { return open(t, f.opts) },
 	})
@@ -44,9 +45,6 @@ func TestConformanceWithStorageWrite(t *testing.T) {
 	f.opts.StorageWrite, f.opts.StagingURL = true, ""
 	// These topics turn on how the staging tables are filled. The full fault run takes all.
 	topics := []string{"Append", "Audit", "BadInput", "Children", "Costed", "Exact", "Faults", "Names", "Nested", "Property", "Raw", "Rejects", "Resume", "Shards", "Staged"}
-	if stress.Size(0, 1) == 1 {
-		topics = nil
-	}
 	runSuite(t, f.opts, "other", topics...)
 	f.wantNoStagingTable()
 	for _, j := range f.double.Jobs() {

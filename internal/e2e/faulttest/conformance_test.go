@@ -7,5 +7,5 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	suite.Run(t, suite.Options{Open: openForStress, OtherSchema: "other"})
+	suite.RunAndCheckShapes(t, suite.Options{Open: openForStress, OtherSchema: "other"})
 }

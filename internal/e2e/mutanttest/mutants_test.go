@@ -99,7 +99,7 @@ func TestEachMutantIsCaught(t *testing.T) {
 			_, overlay := m.apply(t, library)
 			test := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-failfast", "-overlay", overlay,
 				"-run", "TestStress//"+m.caughtBy, "../faulttest")
-			test.Env = append(os.Environ(), "LANDFALL_FAULTS=", "LANDFALL_SEED=")
+			test.Env = append(os.Environ(), "LANDFALL_FAULTS=", "LANDFALL_SEED=", "LANDFALL_SHARE=")
 			output, _ := test.CombinedOutput() // it is meant to fail
 			caught := regexp.MustCompile(`--- FAIL: .*/(seed_\d+)`).FindSubmatch(output)
 			if caught == nil {

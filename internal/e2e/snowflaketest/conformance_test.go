@@ -8,6 +8,7 @@ import (
 	"github.com/landfall/landfall/internal/e2e/sfdouble"
 	"github.com/landfall/landfall/internal/e2e/stress"
 	"github.com/landfall/landfall/internal/tests/storetest"
+	"github.com/landfall/landfall/internal/tests/suite"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/landtest/conformance"
@@ -18,7 +19,7 @@ import (
 
 func runSuite(t *testing.T, opts snowflake.Options, otherSchema string, topics ...string) {
 	shared := open(t, opts)
-	conformance.Run(t, conformance.Options{
+	stress.Conformance(t, conformance.Options{
 		Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema, Topics: topics,
 		// Each kind of stage takes every mode once, from seeds of its own.
 		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.Store != nil],
@@ -44,9 +45,6 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 		"Append", "Audit", "BadInput", "Contracts", "Costed", "Exact", "History", "Names",
 		"Pruning", "Raw", "Reconcile", "Replace", "Resume", "Retention", "Shards", "Staged", "Watermarks",
 	}
-	if stress.Size(0, 1) == 1 {
-		topics = nil
-	}
 	runSuite(t, f.opts, sfdouble.OtherSchema, topics...)
 	f.wantNoStagingTable()
 }
@@ -55,7 +53,7 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 func TestConformanceOnAnAwkwardAccount(t *testing.T) {
 	t.Parallel()
 	wh := open(t, startAwkward(t).opts)
-	conformance.Run(t, conformance.Options{
+	suite.Run(t, suite.Options{
 		Topics: []string{"Exact", "Contracts", "Deletes", "Rejects", "Watermarks"},
 		Open:   func(*testing.T) land.Warehouse { return wh },
 	})
@@ -71,7 +69,12 @@ func TestLive(t *testing.T) {
 	if opts.DSN == "" {
 		t.Skip("NOT RUN: LANDFALL_SNOWFLAKE_DSN names no real account")
 	}
-	t.Run("conformance", func(t *testing.T) { runSuite(t, opts, os.Getenv("LANDFALL_SNOWFLAKE_OTHER_SCHEMA")) })
+	t.Run("conformance", func(t *testing.T) {
+		shared := open(t, opts)
+		suite.Run(t, suite.Options{
+			Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: os.Getenv("LANDFALL_SNOWFLAKE_OTHER_SCHEMA"), PropertyRuns: 17,
+		})
+	})
 	t.Run("costs", func(t *testing.T) { checkCosts(&fixture{T: t, opts: opts}) })
 	t.Run("changes", func(t *testing.T) { checkChanges(&fixture{T: t, opts: opts}) })
 	t.Run("files", func(t *testing.T) { checkRefusedRows(&fixture{T: t, opts: opts}) })

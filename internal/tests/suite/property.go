@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-const defaultPropertyRuns = 34
+const (
+	propertyTopic       = "Property"
+	defaultPropertyRuns = 34
+)
 
 func propertyTests(firstSeed, runs int) topic {
 	tests := topic{}

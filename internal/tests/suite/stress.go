@@ -30,6 +30,8 @@ type StressOptions struct {
 	// Seed is that of the first sweep, schedule and life; each next one adds 1. To repeat one,
 	// give the seed in its test's name.
 	Seed int
+	// Shares, if set, cuts the run into so many parts of about one size. Only part number Share is run, counting from 0.
+	Share, Shares int
 }
 
 // StressCounts is what [Stress] did and found.
@@ -60,12 +62,17 @@ const schedulesPerWarehouse, livesPerWarehouse = 20, 5
 // each table with a model. It takes far longer than [Run].
 func Stress(t *testing.T, opts StressOptions) StressCounts {
 	t.Helper()
-	if opts.Open == nil || min(opts.Sweeps, opts.Schedules, opts.Lives, opts.Seed) < 0 {
+	if opts.Open == nil || min(opts.Sweeps, opts.Schedules, opts.Lives, opts.Seed, opts.Share, opts.Shares) < 0 {
 		t.Fatal("suite: give Open, and no negative number")
 	}
 	var score scoreboard
 	var tally life.Tally
+	started := 0
 	parallel := func(t *testing.T, name string, test func(env)) {
+		started++
+		if opts.Shares > 0 && started%opts.Shares != opts.Share {
+			return
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(env{T: t, warehouse: opts.Open(t)})

@@ -1,9 +1,12 @@
 // Package suite checks the promises of package land on any warehouse, with exact counts and exact table contents.
 // Each topic has a file. They share one environment: env is a test and its warehouse, target a table under
 // test, and outcome how a call ended.
+//
+// DuckDB runs every test. driver.go picks those that a driver must pass, which are package conformance.
 package suite
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -22,13 +25,17 @@ type Options struct {
 // topic is a group of tests, each named for the behaviour that it checks.
 type topic map[string]func(env)
 
-// Run runs the suite as subtests of t, and returns when they have ended.
+// testName is a test's place in the suite.
+type testName struct{ topic, name string }
+
+// Run runs every test as a subtest of t, and returns when they have ended.
 func Run(t *testing.T, opts Options) {
 	t.Helper()
-	if opts.Open == nil || opts.PropertyRuns < 0 || opts.Seed < 0 {
-		t.Fatal("suite: give Open, and no negative PropertyRuns or Seed")
-	}
-	topics := map[string]topic{
+	run(t, opts, allTopics(opts))
+}
+
+func allTopics(opts Options) map[string]topic {
+	return map[string]topic{
 		"Append":      appendTests(),
 		"Audit":       auditTests(),
 		"Reconcile":   reconcileTests(),
@@ -60,7 +67,7 @@ func Run(t *testing.T, opts Options) {
 		"Names":       nameTests(opts.OtherSchema),
 		"Once":        onceTests(),
 		"Overlap":     overlapTests(),
-		"Property":    propertyTests(opts.Seed, opts.PropertyRuns),
+		propertyTopic: propertyTests(opts.Seed, opts.PropertyRuns),
 		"Pruning":     pruningTests(),
 		"Schema":      schemaTests(),
 		"Staged":      stagedTests(),
@@ -83,9 +90,16 @@ func Run(t *testing.T, opts Options) {
 		"Tombstones":  tombstoneTests(),
 		"Undo":        undoTests(),
 	}
+}
+
+func run(t *testing.T, opts Options, topics map[string]topic) {
+	t.Helper()
+	if opts.Open == nil || opts.PropertyRuns < 0 || opts.Seed < 0 {
+		t.Fatal("conformance: give Open, and no negative PropertyRuns or Seed")
+	}
 	for _, name := range opts.Topics {
 		if _, known := topics[name]; !known {
-			t.Fatalf("suite: there is no topic %q", name)
+			t.Fatalf("conformance: there is no topic %q, only %q", name, slices.Sorted(maps.Keys(topics)))
 		}
 	}
 	for name, tests := range sorted(topics) {

@@ -1,8 +1,9 @@
-// Package conformance is the suite that Landfall's own warehouses pass. Run it on a wrapper of one,
+// Package conformance is what a warehouse's driver must prove. Run it on a wrapper of one,
 // or on your own account. To test a pipeline, use package landtest instead.
 //
-// The suite checks the promises of package land through the driver's interfaces
-// alone, with exact counts and exact table contents. It imports no driver:
+// The suite checks exact values and names, transactions that are lost or overlap, staging, changes
+// of schema, and each shape of SQL that Landfall sends. It uses the driver's interfaces alone, with
+// exact counts and exact table contents, and imports no driver:
 //
 //	func TestConformance(t *testing.T) {
 //		conformance.Run(t, conformance.Options{Open: openWarehouse})
@@ -40,5 +41,5 @@ type Options struct {
 // Run runs the suite as subtests of t, and returns when they have ended.
 func Run(t *testing.T, opts Options) {
 	t.Helper()
-	suite.Run(t, suite.Options(opts))
+	suite.RunDriverTests(t, suite.Options(opts))
 }
