@@ -28,10 +28,11 @@ func (m Admin) Correct(ctx context.Context, rejects []Reject, rows iter.Seq2[typ
 	if err != nil {
 		return Result{}, err
 	}
-	t := &Table[typemap.Row]{table: m.table}
+	var encoder *typemap.Encoder[typemap.Row]
 	if declared := m.table.Columns.Declared; declared != nil {
-		t.encoder, _ = typemap.NewEncoder[typemap.Row](declared) // the table was made with it
+		encoder, _ = typemap.NewEncoder[typemap.Row](declared) // the table was made with it
 	}
+	t := newTable(m.table, encoder)
 	if !m.dryRun {
 		return resultOf(t.run(ctx, request, given(rows), pipeline.Commit))
 	}

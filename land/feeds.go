@@ -14,14 +14,14 @@ import (
 // A name is 1 to 100 bytes without a slash. A load's ID is stored, and returned, as "landfall.feed/NAME/ID",
 // and can be given in either form. Any fault in the name or a scope fails each call that follows.
 func (t *Table[T]) Feed(name string) *Table[T] {
-	return t.with(t.table.WithFeed(name))
+	return newTable(t.table.WithFeed(name), t.encoder)
 }
 
 // Where returns a feed that owns a scope: the rows in which a column has one of some values, given as
 // text. Any other row is a bad row, and the feed's snapshots, replaces and overwrites touch no other.
 // The column is a string, an int64 or a date, and in the key if there is one. Call it again for another column.
 func (t *Table[T]) Where(column string, values ...string) *Table[T] {
-	return t.with(t.table.WithScope(column, values))
+	return newTable(t.table.WithScope(column, values), t.encoder)
 }
 
 // Marks returns the stored marks that [watermark.Moved] has named. One that has never moved is absent.

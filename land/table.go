@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -21,28 +22,41 @@ import (
 type Table[T any] struct {
 	table   *pipeline.Table
 	encoder *typemap.Encoder[T]
+	sealedShare[T]
+}
+
+// sealedShare lets this module's other packages run the table in the pipeline.
+type sealedShare[T any] = sealed.Box[func(pipeline.Source[T]) pipeline.Share]
+
+func newTable[T any](table *pipeline.Table, encoder *typemap.Encoder[T]) *Table[T] {
+	t := &Table[T]{table: table, encoder: encoder}
+	t.sealedShare = sealed.Seal(t.share)
+	return t
 }
 
 // NewTable checks the options and compiles T's encoder. It does not touch the
 // warehouse: the first load creates the table. The name is "table",
 // "schema.table" or "catalog.schema.table".
 func NewTable[T any](warehouse Warehouse, name string, opts Options) (_ *Table[T], err error) {
-	t, earlier := new(Table[T]), earlierFields{}
+	var encoder *typemap.Encoder[T]
+	var earlier earlierFields
 	switch _, isRow := any(*new(T)).(typemap.Row); {
 	case opts.Infer != nil && !isRow:
 		err = errors.New("a table that infers its columns has rows of type typemap.Row: for maps, use source.Maps")
 	case opts.Infer == nil || opts.Schema != nil:
-		if t.encoder, err = typemap.NewEncoder[T](opts.Schema); err == nil {
-			opts.Schema, earlier = t.encoder.Schema(), earlierFieldsOf(t.encoder)
+		if encoder, err = typemap.NewEncoder[T](opts.Schema); err == nil {
+			opts.Schema = encoder.Schema()
+			earlier = earlierFieldsOf(encoder)
 		}
 	}
+	var table *pipeline.Table
 	if err == nil {
-		t.table, err = compile(warehouse, name, opts, earlier)
+		table, err = compile(warehouse, name, opts, earlier)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("land %s: %w", name, err)
 	}
-	return t, nil
+	return newTable(table, encoder), nil
 }
 
 // Schema returns the columns of incoming rows, as a source should read them: before any rule, and without inferred ones.
@@ -118,7 +132,11 @@ func (t *Table[T]) LoadStaged(ctx context.Context, loadID string) (Result, error
 }
 
 func (t *Table[T]) run(ctx context.Context, request pipeline.Request, source pipeline.Source[T], ending pipeline.Ending) pipeline.Report {
-	return pipeline.Run(ctx, request, t.table, t.encoder, source, ending)
+	return pipeline.Run(ctx, request, ending, t.share(source))
+}
+
+func (t *Table[T]) share(source pipeline.Source[T]) pipeline.Share {
+	return pipeline.ShareOf(t.table, t.encoder, source)
 }
 
 func (extract Extract[T]) source() pipeline.Source[T] {
@@ -137,10 +155,8 @@ func given[T any](rows iter.Seq2[T, error]) pipeline.Source[T] {
 
 // AuditFailures returns the table with one change: a call that fails writes its audit record even without [Options.Audit],
 // so that [Admin.Status] can show it. Packages runner and cli use each table in this way.
-func (t *Table[T]) AuditFailures() *Table[T] { return t.with(t.table.WithFailuresAudited()) }
-
-func (t *Table[T]) with(table *pipeline.Table) *Table[T] {
-	return &Table[T]{table: table, encoder: t.encoder}
+func (t *Table[T]) AuditFailures() *Table[T] {
+	return newTable(t.table.WithFailuresAudited(), t.encoder)
 }
 
 // Watermark returns the stored watermark, which is zero before the first load.

@@ -82,8 +82,8 @@ func LoadStaged(ctx context.Context, loadID string, tables ...AnyTable) ([]Resul
 	if err != nil {
 		return nil, err
 	}
-	load := pipeline.Begin(ctx, pipeline.Request{Way: pipeline.WayLoadStaged, LoadID: loadID}, set...)
-	return resultsOf(load.Finish(pipeline.Commit))
+	request := pipeline.Request{Way: pipeline.WayLoadStaged, LoadID: loadID}
+	return resultsOf(pipeline.Begin(ctx, request, set...).Finish(pipeline.Commit))
 }
 
 // In returns the table's batch in a [Tx]. If the table was not given to [Begin], the Tx fails.

@@ -3,12 +3,14 @@ package pglog
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"time"
 
 	"github.com/jackc/pglogrepl"
 
-	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/internal/engine/pipeline"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -48,10 +50,8 @@ func (r *run) commit(ctx context.Context, position pglogrepl.LSN, b *batch, tabl
 		}
 	}
 	// The position goes last, so that after a crash the tables that lack the batch are given it again.
-	for _, group := range groups(append(shares, own), r.warehouse.Dialect()) {
-		if err := commitTogether(ctx, group, at); err != nil {
-			return err
-		}
+	if err := landShares(ctx, append(shares, own), at); err != nil {
+		return err
 	}
 	for _, s := range shares {
 		if s.landing.snapshot != nil {
@@ -119,55 +119,39 @@ func (r *run) prepareCopy(ctx context.Context, s *share) error {
 	return err
 }
 
-// groups parts the shares only where one transaction cannot take them all.
-func groups(shares []share, dialect typemap.Dialect) (all [][]share) {
-	limit, used := sqltext.Syntax{Dialect: dialect}.TablesPerTransaction(), 0
-	if dialect.Base() == typemap.Snowflake {
-		limit = 200 // its transaction is one statement, of at most 1 MB
-	}
+// landShares commits tables in order, in one transaction unless they are too many. A zero position leaves their watermarks as they are.
+func landShares(ctx context.Context, shares []share, position watermark.Mark) error {
+	var loads []pipeline.Share
 	for _, s := range shares {
-		tables := 2 // with its ledger
-		if s.landing != nil && s.landing.history {
-			tables++
+		loads = append(loads, sealed.Open(s.table)(s.source(position)))
+	}
+	for len(shares) > 0 {
+		n := pipeline.FitInOneCommit(loads)
+		report := pipeline.Run(ctx, pipeline.Request{Way: pipeline.WaySync}, pipeline.Commit, loads[:n]...)
+		if f := report.Failure; f != nil {
+			return &land.Error{Table: f.Table, LoadID: f.LoadID, Phase: land.Phase(f.Phase), Err: f.Err}
 		}
-		if used += tables; all == nil || limit > 0 && used > limit {
-			all, used = append(all, nil), tables
+		for _, s := range shares[:n] {
+			s.state.position = s.state.position.Advance(position)
+			maps.Copy(s.state.marks, s.marks)
 		}
-		all[len(all)-1] = append(all[len(all)-1], s)
-	}
-	return all
-}
-
-// commitTogether leaves the watermarks as they are if the position is zero.
-func commitTogether(ctx context.Context, shares []share, position watermark.Mark) error {
-	var tables []land.AnyTable
-	for _, s := range shares {
-		tables = append(tables, s.table)
-	}
-	tx, err := land.Begin(ctx, nil, tables...)
-	if err != nil {
-		return err
-	}
-	defer tx.Abort()
-	for _, s := range shares {
-		rows := s.table.In(tx)
-		if rows.Since() != s.state.position {
-			return fmt.Errorf("%w: the watermark of %s has moved", land.ErrConflict, s.table.Definition().Target)
-		}
-		if s.landing != nil {
-			if err := rows.AddAll(s.landing.rows(ctx)); err != nil {
-				return err
-			}
-		}
-		rows.Reached(position)
-		rows.Moved(watermark.Moved{From: s.state.marks, To: s.marks})
-	}
-	if _, err := tx.Commit(); err != nil {
-		return err
-	}
-	for _, s := range shares {
-		s.state.position = s.state.position.Advance(position)
-		maps.Copy(s.state.marks, s.marks)
+		shares, loads = shares[n:], loads[n:]
 	}
 	return nil
+}
+
+// source gives a table's rows, and then the position that they bring it to.
+func (s share) source(position watermark.Mark) pipeline.Source[typemap.Row] {
+	return func(ctx context.Context, job pipeline.Job) iter.Seq2[typemap.Row, error] {
+		return func(yield func(typemap.Row, error) bool) {
+			if job.Since != s.state.position {
+				yield(nil, fmt.Errorf("%w: the watermark of %s has moved", land.ErrConflict, job.Tag.Table))
+				return
+			}
+			if s.landing != nil {
+				s.landing.rows(ctx)(yield) // with no loop between, a copy hands over whole columns
+			}
+			_ = yield(nil, watermark.Reached{Mark: position}) && yield(nil, watermark.Moved{From: s.state.marks, To: s.marks})
+		}
+	}
 }

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
 )
@@ -54,28 +55,33 @@ var errChangedMeanwhile = errors.New("a table was altered while its copy began")
 
 // runWithRetries starts from the ledgers each time. It gives up after some minutes with no commit.
 func (m *mirror) runWithRetries(ctx context.Context) error {
-	const patience, patienceWhileBusy = 5 * time.Minute, 10 * time.Second
-	waits := backoff.NewExponentialBackOff()
-	waits.InitialInterval, waits.MaxInterval = 50*time.Millisecond, 15*time.Second
-	var failingSince time.Time
+	policy := call.Retry{Tries: math.MaxInt, FirstWait: 50 * time.Millisecond, MaxWait: 15 * time.Second}
+	logRetry := func(err error, _ time.Duration) {
+		m.log.WarnContext(ctx, "the mirror starts again from its position", "error", err)
+	}
 	for {
-		err := m.run(ctx)
+		var failingSince time.Time
+		progressed := func() bool { return !failingSince.IsZero() && m.committedAt.After(failingSince) }
+		retryable := func(err error) bool {
+			failingSince = cmp.Or(failingSince, time.Now())
+			return !progressed() && m.canRetry(err) && time.Since(failingSince) <= patienceWith(err)
+		}
+		err := policy.Run(ctx, retryable, logRetry, func() error { return m.run(ctx) })
 		if err == nil || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if failingSince.IsZero() || m.committedAt.After(failingSince) {
-			waits.Reset()
-			failingSince = time.Now()
-		}
-		// The server takes a moment to notice that a killed process has gone.
-		if failing := time.Since(failingSince); !m.canRetry(err) || failing > patience || errors.Is(err, errBusy) && failing > patienceWhileBusy {
+		if !progressed() || !m.canRetry(err) {
 			return err
 		}
-		m.log.WarnContext(ctx, "the mirror starts again from its position", "error", err)
-		if err := sleep(ctx, waits.NextBackOff()); err != nil {
-			return err
-		}
+		logRetry(err, 0) // a commit has come between the failures, so the waits start short again
 	}
+}
+
+func patienceWith(err error) time.Duration {
+	if errors.Is(err, errBusy) { // the server takes a moment to notice that a killed process has gone
+		return 10 * time.Second
+	}
+	return 5 * time.Minute
 }
 
 func (m *mirror) canRetry(err error) bool {

@@ -126,7 +126,7 @@ func (r *run) claimSlot(ctx context.Context) error {
 		return fmt.Errorf("%w: %s exists, and the ledger is empty: if no other warehouse reads it, %s", ErrSlotAhead, r.source.slot, startAgain)
 	}
 	marks := map[string]watermark.Mark{slotMark: watermark.Token(r.source.slot), ownerMark: watermark.Token(r.owner())}
-	return commitTogether(ctx, []share{{table: r.position, state: r.state, marks: marks}}, watermark.Mark{})
+	return landShares(ctx, []share{{table: r.position, state: r.state, marks: marks}}, watermark.Mark{})
 }
 
 // landBatch commits the changes up to the present, and reports false if they were too many for one batch.

@@ -36,9 +36,17 @@ func UnlessNotFound(err error) error {
 
 // RetryIf is [Conn.Retry] for the errors that retryable picks.
 func (c *Conn) RetryIf(ctx context.Context, retryable func(error) bool, step func() error) error {
+	logRetry := func(err error, wait time.Duration) {
+		c.Logger.WarnContext(ctx, "retrying", "phase", c.Phase, "wait", wait, "error", err)
+	}
+	return c.Policy.Run(ctx, retryable, logRetry, step)
+}
+
+// Run runs step until it succeeds, fails with an error that is not retryable, or runs out of tries. OnRetry is told of each wait.
+func (r Retry) Run(ctx context.Context, retryable func(error) bool, onRetry func(error, time.Duration), step func() error) error {
 	waits := backoff.NewExponentialBackOff()
-	waits.InitialInterval = cmp.Or(c.Policy.FirstWait, 100*time.Millisecond)
-	waits.MaxInterval = cmp.Or(c.Policy.MaxWait, 30*time.Second)
+	waits.InitialInterval = cmp.Or(r.FirstWait, 100*time.Millisecond)
+	waits.MaxInterval = cmp.Or(r.MaxWait, 30*time.Second)
 	waits.Multiplier = 2
 
 	var last error
@@ -47,10 +55,7 @@ func (c *Conn) RetryIf(ctx context.Context, retryable func(error) bool, step fun
 			return struct{}{}, backoff.Permanent(last)
 		}
 		return struct{}{}, last
-	}, backoff.WithBackOff(waits), backoff.WithMaxTries(uint(cmp.Or(c.Policy.Tries, 10))), backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, wait time.Duration) {
-			c.Logger.WarnContext(ctx, "retrying", "phase", c.Phase, "wait", wait, "error", err)
-		}))
+	}, backoff.WithBackOff(waits), backoff.WithMaxTries(uint(cmp.Or(r.Tries, 10))), backoff.WithMaxElapsedTime(0), backoff.WithNotify(onRetry))
 	if err != nil && ctx.Err() != nil && !errors.Is(last, ctx.Err()) {
 		return fmt.Errorf("%w: %w", ctx.Err(), last)
 	}

@@ -1,33 +1,15 @@
-// Package pipeline takes rows to their tables, in one way for every call of package land. [Run] shows the steps.
-//
-// [Begin] reads the ledgers, and gives each table a [Job]. A stager takes the source's rows under those jobs, and cuts them
-// into [Set] values. Each set goes to a [Committer], whose [Receipt] has the heads that the next set follows.
-// One table is a set of one.
 package pipeline
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/typemap"
 )
-
-// Source gives the rows of a job.
-type Source[T any] func(context.Context, Job) iter.Seq2[T, error]
-
-// Run is a whole load of one table. A Batch or a Tx takes the same steps, one call at a time.
-func Run[T any](ctx context.Context, request Request, table *Table, encoder *typemap.Encoder[T], source Source[T], ending Ending) Report {
-	l := Begin(ctx, request, table)         // refuse what cannot work, read the head, replay or resume, and make the job
-	defer l.Abort()                         // in case the source panics
-	InputOf(l, table, encoder).Read(source) // stage the rows, and commit a set at each checkpoint
-	return l.Finish(ending)                 // give the last set to its committer, tidy up, and report
-}
 
 // Load is one call, between [Begin] and its end. It only passes values along: jobs to the stager, sets from there to
 // the lander, and receipts back. One goroutine calls it at a time. After an error it takes no rows, and can only fail.

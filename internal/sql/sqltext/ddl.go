@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -55,3 +56,8 @@ func Counts(froms ...string) string {
 
 // TablesPerTransaction is how many tables one transaction may change, or 0 for any number.
 func (s Syntax) TablesPerTransaction() int { return s.dialect().tablesPerTransaction }
+
+// AdvisedTablesPerTransaction is [Syntax.TablesPerTransaction] for a caller who may choose. It also keeps the transaction's text within bounds.
+func (s Syntax) AdvisedTablesPerTransaction() int {
+	return cmp.Or(s.dialect().tablesPerTransaction, s.dialect().advisedTables)
+}

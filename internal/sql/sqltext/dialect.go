@@ -42,6 +42,8 @@ type dialect struct {
 	nesting nesting
 	// tablesPerTransaction is how many tables one transaction may change, or 0 for any number.
 	tablesPerTransaction int
+	// advisedTables is a lower number that no rule sets, or 0.
+	advisedTables int
 
 	// createsSchemas is false where a schema carries a location and grants, which are an
 	// administrator's to choose. defaultSchema always exists.

@@ -38,6 +38,7 @@ func snowflake(variant typemap.Dialect) dialect {
 			readable: func(s Syntax, expr string, _ typemap.Type) string { return s.JSONText(expr) },
 			scalar:   snowflakeMember, fieldName: asWritten, untyped: true,
 		},
+		advisedTables: 200, // a transaction is one statement, of at most 1 MB
 
 		commentFormat:      standardCommentFormat,
 		replaceViewOptions: "COPY GRANTS",
