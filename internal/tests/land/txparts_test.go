@@ -1,0 +1,362 @@
+package land_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/engine/intercept"
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/duckdb"
+	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+func mapRows(rows ...map[string]any) iter.Seq2[typemap.Row, error] {
+	return source.Maps(land.Rows(rows...), nil)
+}
+
+func appendOf(t *testing.T, wh land.Warehouse, name string, edit func(*land.Options)) rowTable {
+	t.Helper()
+	opts := land.Options{Mode: merge.Append{}, Schema: must(typemap.ParseSchema("page:int64,n:int64")), Retry: land.Retry{FirstWait: time.Millisecond}}
+	edit(&opts)
+	return must(land.NewTable[typemap.Row](wh, name, opts))
+}
+
+func everyRows(rows int64) func(*land.Options) {
+	return func(o *land.Options) { o.Checkpoint.Rows = rows }
+}
+
+func infers(o *land.Options) {
+	o.Schema, o.Infer, o.Contract = nil, new(land.Inference), typemap.Contract{AddColumns: true, Widen: true}
+}
+
+func wantText(t *testing.T, wh *duckdb.Warehouse, query, want string) {
+	t.Helper()
+	if got := queryText(t, wh, query); got != want {
+		t.Errorf("%s gave %s, want %s", query, got, want)
+	}
+}
+
+// pagedTx is a program that gives two tables the rows of each page. Some rows of a page are identical.
+type pagedTx struct {
+	pages             [][2]int
+	edits             [2]func(*land.Options)
+	byCursor, inTurns bool
+}
+
+func randomPagedTx(random *rand.Rand) (p pagedTx) {
+	for range 3 + random.IntN(4) {
+		p.pages = append(p.pages, [2]int{random.IntN(4), random.IntN(4)})
+	}
+	p.byCursor, p.inTurns = random.IntN(2) == 0, random.IntN(3) > 0
+	limits := land.Checkpoint{Rows: 1 + random.Int64N(4), Every: time.Duration(random.IntN(2)) * time.Hour}
+	for i := range p.edits {
+		inferred, ownLimits := random.IntN(3) == 0, i == 0 || random.IntN(2) == 0
+		p.edits[i] = func(o *land.Options) {
+			if inferred {
+				infers(o)
+			}
+			if ownLimits {
+				o.Checkpoint = limits
+			}
+			if p.byCursor {
+				o.Cursor.Column = "page"
+			}
+		}
+	}
+	return p
+}
+
+func (p pagedTx) run(t *testing.T, wh land.Warehouse) error {
+	tables := []rowTable{appendOf(t, wh, "a", p.edits[0]), appendOf(t, wh, "b", p.edits[1])}
+	tx, err := land.Begin(t.Context(), &land.LoadOptions{LoadID: "pages"}, tables[0], tables[1])
+	if err != nil {
+		return err
+	}
+	defer tx.Abort()
+	since := []int64{tables[0].In(tx).Since().Int(), tables[1].In(tx).Since().Int()}
+	for step := range 2 * len(p.pages) {
+		page, table := step/2, step%2
+		if !p.inTurns {
+			page, table = step%len(p.pages), step/len(p.pages)
+		}
+		if int64(page) < since[table] {
+			continue
+		}
+		batch := tables[table].In(tx)
+		for n := range p.pages[page][table] {
+			_ = batch.AddAll(mapRows(map[string]any{"page": page, "n": n / 2})) // any error comes again
+		}
+		if !p.byCursor {
+			batch.Reached(watermark.Int(int64(page) + 1))
+		}
+	}
+	_, err = tx.Commit()
+	return err
+}
+
+// held returns the rows of the pages before one, as countRows spells them.
+func (p pagedTx) held(table int, before int64) string {
+	var counts []string
+	for page, rows := range p.pages[:before] {
+		if rows[table] > 0 {
+			counts = append(counts, fmt.Sprintf("%d:%d", page, rows[table]))
+		}
+	}
+	return strings.Join(counts, " ")
+}
+
+func countRows(t *testing.T, wh *duckdb.Warehouse, table string) string {
+	if queryText(t, wh, "SELECT count(*) FROM duckdb_tables() WHERE table_name = '"+table+"'") == "0" {
+		return ""
+	}
+	return queryText(t, wh, "SELECT coalesce(string_agg(page || ':' || n, ' ' ORDER BY page), '') FROM (SELECT page, count(*) AS n FROM "+table+" GROUP BY page)")
+}
+
+func TestATxThatCrashesBetweenCheckpointsGoesOnWithEachRowOnce(t *testing.T) {
+	var resumed atomic.Int64
+	t.Run("seeds", func(t *testing.T) {
+		for seed := range uint64(24) {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) {
+				t.Parallel()
+				random := rand.New(rand.NewPCG(seed, 23))
+				program, wh := randomPagedTx(random), inMemory(t)
+				crash := intercept.Fail(errSourceDown)
+				if random.IntN(2) == 0 {
+					crash = intercept.LoseReply(errSourceDown)
+				}
+				crashing := intercept.Wrap(wh, intercept.On(intercept.Nth(2+random.IntN(2), intercept.Is(intercept.Commit)), crash))
+				err := program.run(t, crashing)
+				if errors.Is(err, errSourceDown) {
+					resumed.Add(1)
+					marks := [2]watermark.Mark{}
+					for i, name := range []string{"a", "b"} {
+						marks[i] = must(appendOf(t, wh, name, program.edits[i]).Watermark(t.Context()))
+						if got, want := countRows(t, wh, name), program.held(i, marks[i].Int()); !program.byCursor && got != want {
+							t.Errorf("at %s, %s holds %q, want %q", marks[i], name, got, want)
+						}
+					}
+					if program.inTurns && !program.byCursor && marks[0] != marks[1] {
+						t.Errorf("a checkpoint parted a turn: the tables are at %s and %s", marks[0], marks[1])
+					}
+					err = program.run(t, wh)
+				}
+				must(0, err)
+				for i, name := range []string{"a", "b"} {
+					if got, want := countRows(t, wh, name), program.held(i, int64(len(program.pages))); got != want {
+						t.Errorf("%s holds %q, want %q", name, got, want)
+					}
+				}
+			})
+		}
+	})
+	if resumed.Load() < 5 {
+		t.Errorf("only %d runs were cut short after a checkpoint", resumed.Load())
+	}
+}
+
+func TestATxCommitsWholeWhileATableHasNoPosition(t *testing.T) {
+	wh := inMemory(t)
+	orders, notes := appendOf(t, wh, "orders", everyRows(1)), appendOf(t, wh, "notes", everyRows(0))
+	tx := must(land.Begin(t.Context(), nil, orders, notes))
+	must(0, orders.In(tx).AddAll(lines("1|1", "@int:1", "2|1", "@int:2", "3|1", "@int:3")))
+	must(0, notes.In(tx).AddAll(lines("1|1")))
+	results := must(tx.Commit())
+	wantText(t, wh, "SELECT string_agg(kind) FROM orders__ledger WHERE slot = 1", "load")
+	if len(results[1].Warnings) != 1 || !strings.Contains(results[1].Warnings[0], "no Checkpoint") {
+		t.Errorf("the warnings are %q", results[1].Warnings)
+	}
+}
+
+func TestATxRefusesOneReadFromAWatermarkThatCheckpointsTookAhead(t *testing.T) {
+	wh := inMemory(t)
+	byPage := func(o *land.Options) { o.Checkpoint.Rows, o.Cursor.Column = 1, "page" }
+	raw, typed := appendOf(t, wh, "raw", byPage), appendOf(t, wh, "typed", byPage)
+	tx := must(land.Begin(t.Context(), nil, raw, typed))
+	must(0, raw.In(tx).AddAll(lines("1|1", "2|1", "3|1")))
+	tx.Abort()
+
+	tx = must(land.Begin(t.Context(), nil, raw, typed))
+	defer tx.Abort()
+	if since := raw.In(tx).Since(); since != watermark.Int(2) {
+		t.Fatalf("the checkpoints left the watermark at %s", since)
+	}
+	err := typed.In(tx).AddAll(lines("2|1", "3|1"))
+	if wantErrorText(t, err, "ask each batch for its Since"); !errors.Is(err, land.ErrConflict) {
+		t.Errorf("got %v, want a conflict", err)
+	}
+}
+
+func TestATxWithCheckpointsRefusesATableThatCommitsWhole(t *testing.T) {
+	wh := inMemory(t)
+	facts, names := appendOf(t, wh, "facts", everyRows(1)), appendOf(t, wh, "names", func(o *land.Options) { o.Mode = merge.Replace{} })
+	_, err := land.Begin(t.Context(), nil, facts, names)
+	wantErrorText(t, err, "empty LoadOptions.Checkpoint")
+
+	tx := must(land.Begin(t.Context(), &land.LoadOptions{Checkpoint: new(land.Checkpoint)}, facts, names))
+	must(0, names.In(tx).AddAll(lines("1|1")))
+	must(tx.Commit())
+	wantText(t, wh, "SELECT count(*) FROM names", "1")
+}
+
+func TestATxCannotCommitAfterItHasEndedAnotherWay(t *testing.T) {
+	for name, end := range map[string]func(*land.Tx) error{
+		"DryRun": func(tx *land.Tx) error { _, err := tx.DryRun(); return err },
+		"Stage":  func(tx *land.Tx) error { _, err := tx.Stage(); return err },
+	} {
+		table := appendOf(t, inMemory(t), "a", everyRows(0))
+		tx := must(land.Begin(t.Context(), nil, table))
+		must(0, table.In(tx).AddAll(lines("1|1")))
+		must(0, end(tx))
+		_, err := tx.Commit()
+		wantErrorText(t, err, "has ended, by "+name)
+	}
+}
+
+func TestAnEmptyInferringTableHoldsTheIDAndThePositionOfItsTx(t *testing.T) {
+	for _, empty := range []string{"a", "z"} { // first and last by name
+		for _, staged := range []bool{false, true} {
+			wh := inMemory(t)
+			full, none := appendOf(t, wh, "m", everyRows(0)), appendOf(t, wh, empty, infers)
+			begin := func() *land.Tx {
+				tx := must(land.Begin(t.Context(), &land.LoadOptions{LoadID: "one"}, full, none))
+				must(0, full.In(tx).AddAll(lines("1|1")))
+				none.In(tx).Reached(watermark.Int(5))
+				return tx
+			}
+			if plan := must(begin().DryRun()); !strings.Contains(plan.String(), empty+"__ledger") || strings.Contains(plan.String(), "not_yet") {
+				t.Errorf("the plan is %s", plan)
+			}
+			if staged {
+				must(begin().Stage())
+				must(land.LoadStaged(t.Context(), "one", full, none))
+			} else {
+				must(begin().Commit())
+			}
+			if results := must(begin().Commit()); !results[0].Replayed() || !results[1].Replayed() || results[1].Watermark != watermark.Int(5) {
+				t.Errorf("the second try gave %+v", results)
+			}
+			wantText(t, wh, "SELECT count(*) FROM duckdb_tables() WHERE table_name = '"+empty+"'", "0")
+
+			must(land.Undo(t.Context(), "one", full.Admin(), none.Admin()))
+			if mark := must(none.Watermark(t.Context())); !mark.IsZero() || countRows(t, wh, "m") != "" {
+				t.Errorf("the undo left the watermark %s, or rows", mark)
+			}
+			must(none.Load(t.Context(), mapRows(map[string]any{"page": 3}), nil))
+			wantText(t, wh, "SELECT page FROM "+empty, "3")
+		}
+	}
+}
+
+func TestARecorderTakesCheckpointsAsAWarehouseDoes(t *testing.T) {
+	recorder := landtest.NewRecorder(t, typemap.BigQuery)
+	reported := appendOf(t, recorder, "reported", everyRows(1))
+	result := must(reported.Load(t.Context(), lines("1|1", "@int:1", "2|1", "@int:2", "3|1", "@int:3"), nil))
+	if result.Read != 3 || result.Watermark != watermark.Int(3) {
+		t.Errorf("it read %d rows, up to %s", result.Read, result.Watermark)
+	}
+
+	ordered := appendOf(t, recorder, "ordered", func(o *land.Options) { o.Checkpoint.Rows, o.Cursor.Column = 1, "page" })
+	_, err := ordered.Load(t.Context(), lines("5|1", "6|1", "1|1"), nil)
+	if mark := must(ordered.Watermark(t.Context())); !errors.Is(err, land.ErrUnordered) || !mark.IsZero() {
+		t.Errorf("a source out of order gave %v, and left the watermark at %s", err, mark)
+	}
+}
+
+// landings counts the rows of a stream's checkpoints, so that its source can stay quiet until some have landed.
+type landings chan int64
+
+func (l landings) watch(o *land.Options) {
+	o.Checkpoint.Every = time.Millisecond
+	o.Observe = func(_ context.Context, record audit.Load) {
+		if record.Kind == merge.KindCheckpoint {
+			l <- record.Read
+		}
+	}
+}
+
+func (l landings) await(rows int64) {
+	for rows > 0 {
+		rows -= <-l
+	}
+}
+
+func TestAStreamInfersTheColumnsOfEachBatch(t *testing.T) {
+	for name, edit := range map[string]func(*land.Options){
+		"an upsert":             func(o *land.Options) { o.Mode, o.Cursor.Column = merge.Upsert{Key: []string{"page"}}, "page" },
+		"an append by row hash": func(o *land.Options) { o.Cursor.Column = "page" },
+		"an append by signals":  func(*land.Options) {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wh, landed := inMemory(t), make(landings, 100)
+			table := appendOf(t, wh, "events", func(o *land.Options) { infers(o); landed.watch(o); edit(o) })
+			batch := must(table.Begin(t.Context(), nil))
+			defer batch.Abort()
+			batch.Reached(watermark.Int(0))
+			for page, row := range []map[string]any{{"n": 1, "late": nil}, {"n": 2.5, "tag": "x"}, {"late": true}} {
+				row["page"] = page + 1
+				must(0, batch.AddAll(mapRows(row)))
+				batch.Reached(watermark.Int(int64(page + 1)))
+				landed.await(1)
+			}
+			result := must(batch.Commit())
+			wantText(t, wh, "SELECT string_agg(concat_ws('|', page, n::DOUBLE, tag, late), ' ' ORDER BY page) FROM events", "1|1.0 2|2.5|x 3|true")
+			if got := strings.Join(result.SchemaChanges, "; "); result.Inserted != 3 || got != "widened n to decimal(38,18); added tag string; added late bool" {
+				t.Errorf("it inserted %d rows, with the changes %s", result.Inserted, got)
+			}
+		})
+	}
+}
+
+func TestNewColumnsAmidRowsThatTieLoseNone(t *testing.T) {
+	wh, landed := inMemory(t), make(landings, 100)
+	table := appendOf(t, wh, "events", func(o *land.Options) { infers(o); landed.watch(o); o.Cursor.Column = "page" })
+	first, second := map[string]any{"page": 1}, map[string]any{"page": 1, "tag": "x"}
+	batch := must(table.Begin(t.Context(), nil))
+	must(0, batch.AddAll(mapRows(first)))
+	landed.await(1)
+	_ = batch.AddAll(mapRows(second)) // any error comes again
+	if _, err := batch.Commit(); !errors.Is(err, land.ErrConflict) {
+		t.Fatalf("got %v, want a conflict", err)
+	}
+	must(table.Load(t.Context(), mapRows(first, second), &land.LoadOptions{Checkpoint: new(land.Checkpoint)}))
+	wantText(t, wh, "SELECT count(*) FROM events", "2")
+}
+
+func TestATxIsAStream(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	wh, landed := inMemory(t), make(landings, 100)
+	a, b := appendOf(t, wh, "a", landed.watch), appendOf(t, wh, "b", func(o *land.Options) { infers(o); landed.watch(o) })
+	tx := must(land.Begin(ctx, nil, a, b))
+	defer tx.Abort()
+	turn := func(page int, rows ...map[string]any) {
+		_ = a.In(tx).AddAll(lines(fmt.Sprint(page, "|1"))) // any error comes again
+		_ = b.In(tx).AddAll(mapRows(rows...))
+		a.In(tx).Reached(watermark.Int(int64(page)))
+		b.In(tx).Reached(watermark.Int(int64(page)))
+	}
+	turn(1)
+	landed.await(1)
+	turn(2, map[string]any{"page": 2})
+	landed.await(2)
+	cancel()
+	results, err := tx.Commit()
+	if !errors.Is(err, context.Canceled) || errors.Is(err, land.ErrNotLanded) || results[0].Outcome != audit.Stopped {
+		t.Errorf("it ended as %s, with %v", results[0].Outcome, err)
+	}
+	if got := countRows(t, wh, "a") + ", " + countRows(t, wh, "b"); got != "1:1 2:1, 2:1" {
+		t.Errorf("the tables hold %s", got)
+	}
+}
