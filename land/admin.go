@@ -70,7 +70,7 @@ func (m Admin) Preflight(ctx context.Context) (problems []Problem, err error) {
 	for _, p := range found {
 		problems = append(problems, Problem(p))
 	}
-	return problems, r.wrap(errors.Join(err, r.Conn.Close(ctx)))
+	return problems, r.Wrap(errors.Join(err, r.Conn.Close(ctx)))
 }
 
 // Adopt takes over an existing table, if [Admin.Preflight] finds only warnings. The

@@ -31,9 +31,9 @@ func (t *Table[T]) Begin(ctx context.Context, opts *LoadOptions) (*Batch[T], err
 // begin ends a load that fails at once.
 func begin(ctx context.Context, request pipeline.Request, tables ...*pipeline.Table) (*pipeline.Load, error) {
 	load := pipeline.Begin(ctx, request, tables...)
-	if failure := load.Failure(); failure != nil {
+	if err := load.Err(); err != nil {
 		load.Abort()
-		return nil, errorOf(failure)
+		return nil, err
 	}
 	return load, nil
 }
@@ -52,13 +52,13 @@ func (b *Batch[T]) Since() watermark.Mark { return b.input.Since() }
 // reference to anything in the row that can change.
 func (b *Batch[T]) Add(row T) error {
 	b.input.Add(row)
-	return errorOf(b.input.Failure())
+	return b.input.Err()
 }
 
 // AddAll adds all that an iterator gives, as [Table.Load] takes it. If the load has committed, it reads nothing.
 func (b *Batch[T]) AddAll(rows iter.Seq2[T, error]) error {
 	b.input.AddAll(rows)
-	return errorOf(b.input.Failure())
+	return b.input.Err()
 }
 
 // Reached says that the rows added so far bring the source to a mark, as
@@ -71,7 +71,7 @@ func (b *Batch[T]) Moved(moved watermark.Moved) { b.input.Signal(moved) }
 // Commit lands the batch. Calling it again returns the same result. The batch of a [Tx] refuses.
 func (b *Batch[T]) Commit() (Result, error) {
 	if b.inTx {
-		return Result{}, errorOf(b.input.Refusal(errors.New("the batch is part of a Tx: commit that")))
+		return Result{}, b.input.Refusal(errors.New("the batch is part of a Tx: commit that"))
 	}
 	return resultOf(b.load.Finish(pipeline.Commit))
 }

@@ -69,7 +69,7 @@ func applyTogether(ctx context.Context, loadID string, change admin.Change, admi
 		d.ReportProgress(call.PhaseDone, 0, 0)
 		changes[d.Given()] = Change(reports[i])
 	}
-	return changes, errorOf(all[0].Failure(err))
+	return changes, all[0].Wrap(err)
 }
 
 func readTables(ctx context.Context, all pipeline.Destinations, kind merge.EntryKind) error {

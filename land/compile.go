@@ -39,7 +39,8 @@ func compile(warehouse Warehouse, text string, opts Options, earlier earlierFiel
 	settings.Spec.Target = name
 	settings.Corrected = sqltext.Each(earlier.corrected, columns.Rules.Name)
 	return pipeline.Compile(pipeline.Table{
-		Warehouse: warehouse, Settings: settings, Columns: columns, Checks: slices.Clone(opts.Checks), Reporting: opts.reporting(),
+		Warehouse: warehouse, Settings: settings, Columns: columns, Checks: slices.Clone(opts.Checks),
+		Reporting: opts.reporting(), NewError: newError,
 	})
 }
 

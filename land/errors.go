@@ -3,6 +3,7 @@ package land
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/landfall/landfall/internal/engine/admin"
@@ -49,21 +50,43 @@ var (
 // made for, in a way that could lose or double rows. Nothing has changed. Change the
 // option back, or accept it with [Admin.Redefine]. For staged files it also matches
 // [io/fs.ErrNotExist]: load them with the earlier options, or extract again.
-//
-// It has three string fields. Option names what differs, such as "Key", "Version", "Cursor",
-// "Mode" or "Bookkeeping". Recorded and Given describe its two values, for people to read.
-type DefinitionError = tabledef.DefinitionError
+type DefinitionError struct {
+	// Option names what differs, such as "Key", "Version", "Cursor", "Mode" or "Bookkeeping".
+	Option string
+	// Recorded and Given describe its two values, for people to read.
+	Recorded, Given string
+
+	staged bool
+}
+
+func (e *DefinitionError) Error() string {
+	return (&tabledef.DefinitionError{Option: e.Option, Recorded: e.Recorded, Given: e.Given, Staged: e.staged}).Error()
+}
 
 // TableSetError reports a load ID that has committed with other tables than the call's, or in only
-// some of them. Nothing has changed.
-//
-// It has three fields, each a list of full table names. Recorded is the tables that committed under the ID,
-// and Given the call's. Lacking is nil, unless those two agree and some tables no longer hold the ID.
-type TableSetError = tabledef.TableSetError
+// some of them. Nothing has changed. Each field lists full table names.
+type TableSetError struct {
+	// Recorded is the tables that committed under the ID, and Given the call's.
+	Recorded, Given []string
+	// Lacking is nil, unless those two agree and some tables no longer hold the ID.
+	Lacking []string
+}
+
+func (e *TableSetError) Error() string { return (*tabledef.TableSetError)(e).Error() }
 
 // MissingShardsError reports a load that cannot commit until more of its shards are staged. Nothing has changed.
-// It also matches [io/fs.ErrNotExist]. Its field Missing lists their indexes, and Count is the number of all shards.
-type MissingShardsError = intake.MissingShardsError
+// It also matches [io/fs.ErrNotExist].
+type MissingShardsError struct {
+	// Missing lists their indexes, and Count is the number of all shards.
+	Missing []int
+	Count   int
+}
+
+func (e *MissingShardsError) Error() string {
+	return (&intake.MissingShardsError{Missing: e.Missing, Count: e.Count}).Error()
+}
+
+func (*MissingShardsError) Unwrap() error { return fs.ErrNotExist }
 
 // CheckError lists the checks that stopped a load.
 type CheckError struct {
@@ -72,17 +95,34 @@ type CheckError struct {
 
 func (e *CheckError) Error() string { return (*load.CheckFailure)(e).Error() }
 
-// errorOf gives a failure the types that users look for. It is nil for none.
-func errorOf(failure *pipeline.Failure) error {
-	if failure == nil {
-		return nil
-	}
-	cause := failure.Err
-	if failedCheck, ok := errors.AsType[*load.CheckFailure](cause); ok {
-		cause = (*CheckError)(failedCheck)
-	}
-	return &Error{Table: failure.Table, LoadID: failure.LoadID, Phase: Phase(failure.Phase), Err: cause}
+func newError(failure pipeline.Failure) error {
+	return &Error{Table: failure.Table, LoadID: failure.LoadID, Phase: Phase(failure.Phase), Err: publicCause(failure.Err)}
 }
+
+// publicCause gives the engine's errors the types that users look for.
+func publicCause(err error) error {
+	if failedCheck, ok := errors.AsType[*load.CheckFailure](err); ok {
+		return (*CheckError)(failedCheck)
+	}
+	if e, ok := errors.AsType[*tabledef.DefinitionError](err); ok {
+		return alsoMatching{err, &DefinitionError{Option: e.Option, Recorded: e.Recorded, Given: e.Given, staged: e.Staged}}
+	}
+	if e, ok := errors.AsType[*tabledef.TableSetError](err); ok {
+		return alsoMatching{err, (*TableSetError)(e)}
+	}
+	if e, ok := errors.AsType[*intake.MissingShardsError](err); ok {
+		return alsoMatching{err, &MissingShardsError{Missing: e.Missing, Count: e.Count}}
+	}
+	return err
+}
+
+// alsoMatching keeps an error's text and causes, and adds a cause.
+type alsoMatching struct {
+	error
+	public error
+}
+
+func (e alsoMatching) Unwrap() []error { return []error{e.public, e.error} }
 
 // Error is the error of a load. Its cause may be a [*typemap.RowError], a
 // [*typemap.SchemaError], a [*DefinitionError], a [*TableSetError], a sentinel of this package or of merge, a source's own

@@ -5,7 +5,7 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// earlierFields names the columns whose Go types the first release landed in another way.
+// earlierFields names the columns whose Go types format 1 stored in another way.
 type earlierFields struct {
 	// asJSON were JSON columns, and corrected had other values in a column of today's type.
 	asJSON, corrected []string

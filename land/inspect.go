@@ -21,7 +21,7 @@ func inspect(ctx context.Context, table *pipeline.Table, read func(inspection) e
 	if err == nil {
 		err = r.Conn.Retry(ctx, func() error { return read(r) })
 	}
-	return r.wrap(errors.Join(err, r.Conn.Close(ctx)))
+	return r.Wrap(errors.Join(err, r.Conn.Close(ctx)))
 }
 
 // inspectHead is inspect for what the head alone has.
@@ -35,5 +35,3 @@ func inspectHead(ctx context.Context, table *pipeline.Table, read func(ledger.He
 		return nil
 	})
 }
-
-func (r inspection) wrap(err error) error { return errorOf(r.Failure(err)) }

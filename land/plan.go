@@ -64,7 +64,7 @@ func planOf(report pipeline.Report) (Plan, error) {
 	if run.Estimated {
 		plan.Estimate = &Estimate{Bytes: run.Bytes, Unpruned: run.Unpruned}
 	}
-	err := errorOf(report.Failure)
+	err := report.Err
 	for _, result := range report.Results {
 		if result.Cleanup != nil {
 			err = errors.Join(err, result.Cleanup)

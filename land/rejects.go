@@ -40,7 +40,7 @@ func (m Admin) Rejects(ctx context.Context, loadID string) iter.Seq2[Reject, err
 		err := inspect(ctx, m.table, func(r inspection) error {
 			if r.Target.Ledger.Head.Rejects {
 				stopped, broken = r.readRejects(ctx, loadID, yield)
-				broken = r.wrap(broken)
+				broken = r.Wrap(broken)
 			}
 			return nil
 		})

@@ -26,7 +26,7 @@ type Result struct {
 func (r Result) Replayed() bool { return r.Outcome == audit.Replayed }
 
 func resultOf(report pipeline.Report) (Result, error) {
-	return Result(report.Results[0]), errorOf(report.Failure)
+	return Result(report.Results[0]), report.Err
 }
 
 func resultsOf(report pipeline.Report) ([]Result, error) {
@@ -34,5 +34,5 @@ func resultsOf(report pipeline.Report) ([]Result, error) {
 	for i, result := range report.Results {
 		results[i] = Result(result)
 	}
-	return results, errorOf(report.Failure)
+	return results, report.Err
 }

@@ -12,12 +12,12 @@ import (
 // DefinitionError is land.DefinitionError, which documents it.
 type DefinitionError struct {
 	Option, Recorded, Given string
-
-	staged bool
+	// Staged is true if the difference is from staged files, and not from the table.
+	Staged bool
 }
 
 func (e *DefinitionError) Error() string {
-	if e.staged {
+	if e.Staged {
 		return fmt.Sprintf("%s was %s when the files were staged, and is now %s: load them with the earlier options, or extract again", e.Option, e.Recorded, e.Given)
 	}
 	return fmt.Sprintf("%s was %s for this table, and is now %s, which could lose or double rows: change it back, or %s",
@@ -35,7 +35,7 @@ func ChangedSinceStaging(option, recorded, given string) error {
 	if recorded == given {
 		return nil
 	}
-	return &DefinitionError{Option: option, Recorded: cmp.Or(recorded, "none"), Given: cmp.Or(given, "none"), staged: true}
+	return &DefinitionError{Option: option, Recorded: cmp.Or(recorded, "none"), Given: cmp.Or(given, "none"), Staged: true}
 }
 
 // Appends reports whether the mode never changes a stored row.

@@ -128,8 +128,8 @@ func landShares(ctx context.Context, shares []share, position watermark.Mark) er
 	for len(shares) > 0 {
 		n := pipeline.FitInOneCommit(loads)
 		report := pipeline.Run(ctx, pipeline.Request{Way: pipeline.WaySync}, pipeline.Commit, loads[:n]...)
-		if f := report.Failure; f != nil {
-			return &land.Error{Table: f.Table, LoadID: f.LoadID, Phase: land.Phase(f.Phase), Err: f.Err}
+		if report.Err != nil {
+			return report.Err
 		}
 		for _, s := range shares[:n] {
 			s.state.position = s.state.position.Advance(position)

@@ -88,7 +88,7 @@ func KnownRejects(ctx context.Context, t *target.Table) (*intake.KnownRejects, e
 		for _, row := range fingerprints {
 			lacking = lacking || row[0].IsNull()
 		}
-		if err == nil && lacking && t.Opts.Redact == nil && t.Ledger.Head.Feed == "" { // the first release had no other
+		if err == nil && lacking && t.Opts.Redact == nil && t.Ledger.Head.Feed == "" { // format 1 had no other feed
 			records, err = t.Conn.Query(ctx, t.Opts.Upkeep.Unfingerprinted(hasColumn))
 		}
 		return err
@@ -97,7 +97,7 @@ func KnownRejects(ctx context.Context, t *target.Table) (*intake.KnownRejects, e
 }
 
 // HoldsSeed reports whether a target whose rows have no identity holds those of a seed that
-// the ledger has forgotten, as the first release's retention made it.
+// the ledger has forgotten, as retention did under format 1.
 func HoldsSeed(ctx context.Context, t *target.Table) (holds bool, err error) {
 	if t.Opts.Layout.Idempotent || t.Ledger.Parts() != nil {
 		return false, nil

@@ -110,11 +110,11 @@ type Failure struct {
 	Err           error
 }
 
-// Failure says where an error came from: this table, unless another of its set was blamed. It is nil for no error.
-func (d *Destination) Failure(err error) *Failure {
+// Wrap gives an error the form that users see. It names this table, unless another of its set was blamed. It is nil for no error.
+func (d *Destination) Wrap(err error) error {
 	if err == nil {
 		return nil
 	}
 	conn := d.Conn.Blamed(err)
-	return &Failure{Table: conn.Tag.Table, LoadID: conn.Tag.LoadID, Phase: conn.Phase, Err: call.Unblamed(err)}
+	return d.Table.NewError(Failure{Table: conn.Tag.Table, LoadID: conn.Tag.LoadID, Phase: conn.Phase, Err: call.Unblamed(err)})
 }

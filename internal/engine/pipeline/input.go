@@ -17,7 +17,7 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-// Input is where one table's rows go into a load. An error ends the load, and waits in [Load.Failure].
+// Input is where one table's rows go into a load. An error ends the load, and waits in [Load.Err].
 type Input[T any] struct {
 	load  *Load
 	table int
@@ -128,22 +128,21 @@ func (in *Input[T]) check(err error) {
 	}
 }
 
-// Failure returns the load's error so far, or after its end [ErrEnded].
-func (in *Input[T]) Failure() *Failure {
+// Err returns the load's error so far, or after its end [ErrEnded].
+func (in *Input[T]) Err() error {
 	if in.load.Ended() {
 		return in.Refusal(ErrEnded)
 	}
-	return in.load.Failure()
+	return in.load.Err()
 }
 
 // Refusal returns an error as the table's. The load goes on.
-func (in *Input[T]) Refusal(err error) *Failure {
-	tag := in.load.all[in.table].Conn.Tag
-	phase := call.PhaseStage
-	if in.load.Ended() {
-		phase = call.PhaseDone
+func (in *Input[T]) Refusal(err error) error {
+	d := in.load.all[in.table]
+	if in.load.streaming() { // a commit may be changing the phase
+		return d.Table.NewError(Failure{Table: d.Conn.Tag.Table, LoadID: d.Conn.Tag.LoadID, Phase: call.PhaseStage, Err: err})
 	}
-	return &Failure{Table: tag.Table, LoadID: tag.LoadID, Phase: phase, Err: err}
+	return d.Wrap(err)
 }
 
 // sharing returns what stands between a table's source and its stager: a stream's lock, and the checkpoints of a set.

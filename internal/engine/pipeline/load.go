@@ -59,7 +59,7 @@ var (
 	errCommitted = errors.New("the load has committed")
 )
 
-// Begin starts a load into tables that have passed [CheckTogether]. Any error waits in [Load.Failure].
+// Begin starts a load into tables that have passed [CheckTogether]. Any error waits in [Load.Err].
 func Begin(ctx context.Context, request Request, tables ...*Table) *Load {
 	l := newLoad(ctx, request, tables...)
 	jobs, err := l.findJobs()
@@ -252,5 +252,5 @@ func (l *Load) Ended() bool { return l.report != nil }
 // LoadID returns the stored form of the load's ID.
 func (l *Load) LoadID() string { return l.all[0].Conn.Tag.LoadID }
 
-// Failure returns the load's error so far, or nil.
-func (l *Load) Failure() *Failure { return l.all[0].Failure(l.err) }
+// Err returns the load's error so far, or nil.
+func (l *Load) Err() error { return l.all[0].Wrap(l.err) }

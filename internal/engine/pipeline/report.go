@@ -22,8 +22,7 @@ type Report struct {
 	Results []Result
 	// Plan is that of a preview.
 	Plan load.DryRun
-	// Failure is nil if there was none.
-	Failure *Failure
+	Err  error
 
 	ending Ending
 }
@@ -48,7 +47,7 @@ func (l *Load) end(ending Ending, plan load.DryRun) Report {
 			l.lander.tallies[i].failedCleanup(l.stager.close(i))
 		}
 	}
-	l.report = &Report{Results: make([]Result, len(l.all)), Plan: plan, Failure: l.Failure(), ending: ending}
+	l.report = &Report{Results: make([]Result, len(l.all)), Plan: plan, Err: l.Err(), ending: ending}
 	previews := ending == Preview || l.request.Way == WayDryRun || l.request.Way == WayPlan
 	for i, d := range l.all {
 		result := l.resultOf(i)
@@ -66,7 +65,7 @@ func (l *Load) reportAgain(ending Ending) Report {
 	report := *l.report
 	if ending != report.ending {
 		by := map[Ending]string{Commit: "Commit", LeaveStaged: "Stage", Preview: "DryRun"}[report.ending]
-		report.Failure = cmp.Or(report.Failure, l.all[0].Failure(fmt.Errorf("%w, by %s: begin another", ErrEnded, by)))
+		report.Err = cmp.Or(report.Err, l.all[0].Wrap(fmt.Errorf("%w, by %s: begin another", ErrEnded, by)))
 	}
 	return report
 }

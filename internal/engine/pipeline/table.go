@@ -35,6 +35,8 @@ type Table struct {
 	Columns  Columns
 	Checks   []merge.Check
 	Reporting
+	// NewError makes a land.Error.
+	NewError func(Failure) error
 
 	// The rest is filled in by [Compile].
 
