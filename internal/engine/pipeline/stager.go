@@ -32,7 +32,7 @@ type stager struct {
 
 // tableStager is one table's share of a stager.
 type tableStager struct {
-	job   Job
+	job Job
 	// blame marks an error as this table's.
 	blame func(error) error
 	// described is the target as it was when the job was made, or nil.
