@@ -24,7 +24,7 @@ type deployment struct {
 func deploy(t *testing.T) deployment {
 	dir := t.TempDir()
 	d := deployment{T: t, program: filepath.Join(dir, "dbsync"), database: filepath.Join(dir, "shop.duckdb")}
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-ldflags=-s", "-o", d.program, "./examples/dbsync")
+	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-o", d.program, "./examples/dbsync")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -141,7 +141,7 @@ func TestPgmirrorIsKilled50Times(t *testing.T) {
 	t.Parallel()
 	f, data := startSource(t), t.TempDir()
 	program, file := filepath.Join(t.TempDir(), "pgmirror"), filepath.Join(data, "mirror.duckdb")
-	f.run(exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-ldflags=-s", "-o", program, "./examples/pgmirror"))
+	f.run(exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-o", program, "./examples/pgmirror"))
 	pgmirror := func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), program, append([]string{"-source", f.opts.DSN, "-db", file}, args...)...)
 		cmd.Env = []string{"LANDFALL_WAREHOUSE=duckdb"}

@@ -11,7 +11,7 @@ import (
 
 func TestTheDbsyncTemplateReadsPostgres(t *testing.T) {
 	s, program := postgres(t), filepath.Join(t.TempDir(), "dbsync")
-	must(exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-ldflags=-s", "-o", program, "./examples/dbsync").Output())
+	must(exec.CommandContext(t.Context(), "go", "build", "-C", "../../..", "-o", program, "./examples/dbsync").Output())
 	dbsync := func(dsn, args, want string, variables ...string) {
 		t.Helper()
 		run := exec.CommandContext(t.Context(), program, strings.Fields(args)...)

@@ -57,7 +57,7 @@ func buildSmoke(t *testing.T) (program string) {
 		}
 	}
 	must(0, os.WriteFile(dir+"/overlay.json", must(json.Marshal(map[string]map[string]string{"Replace": replaced})), 0o600))
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", root, "-ldflags=-s", "-overlay", dir+"/overlay.json", "-o", dir+"/smoke", "./examples/smoke")
+	build := exec.CommandContext(t.Context(), "go", "build", "-C", root, "-overlay", dir+"/overlay.json", "-o", dir+"/smoke", "./examples/smoke")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -38,7 +38,7 @@ func buildTemplate(t *testing.T, name string) (program string) {
 		must(0, os.WriteFile(dir+"/"+file, []byte(source), 0o600))
 	}
 	must(0, os.WriteFile(dir+"/overlay.json", must(json.Marshal(map[string]map[string]string{"Replace": replaced})), 0o600))
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", root, "-ldflags=-s", "-overlay", dir+"/overlay.json", "-o", dir+"/"+name, "./examples/"+name)
+	build := exec.CommandContext(t.Context(), "go", "build", "-C", root, "-overlay", dir+"/overlay.json", "-o", dir+"/"+name, "./examples/"+name)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -36,7 +36,7 @@ func (c consumer) log() string { return string(must(os.ReadFile(c.logFile))) }
 
 func buildExample(t *testing.T) (program string) {
 	program = filepath.Join(t.TempDir(), "kafka")
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../../../examples/kafka", "-ldflags=-s", "-o", program, ".")
+	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../../../examples/kafka", "-o", program, ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

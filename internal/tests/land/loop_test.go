@@ -166,7 +166,6 @@ type floatSaleRow struct {
 }
 
 func TestALoopChangesOnlyTheSpeed(t *testing.T) {
-	wh := inMemory(t)
 	parseQty := land.Parse("qty", typemap.Type{Kind: typemap.Int64}, func(text string) (typemap.Value, error) {
 		n, err := strconv.ParseInt(text, 10, 64)
 		return typemap.Int64Value(10 * n), err
@@ -183,6 +182,10 @@ func TestALoopChangesOnlyTheSpeed(t *testing.T) {
 	} {
 		for _, format := range []string{"csv", "jsonl", "parquet", "maps"} {
 			t.Run(rule+"/"+format, func(t *testing.T) {
+				if testing.Short() && rule != "values" {
+					t.Skip("NOT RUN: -short takes one kind of rule")
+				}
+				wh := inMemory(t)
 				count := 0
 				next := func() string { count++; return fmt.Sprint(rule, "_", format, count) }
 				plain, edited := salesAs(format, sales()), salesAs(format, editedSales())

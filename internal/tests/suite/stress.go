@@ -69,8 +69,9 @@ func Stress(t *testing.T, opts StressOptions) StressCounts {
 	var tally life.Tally
 	started := 0
 	parallel := func(t *testing.T, name string, test func(env)) {
+		part := started % max(opts.Shares, 1)
 		started++
-		if opts.Shares > 0 && started%opts.Shares != opts.Share {
+		if part != opts.Share {
 			return
 		}
 		t.Run(name, func(t *testing.T) {
