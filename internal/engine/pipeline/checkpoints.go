@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/merge"
 )
 
 // One table with known columns ends its parts where its intake says. Here the end of a part is found from outside the
@@ -20,6 +22,9 @@ func (s *stager) cutsBetweenRows() bool {
 
 // passBetweenCuts gives a table one thing that its source has yielded, with a checkpoint before or after it if one is due.
 func (l *Load) passBetweenCuts(table int, take func() error) error {
+	if !l.TakesRows() { // the source has given another table a row, and gone on after that failed
+		return cmp.Or(l.err, ErrEnded)
+	}
 	s, t := l.stager, l.stager.tables[table]
 	if s.turn.comesBackTo(table) || s.runIsDue(table) {
 		if err := l.endTurn(); err != nil {
@@ -54,7 +59,7 @@ func (l *Load) checkpointIfPossible() error {
 	if !l.stager.canPause() {
 		return nil
 	}
-	if err := l.resolveSurveys(); err != nil {
+	if err := l.resolveSurveys(merge.KindCheckpoint); err != nil {
 		return err
 	}
 	if !l.stager.hasWork() || !l.stager.canPause() { // the intakes know more than the surveys did

@@ -131,6 +131,9 @@ func (l *Load) startStaging(jobs []Job) error {
 
 // checkpoint commits the rows so far, and starts the next part. A stream does not wait for the commit, only for the one before it.
 func (l *Load) checkpoint() error {
+	if !l.TakesRows() { // a source that adds to a batch of its own accord has gone on after that failed
+		return cmp.Or(l.err, ErrEnded)
+	}
 	if err := l.awaitCommit(); err != nil {
 		return err
 	}
@@ -175,7 +178,7 @@ func (l *Load) Finish(ending Ending) Report {
 		for _, t := range l.stager.tables {
 			t.replaceFlush(nil)
 		}
-		l.stopReading(l.resolveSurveys())
+		l.stopReading(l.resolveSurveys(merge.KindLoad))
 		l.stager.warnOfNoCheckpoints()
 	}
 	var plan load.DryRun

@@ -81,6 +81,7 @@ func (s *stager) start(table int, job Job) error {
 			return ledger.Conflict("rows with new columns came while earlier rows could not commit, as too many were bad: " +
 				"call again, to read them all as one batch")
 		}
+		t.intake.Waiting = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.intake.Waiting, job.Waiting))))
 		return nil
 	}
 	t.job = job

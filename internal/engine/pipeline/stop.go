@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/merge"
 )
 
 // ErrNotLanded is land.ErrNotLanded.
@@ -54,7 +55,7 @@ func (l *Load) stopStream(cause error) error {
 }
 
 func (l *Load) landPending() error {
-	if err := l.resolveSurveys(); err != nil || !l.stager.hasWork() || !l.stager.canStop() {
+	if err := l.resolveSurveys(merge.KindCheckpoint); err != nil || !l.stager.hasWork() || !l.stager.canStop() {
 		return err
 	}
 	return l.checkpoint()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/engine/rowfeed"
+	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -25,19 +26,19 @@ func (t *tableStager) currentSurvey() *infer.Batch {
 	return t.survey
 }
 
-// resolveSurveys takes the rows of all surveys to their intakes.
-func (l *Load) resolveSurveys() error {
+// resolveSurveys takes the rows of all surveys to their intakes, for a cut of some kind.
+func (l *Load) resolveSurveys(kind merge.EntryKind) error {
 	return l.all.each(func(i int, _ *Destination) error {
-		if t := l.stager.tables[i]; t.columns == nil || t.intake != nil && t.survey == nil {
+		if t := l.stager.tables[i]; t.columns == nil || kind == merge.KindCheckpoint && t.intake != nil && t.survey == nil {
 			return nil
 		}
 		l.stager.partStarted = time.Now()
 		l.stager.turn.restartRun()
-		return l.resolveSurvey(i)
+		return l.resolveSurvey(i, kind)
 	})
 }
 
-func (l *Load) resolveSurvey(table int) error {
+func (l *Load) resolveSurvey(table int, kind merge.EntryKind) error {
 	t := l.stager.tables[table]
 	survey := t.currentSurvey()
 	t.survey = nil
@@ -50,10 +51,14 @@ func (l *Load) resolveSurvey(table int) error {
 	if err != nil {
 		return err
 	}
-	if t.intake == nil || survey.Len() > 0 {
-		if err := l.startInferred(table, reading); err != nil {
-			return err
-		}
+	switch {
+	case survey.Len() > 0 || kind == merge.KindLoad:
+		err = l.startInferred(table, reading, l.all[table].Table.Checks)
+	case t.intake == nil: // the checks may name columns that the first rows will bring
+		err = l.startInferred(table, reading, nil)
+	}
+	if err != nil {
+		return err
 	}
 	t.warn(reading.Warnings...)
 	if survey.Len() > 0 {
@@ -63,7 +68,7 @@ func (l *Load) resolveSurvey(table int) error {
 }
 
 // startInferred gives a table the job for some inferred columns. For a nil reading it has no columns.
-func (l *Load) startInferred(table int, reading *infer.Reading) error {
+func (l *Load) startInferred(table int, reading *infer.Reading, checks []merge.Check) error {
 	if err := l.awaitCommit(); err != nil {
 		return err
 	}
@@ -74,7 +79,7 @@ func (l *Load) startInferred(table int, reading *infer.Reading) error {
 			return err
 		}
 	} else {
-		if err := d.useColumns(l.ctx, reading.Schema, d.Table.Checks); err != nil {
+		if err := d.useColumns(l.ctx, reading.Schema, checks); err != nil {
 			return fmt.Errorf("with the inferred columns: %w; to change one, declare it or give it a rule, such as Rename or SnakeCase", err)
 		}
 		job.Waiting = reading.Waiting()
@@ -91,7 +96,7 @@ func (l *Load) startInferred(table int, reading *infer.Reading) error {
 func (l *Load) passSignalsAlone(table int, survey *infer.Batch, reading *infer.Reading) error {
 	t := l.stager.tables[table]
 	if t.intake == nil {
-		if err := l.startInferred(table, nil); err != nil {
+		if err := l.startInferred(table, nil, nil); err != nil {
 			return err
 		}
 	}

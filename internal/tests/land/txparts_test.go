@@ -360,3 +360,35 @@ func TestATxIsAStream(t *testing.T) {
 		t.Errorf("the tables hold %s", got)
 	}
 }
+
+func TestAQuietStartDoesNotJudgeTheChecksOfColumnsToCome(t *testing.T) {
+	wh, landed := inMemory(t), make(landings, 100)
+	table := appendOf(t, wh, "events", func(o *land.Options) {
+		o.Infer, o.Contract.AddColumns, o.Checks = new(land.Inference), true, []merge.Check{merge.NotNull("tag")}
+		landed.watch(o)
+	})
+	batch := must(table.Begin(t.Context(), nil))
+	defer batch.Abort()
+	batch.Moved(watermark.Moved{To: map[string]watermark.Mark{"p": watermark.Int(1)}})
+	<-landed
+	_ = batch.AddAll(mapRows(map[string]any{"page": 1, "tag": "x"}, map[string]any{"page": 2})) // any error comes again
+	batch.Moved(watermark.Moved{From: map[string]watermark.Mark{"p": watermark.Int(1)}, To: map[string]watermark.Mark{"p": watermark.Int(2)}})
+	if _, err := batch.Commit(); !errors.As(err, new(*land.CheckError)) {
+		t.Errorf("got %v, want the check to fail on the row with no tag", err)
+	}
+}
+
+func TestATxMakesNoCheckpointAfterABatchHasFailed(t *testing.T) {
+	wh := inMemory(t)
+	a, b := appendOf(t, wh, "a", everyRows(1)), appendOf(t, wh, "b", everyRows(1))
+	tx := must(land.Begin(t.Context(), nil, a, b))
+	defer tx.Abort()
+	b.In(tx).Since()
+	err := a.In(tx).AddAll(func(yield func(typemap.Row, error) bool) {
+		_ = b.In(tx).AddAll(lines("down")) // a careless program
+		lines("1|1", "@int:1", "2|1", "@int:2", "3|1")(yield)
+	})
+	if rows := countRows(t, wh, "a"); !errors.Is(err, errSourceDown) || rows != "" {
+		t.Errorf("got error %v, with the rows %q", err, rows)
+	}
+}
