@@ -72,7 +72,7 @@ func (l *life) process(c *call) land.Warehouse {
 		if request.Op == intercept.Commit || request.Op == intercept.Exec {
 			act = l.noted(act)
 		}
-		if s := request.Statement(merge.StepLedger); s != nil && !l.namesJournal(s.SQL) {
+		if l.readsLedger(request) {
 			c.lastRead = l.model.clone()
 		}
 		if request.Op == intercept.Query && request.Statement(merge.StepRejects) != nil {
@@ -93,6 +93,16 @@ func (l *life) process(c *call) land.Warehouse {
 		return l.strike(context.WithoutCancel(ctx), c, act)
 	}
 	return tracked{Warehouse: intercept.Wrap(l.Warehouse, hook), clock: l.clock, life: l, call: c}
+}
+
+// readsLedger is also true of the question whether the ledger exists, as no query follows if it does not.
+func (l *life) readsLedger(request *intercept.Call) bool {
+	if request.Op == intercept.Missing {
+		table := strings.ToLower(request.Table.Table)
+		return strings.HasSuffix(table, "__ledger") && !l.namesJournal(table)
+	}
+	s := request.Statement(merge.StepLedger)
+	return s != nil && !l.namesJournal(s.SQL)
 }
 
 func (l *life) noted(write intercept.Action) intercept.Action {
