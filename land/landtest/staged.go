@@ -41,9 +41,10 @@ func readStaged(store stage.Store, manifest *stage.Manifest) (rows []typemap.Row
 
 // with returns these rows and those of the next part, less any copies of earlier ones that a stream has added to it.
 func (s *stagedRows) with(part call.Recorded, rows []typemap.Row) *stagedRows {
+	earlier := s.inColumns(part.Rows.Schema)
 	if hash := part.Rows.Schema.Index(sqltext.RowHashColumn); part.Repeats {
 		copies := map[string]int{}
-		for _, row := range s.rows {
+		for _, row := range earlier {
 			copies[row[hash].Text()]++
 		}
 		rows = slices.DeleteFunc(rows, func(row typemap.Row) bool {
@@ -51,7 +52,24 @@ func (s *stagedRows) with(part call.Recorded, rows []typemap.Row) *stagedRows {
 			return copies[row[hash].Text()] >= 0
 		})
 	}
-	return &stagedRows{dialect: s.dialect, declared: part.Schema, staged: part.Rows.Schema, rows: append(s.rows, rows...)}
+	return &stagedRows{dialect: s.dialect, declared: part.Schema, staged: part.Rows.Schema, rows: append(earlier, rows...)}
+}
+
+// inColumns returns the rows under the columns of a later part, which may have inferred more.
+func (s *stagedRows) inColumns(schema typemap.Schema) []typemap.Row {
+	if slices.Equal(schema, s.staged) {
+		return s.rows
+	}
+	rows := make([]typemap.Row, len(s.rows))
+	for r, row := range s.rows {
+		rows[r] = make(typemap.Row, len(schema))
+		for i, column := range schema {
+			if was := s.staged.Index(column.Name); was >= 0 {
+				rows[r][i] = row[was]
+			}
+		}
+	}
+	return rows
 }
 
 func diffGiven[T any](given *stagedRows, want []T) (string, error) {

@@ -12,9 +12,14 @@ func CompileColumnless(s Settings) (*Options, error) {
 	spec.Table.PartitionExpiry = 0
 	// Package merge needs a column to give any name or statement.
 	unused := typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
+	var mode merge.Mode = merge.Append{}
+	switch spec.Mode.(type) {
+	case merge.Replace, *merge.Replace: // which may refuse a batch with no rows
+		mode = spec.Mode
+	}
 	o, err := Compile(Settings{Rejects: s.Rejects, Budget: s.Budget, Retry: s.Retry, Checkpoint: s.Checkpoint, Spec: merge.Spec{
 		Dialect: spec.Dialect, Target: spec.Target, Bookkeeping: spec.Bookkeeping, Table: spec.Table,
-		Mode: merge.Append{}, Schema: unused, Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
+		Mode: mode, Schema: unused, Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
 	}})
 	if err != nil {
 		return nil, err
@@ -22,10 +27,30 @@ func CompileColumnless(s Settings) (*Options, error) {
 	o.Columnless = true
 	o.Cursor = s.Cursor
 	switch spec.Mode.(type) {
-	case merge.Replace, *merge.Replace, merge.Overwrite, *merge.Overwrite:
+	case merge.Overwrite, *merge.Overwrite:
 		o.Layout.Incremental = false
 	}
 	return o, nil
+}
+
+// ViolatedByNoRows returns which of some checks a load with no rows fails. Those that name a column have no row to judge.
+func (o *Options) ViolatedByNoRows(checks []merge.Check) (violations []merge.Violation) {
+	for _, check := range checks {
+		if compiled, err := o.SQL.Checks(check); err == nil {
+			violations = append(violations, compiled.Violations(nil, new(merge.Counts))...)
+		}
+	}
+	return violations
+}
+
+// InPlace returns the options with the bookkeeping in another schema.
+func (o *Options) InPlace(schema string) (*Options, error) {
+	settings := o.Settings
+	settings.Spec.Bookkeeping = schema
+	if o.Columnless {
+		return CompileColumnless(settings)
+	}
+	return Compile(settings)
 }
 
 // With returns the options of the same table under the settings of one load. Without columns,

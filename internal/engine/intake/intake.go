@@ -77,6 +77,8 @@ type Intake struct {
 	shaped     typemap.Row
 	part       part
 
+	// Due makes the part end where the cursor next grows, whatever its own limits say.
+	Due bool
 	// Read counts the rows of all parts.
 	Read int64
 	rejects
@@ -152,7 +154,11 @@ func (in *Intake) ordinal(row int64) int64 {
 }
 
 // mustGoOn reports whether an earlier try has committed rows that would be doubled if they came again.
-func (in *Intake) mustGoOn() bool { return in.Earlier != merge.Counts{} && !in.Opts.Layout.Idempotent }
+// The checkpoints of a set count under any load ID, as they can leave one table ahead of where the others' read starts.
+func (in *Intake) mustGoOn() bool {
+	aheadInSet := in.Opts.Set != nil && in.Head.BeforeCheckpoints != nil && in.FromWatermark
+	return (in.Earlier != merge.Counts{} || aheadInSet) && !in.Opts.Layout.Idempotent
+}
 
 // StartPart sends the next rows to a sink.
 func (in *Intake) StartPart(sink Sink, from ledger.Origin) (err error) {

@@ -18,7 +18,7 @@ func (in *Intake) due() bool { return in.passedLimit() && !in.overRejectedShare(
 
 func (in *Intake) passedLimit() bool {
 	rows, limits := in.Read-in.part.readBefore, in.Checkpoint
-	return limits.Rows > 0 && rows >= limits.Rows || limits.Every > 0 && rows > 0 && in.Now().Sub(in.part.started) >= limits.Every
+	return in.Due || limits.Rows > 0 && rows >= limits.Rows || limits.Every > 0 && rows > 0 && in.Now().Sub(in.part.started) >= limits.Every
 }
 
 // EndsBefore reports whether the part should commit before the next row is added. It never

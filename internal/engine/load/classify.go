@@ -31,6 +31,15 @@ func (f *CheckFailure) Error() string {
 	return strings.Join(failures, "; ")
 }
 
+// FailureOf returns nil if all the violations are warnings.
+func FailureOf(violations []merge.Violation) error {
+	failed := slices.DeleteFunc(slices.Clone(violations), func(v merge.Violation) bool { return v.Warn })
+	if len(failed) == 0 {
+		return nil
+	}
+	return &CheckFailure{Violations: failed}
+}
+
 // given returns the options for the staged rows, the target as it is now and the tombstones that a head names.
 func (p *Part) given(head ledger.Head) (*call.Options, error) {
 	t := p.table
@@ -220,10 +229,7 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 		whole.Rejected += p.staged.KnownRejects // they are not good rows either
 	}
 	p.violations = opts.BatchChecks.Violations(answer, whole)
-	if failed := slices.DeleteFunc(slices.Clone(p.violations), func(v merge.Violation) bool { return v.Warn }); len(failed) > 0 {
-		return &CheckFailure{Violations: failed}
-	}
-	return nil
+	return FailureOf(p.violations)
 }
 
 // checkCorrectionsLand refuses to close a reject whose row would be left out only because another has the same values.

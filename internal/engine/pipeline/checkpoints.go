@@ -26,8 +26,15 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 		return cmp.Or(l.err, ErrEnded)
 	}
 	s, t := l.stager, l.stager.tables[table]
-	if s.turn.comesBackTo(table) || s.runIsDue(table) {
-		if err := l.endTurn(); err != nil {
+	defer t.endWhereCursorGrows(false)
+	if s.endsTurn(table) {
+		if l.streaming() && l.stream.caller.Err() != nil && !s.awaitsSignal() {
+			return errStopping
+		}
+		if t.followsColumn() && !s.isOverdue() {
+			// Only the row shows whether it ties with the one before, and so must stay in its part.
+			t.endWhereCursorGrows(s.restartTurn())
+		} else if err := l.endTurn(); err != nil {
 			return err
 		}
 	}
@@ -36,23 +43,65 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 	if err := take(); err != nil {
 		return err
 	}
-	s.turn.runRows += t.rows() - before
-	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() {
+	s.turn.count(t.rows() - before)
+	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() && !t.followsColumn() {
 		return l.endTurn()
 	}
 	return nil
 }
 
-// endTurn does nothing while some table's rows wait for their signal.
-func (l *Load) endTurn() error {
-	if !l.stager.canPause() {
-		return nil
+// endsTurn reports whether a turn is over, now that a table is about to be given something.
+func (s *stager) endsTurn(table int) bool { return s.turn.comesBackTo(table) || s.runIsDue(table) }
+
+// restartTurn reports whether a checkpoint is due. It does nothing while some table's rows wait for their signal.
+func (s *stager) restartTurn() (due bool) {
+	if !s.canPause() {
+		return false
 	}
-	l.stager.turn.restart()
-	if !l.stager.due() {
+	s.turn.restart()
+	return s.due()
+}
+
+func (l *Load) endTurn() error {
+	if !l.stager.restartTurn() {
 		return nil
 	}
 	return l.checkpointIfPossible()
+}
+
+func (t *tableStager) endWhereCursorGrows(due bool) {
+	t.dueAtNextCursor = due
+	if t.columns == nil {
+		t.intake.Due = due
+	}
+}
+
+// cursorGrows makes the checkpoint that has waited for a table's next cursor.
+func (l *Load) cursorGrows(t *tableStager) error {
+	if !t.dueAtNextCursor {
+		return nil
+	}
+	t.endWhereCursorGrows(false)
+	return l.checkpointIfPossible()
+}
+
+// isOverdue reports whether a busy stream has waited twice its time for a cursor to grow. Rows with inferred columns
+// and no key wait on: parted amid a tie, they could not take a new column.
+func (s *stager) isOverdue() bool {
+	overdue := false
+	for _, t := range s.tables {
+		if t.columns != nil && t.followsColumn() && t.columns.Roles.Key == nil {
+			return false
+		}
+		every := t.job.Checkpoint.Every
+		overdue = overdue || every > 0 && time.Since(s.partStarted) >= 2*every
+	}
+	return overdue
+}
+
+// dueWhileQuiet is asked at each tick of the timer.
+func (s *stager) dueWhileQuiet(wait time.Duration) bool {
+	return s.turn.isQuiet(wait) && slices.ContainsFunc(s.tables, func(t *tableStager) bool { return t.passesLimit(0, s.partStarted) })
 }
 
 func (l *Load) checkpointIfPossible() error {
@@ -62,45 +111,10 @@ func (l *Load) checkpointIfPossible() error {
 	if err := l.resolveSurveys(merge.KindCheckpoint); err != nil {
 		return err
 	}
-	if !l.stager.hasWork() || !l.stager.canPause() { // the intakes know more than the surveys did
+	if !l.stager.isReadyToCut() || !l.stager.canPause() { // the intakes know more than the surveys did
 		return nil
 	}
 	return l.checkpoint()
-}
-
-// turn is a round in which a program gives each table of a Tx its rows, such as an order and then its
-// payments. A part ends between turns where it can, so that such rows commit together.
-type turn struct {
-	// reached is true for the tables that have been given something in this turn, and last is the last of them.
-	reached []bool
-	last    int
-	// A run is what one table has been given since another was, or since the last cut.
-	runRows    int64
-	runStarted time.Time
-	// active is true if anything has come since the timer last looked.
-	active bool
-}
-
-func newTurn(tables int) turn { return turn{reached: make([]bool, tables), last: -1} }
-
-func (t *turn) comesBackTo(table int) bool { return t.reached[table] && t.last != table }
-
-func (t *turn) hasReachedAll() bool { return !slices.Contains(t.reached, false) }
-
-func (t *turn) note(table int) {
-	if t.last != table {
-		t.restartRun()
-	}
-	t.reached[table] = true
-	t.last = table
-	t.active = true
-}
-
-func (t *turn) restart() { clear(t.reached) }
-
-func (t *turn) restartRun() {
-	t.runRows = 0
-	t.runStarted = time.Now()
 }
 
 // runIsDue reports whether one table has been given a whole part's worth, with no turn for the others.
@@ -123,14 +137,11 @@ func (t *tableStager) passesLimit(rows int64, started time.Time) bool {
 	return limits.Rows > 0 && rows >= limits.Rows || limits.Every > 0 && time.Since(started) >= limits.Every
 }
 
-// dueWhileQuiet is for the timer. It leaves tables that are taking turns to end their own part.
-func (s *stager) dueWhileQuiet() bool {
-	midTurn := s.turn.active && len(s.tables) > 1
-	s.turn.active = false
-	return !midTurn && slices.ContainsFunc(s.tables, func(t *tableStager) bool { return t.passesLimit(0, s.partStarted) })
+// isReadyToCut reports whether some table has something to commit, and no row waits for its columns.
+func (s *stager) isReadyToCut() bool {
+	waits := func(t *tableStager) bool { return t.surveyed() > 0 }
+	return slices.ContainsFunc(s.tables, (*tableStager).hasWork) && !slices.ContainsFunc(s.tables, waits)
 }
-
-func (s *stager) hasWork() bool { return slices.ContainsFunc(s.tables, (*tableStager).hasWork) }
 
 func (t *tableStager) hasWork() bool { return t.intake != nil && t.intake.HasWork() }
 
@@ -217,7 +228,7 @@ func (s *stager) checkOwnStart(table int) error {
 	for _, other := range s.tables {
 		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && own.job.Since.Before(other.job.Since) {
 			return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %s, and this table only to %q, "+
-				"so a read from there could pass over its rows: ask each batch for its Since, and read from the earliest",
+				"so a read from there could pass over its rows: ask each batch for its Since, and give it the rows from there on",
 				other.job.Tag.Table, other.job.Since, own.job.Since))
 		}
 	}

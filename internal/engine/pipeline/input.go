@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
@@ -38,7 +39,11 @@ func InputOf[T any](l *Load, table *Table, encoder *typemap.Encoder[T]) *Input[T
 		return in
 	}
 	if t := l.stager.tables[in.table]; t.columns != nil {
-		in.reader = rowfeed.Surveyor[T]{Batch: t.currentSurvey, Sharing: l.sharing(in.table)}
+		surveyor := rowfeed.Surveyor[T]{Batch: t.currentSurvey, Sharing: l.sharing(in.table)}
+		if l.stager.cutsBetweenRows() && t.followsColumn() {
+			surveyor.BeforeRecord = func(next *record.Record) error { return l.beforeRecord(t, next) }
+		}
+		in.reader = surveyor
 		return in
 	}
 	config := l.feedConfig(in.table)
@@ -183,10 +188,16 @@ type taker struct {
 func (t taker) alone() bool { return len(t.load.all) == 1 }
 
 func (t taker) Add(row typemap.Row, rowErr error) error {
-	if t.alone() && t.intake.EndsBefore(row, rowErr) {
-		if err := t.load.checkpoint(); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case !t.intake.EndsBefore(row, rowErr):
+	case t.alone():
+		err = t.load.checkpoint()
+	default:
+		err = t.load.cursorGrows(t.tableStager)
+	}
+	if err != nil {
+		return err
 	}
 	return t.intake.Add(row, rowErr)
 }

@@ -97,6 +97,18 @@ func (n *lander) landCheckpoint(ctx context.Context, rows cut) (Receipt, error) 
 	return receipt, nil
 }
 
+// checkColumnless judges the checks of the tables that have had no row to infer their columns from, and so get no classification.
+func (n *lander) checkColumnless() error {
+	return n.all.each(func(i int, d *Destination) error {
+		if !d.Target.Opts.Columnless {
+			return nil
+		}
+		violations := d.Target.Opts.ViolatedByNoRows(d.Table.Checks)
+		n.tallies[i].add(load.Receipt{Violations: violations})
+		return load.FailureOf(violations)
+	})
+}
+
 // rewind takes back the watermarks of checkpoints that a table's source has shown to be false, by being out of order.
 // It returns the cause, with what is left to do.
 func (n *lander) rewind(ctx context.Context, cause error, part int) error {

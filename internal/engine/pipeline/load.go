@@ -195,6 +195,9 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 	if err := l.request.Correction.checkCount(l.stager.tables[0].rows()); err != nil {
 		return load.DryRun{}, err
 	}
+	if err := l.lander.checkColumnless(); err != nil {
+		return load.DryRun{}, err
+	}
 	if l.stager.hasNothingToCommit() {
 		l.state = empty
 		return load.DryRun{}, nil

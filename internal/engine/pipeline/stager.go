@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -48,6 +50,12 @@ type tableStager struct {
 	// survey holds the rows whose columns have yet to be inferred, or is nil.
 	survey *infer.Batch
 
+	probe cursorProbe
+	// waitsForColumns is true once the log has been told that the first rows show none.
+	waitsForColumns bool
+
+	// dueAtNextCursor is true if a checkpoint comes before the next row, should that have a new cursor.
+	dueAtNextCursor bool
 	// askedSince is true once the source has asked where to start, and signalled once it has reported a position.
 	askedSince, signalled bool
 	// cutRows had been read at the last cut, and landedRows at the last one that has committed.
@@ -78,8 +86,8 @@ func (s *stager) start(table int, job Job) error {
 	t := s.tables[table]
 	if t.intake != nil && t.intake.Pending() > 0 {
 		if !t.job.StagesLike(job.Config) {
-			return ledger.Conflict("rows with new columns came while earlier rows could not commit, as too many were bad: " +
-				"call again, to read them all as one batch")
+			why := cmp.Or[error](s.checkRejectedShares(), ledger.Conflict("the stream was stopping"))
+			return fmt.Errorf("rows with new columns came while earlier rows could not commit: %w", why)
 		}
 		t.intake.Waiting = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.intake.Waiting, job.Waiting))))
 		return nil

@@ -34,7 +34,8 @@ func (l *Load) stopStream(cause error) error {
 	s := l.stream
 	s.stopTimer()
 	ended := s.caller.Err()
-	if ended != nil && s.err == nil && (cause == nil || s.sourceFailed || errors.Is(cause, errStopping)) {
+	endsWell := cause == nil || errors.Is(cause, errStopping) || s.sourceFailed && !l.stager.turn.isUnfinished()
+	if ended != nil && s.err == nil && endsWell {
 		cause = cmp.Or(l.landPending(), errStopping)
 	}
 	cause = cmp.Or(l.awaitCommit(), cause)
@@ -55,7 +56,7 @@ func (l *Load) stopStream(cause error) error {
 }
 
 func (l *Load) landPending() error {
-	if err := l.resolveSurveys(merge.KindCheckpoint); err != nil || !l.stager.hasWork() || !l.stager.canStop() {
+	if err := l.resolveSurveys(merge.KindCheckpoint); err != nil || !l.stager.isReadyToCut() || !l.stager.canStop() {
 		return err
 	}
 	return l.checkpoint()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/merge"
 )
 
 // landingGrace is how long a stream has, after its context ends, to land what it has read.
@@ -40,7 +41,9 @@ type stream struct {
 	err error
 	// broken is true once a row has failed, so that the timer commits no more. SourceFailed blames the source for that.
 	broken, sourceFailed bool
-	warnedAt             time.Time
+	// stopping is true once a row has come after the end of the caller's context.
+	stopping bool
+	warnedAt time.Time
 
 	// progress waits for the caller, on whose goroutine Options.Progress is called.
 	progress chan tablePhase
@@ -187,12 +190,29 @@ func (l *Load) passToStream(take func() error) error {
 	if err := take(); err != nil {
 		return err
 	}
-	s.broken = false
-	// Rows that no signal has covered cannot land, so after the context's end the source may go on to its next one.
-	if s.caller.Err() != nil && (!l.stager.awaitsSignal() || l.ctx.Err() != nil) {
-		return errStopping
+	if s.caller.Err() != nil {
+		if err := l.stopIfPossible(); err != nil {
+			return err
+		}
 	}
+	s.broken = false
 	return nil
+}
+
+// stopIfPossible is for a stream whose context has ended. Its source may go on until its rows can land:
+// to its next signal, or to the end of the turn.
+func (l *Load) stopIfPossible() error {
+	if !l.stream.stopping {
+		l.stream.stopping = true
+		// Only an intake knows whether its rows need a signal.
+		if err := l.resolveSurveys(merge.KindCheckpoint); err != nil {
+			return err
+		}
+	}
+	if l.ctx.Err() == nil && (l.stager.awaitsSignal() || l.stager.turn.isUnfinished()) {
+		return nil
+	}
+	return errStopping
 }
 
 // onTick commits the rows of a source that has gone quiet.
@@ -201,7 +221,7 @@ func (l *Load) onTick() error {
 	if err := l.awaitCommit(); err != nil {
 		return err
 	}
-	if !l.stager.dueWhileQuiet() {
+	if !l.stager.dueWhileQuiet(s.every) {
 		return nil
 	}
 	if err := l.checkpointIfPossible(); err != nil {

@@ -41,10 +41,18 @@ func (l *Load) resolveSurveys(kind merge.EntryKind) error {
 func (l *Load) resolveSurvey(table int, kind merge.EntryKind) error {
 	t := l.stager.tables[table]
 	survey := t.currentSurvey()
+	reading, err := survey.Resolve()
+	if errors.Is(err, infer.ErrNoColumns) && kind == merge.KindCheckpoint && survey.Len() > 0 {
+		if !t.waitsForColumns {
+			t.waitsForColumns = true
+			l.all[table].Conn.Logger.WarnContext(l.ctx, "nothing commits until a row shows a column to infer")
+		}
+		return nil // its rows are bad or empty, and wait for one that shows a column
+	}
 	t.survey = nil
+	t.probe.decoders = nil
 	defer survey.Close()
 
-	reading, err := survey.Resolve()
 	if errors.Is(err, infer.ErrNoColumns) {
 		return l.passSignalsAlone(table, survey, reading)
 	}

@@ -20,6 +20,8 @@ var errNoNames = errors.New("a table that infers its columns needs rows that car
 type Surveyor[T any] struct {
 	// Batch returns the batch that takes the next rows. It is called inside Guard, so a stream may swap it at each cut.
 	Batch func() *infer.Batch
+	// BeforeRecord, if it is set, is called inside Guard before each row. Sources then give all their rows as records.
+	BeforeRecord func(*record.Record) error
 	Sharing
 }
 
@@ -39,6 +41,11 @@ func (s Surveyor[T]) take(row typemap.Row, err error) error {
 	r := record.Of(row)
 	if r == nil {
 		return errNoNames
+	}
+	if s.BeforeRecord != nil {
+		if err := s.BeforeRecord(r); err != nil {
+			return err
+		}
 	}
 	return s.ofSource(s.Batch().AddRecord(r))
 }
@@ -70,7 +77,11 @@ func (s Surveyor[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) erro
 		}
 		return failure
 	}
-	values(load.Yield)
+	if s.BeforeRecord != nil {
+		values(load.TakeRow)
+	} else {
+		values(load.Yield)
+	}
 	result := failure
 	failure = errReturned
 	return result

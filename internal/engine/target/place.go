@@ -36,9 +36,7 @@ func (t *Table) SamePlace(a, b string) bool {
 
 // At returns the table as a call with its bookkeeping in another place would see it. Nothing is read.
 func (t *Table) At(place string) (*Table, error) {
-	settings := t.Opts.Settings
-	settings.Spec.Bookkeeping = place
-	opts, err := call.Compile(settings)
+	opts, err := t.Opts.InPlace(place)
 	if err != nil {
 		return nil, err
 	}

@@ -99,8 +99,8 @@ func tableOptions() map[string]option {
 				}
 			}},
 		"Rejects": {shows: "__rejects", prepare: badSecondRow, set: func(tr *trial) { tr.opts.Rejects.Rows = 1 }, refused: forWays("row 2", "Correct")},
-		"Redact": {shows: "redacted!", fails: true, prepare: badSecondRow, set: func(tr *trial) {
-			tr.opts.Redact = func(bad *typemap.RowError) { bad.Err = errors.New("redacted!") }
+		"Redact": {shows: "was redacted", fails: true, prepare: badSecondRow, set: func(tr *trial) {
+			tr.opts.Redact = func(bad *typemap.RowError) { bad.Err = errors.New("was redacted") }
 		}},
 		"Checks":    {shows: "4242", set: func(tr *trial) { tr.opts.Checks = []merge.Check{merge.InRange("id", "0", "4242")} }},
 		"Pipeline":  {shows: "Pipeline:nightly", moot: offline, set: func(tr *trial) { tr.opts.Pipeline = "nightly" }},

@@ -1,7 +1,6 @@
 package land_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/duckdb"
@@ -224,41 +222,6 @@ func TestATxCannotCommitAfterItHasEndedAnotherWay(t *testing.T) {
 	}
 }
 
-func TestAnEmptyInferringTableHoldsTheIDAndThePositionOfItsTx(t *testing.T) {
-	for _, empty := range []string{"a", "z"} { // first and last by name
-		for _, staged := range []bool{false, true} {
-			wh := inMemory(t)
-			full, none := appendOf(t, wh, "m", everyRows(0)), appendOf(t, wh, empty, infers)
-			begin := func() *land.Tx {
-				tx := must(land.Begin(t.Context(), &land.LoadOptions{LoadID: "one"}, full, none))
-				must(0, full.In(tx).AddAll(lines("1|1")))
-				none.In(tx).Reached(watermark.Int(5))
-				return tx
-			}
-			if plan := must(begin().DryRun()); !strings.Contains(plan.String(), empty+"__ledger") || strings.Contains(plan.String(), "not_yet") {
-				t.Errorf("the plan is %s", plan)
-			}
-			if staged {
-				must(begin().Stage())
-				must(land.LoadStaged(t.Context(), "one", full, none))
-			} else {
-				must(begin().Commit())
-			}
-			if results := must(begin().Commit()); !results[0].Replayed() || !results[1].Replayed() || results[1].Watermark != watermark.Int(5) {
-				t.Errorf("the second try gave %+v", results)
-			}
-			wantText(t, wh, "SELECT count(*) FROM duckdb_tables() WHERE table_name = '"+empty+"'", "0")
-
-			must(land.Undo(t.Context(), "one", full.Admin(), none.Admin()))
-			if mark := must(none.Watermark(t.Context())); !mark.IsZero() || countRows(t, wh, "m") != "" {
-				t.Errorf("the undo left the watermark %s, or rows", mark)
-			}
-			must(none.Load(t.Context(), mapRows(map[string]any{"page": 3}), nil))
-			wantText(t, wh, "SELECT page FROM "+empty, "3")
-		}
-	}
-}
-
 func TestARecorderTakesCheckpointsAsAWarehouseDoes(t *testing.T) {
 	recorder := landtest.NewRecorder(t, typemap.BigQuery)
 	reported := appendOf(t, recorder, "reported", everyRows(1))
@@ -274,110 +237,6 @@ func TestARecorderTakesCheckpointsAsAWarehouseDoes(t *testing.T) {
 	}
 }
 
-// landings counts the rows of a stream's checkpoints, so that its source can stay quiet until some have landed.
-type landings chan int64
-
-func (l landings) watch(o *land.Options) {
-	o.Checkpoint.Every = time.Millisecond
-	o.Observe = func(_ context.Context, record audit.Load) {
-		if record.Kind == merge.KindCheckpoint {
-			l <- record.Read
-		}
-	}
-}
-
-func (l landings) await(rows int64) {
-	for rows > 0 {
-		rows -= <-l
-	}
-}
-
-func TestAStreamInfersTheColumnsOfEachBatch(t *testing.T) {
-	for name, edit := range map[string]func(*land.Options){
-		"an upsert":             func(o *land.Options) { o.Mode, o.Cursor.Column = merge.Upsert{Key: []string{"page"}}, "page" },
-		"an append by row hash": func(o *land.Options) { o.Cursor.Column = "page" },
-		"an append by signals":  func(*land.Options) {},
-	} {
-		t.Run(name, func(t *testing.T) {
-			wh, landed := inMemory(t), make(landings, 100)
-			table := appendOf(t, wh, "events", func(o *land.Options) { infers(o); landed.watch(o); edit(o) })
-			batch := must(table.Begin(t.Context(), nil))
-			defer batch.Abort()
-			batch.Reached(watermark.Int(0))
-			for page, row := range []map[string]any{{"n": 1, "late": nil}, {"n": 2.5, "tag": "x"}, {"late": true}} {
-				row["page"] = page + 1
-				must(0, batch.AddAll(mapRows(row)))
-				batch.Reached(watermark.Int(int64(page + 1)))
-				landed.await(1)
-			}
-			result := must(batch.Commit())
-			wantText(t, wh, "SELECT string_agg(concat_ws('|', page, n::DOUBLE, tag, late), ' ' ORDER BY page) FROM events", "1|1.0 2|2.5|x 3|true")
-			if got := strings.Join(result.SchemaChanges, "; "); result.Inserted != 3 || got != "widened n to decimal(38,18); added tag string; added late bool" {
-				t.Errorf("it inserted %d rows, with the changes %s", result.Inserted, got)
-			}
-		})
-	}
-}
-
-func TestNewColumnsAmidRowsThatTieLoseNone(t *testing.T) {
-	wh, landed := inMemory(t), make(landings, 100)
-	table := appendOf(t, wh, "events", func(o *land.Options) { infers(o); landed.watch(o); o.Cursor.Column = "page" })
-	first, second := map[string]any{"page": 1}, map[string]any{"page": 1, "tag": "x"}
-	batch := must(table.Begin(t.Context(), nil))
-	must(0, batch.AddAll(mapRows(first)))
-	landed.await(1)
-	_ = batch.AddAll(mapRows(second)) // any error comes again
-	if _, err := batch.Commit(); !errors.Is(err, land.ErrConflict) {
-		t.Fatalf("got %v, want a conflict", err)
-	}
-	must(table.Load(t.Context(), mapRows(first, second), &land.LoadOptions{Checkpoint: new(land.Checkpoint)}))
-	wantText(t, wh, "SELECT count(*) FROM events", "2")
-}
-
-func TestATxIsAStream(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	wh, landed := inMemory(t), make(landings, 100)
-	a, b := appendOf(t, wh, "a", landed.watch), appendOf(t, wh, "b", func(o *land.Options) { infers(o); landed.watch(o) })
-	tx := must(land.Begin(ctx, nil, a, b))
-	defer tx.Abort()
-	turn := func(page int, rows ...map[string]any) {
-		_ = a.In(tx).AddAll(lines(fmt.Sprint(page, "|1"))) // any error comes again
-		_ = b.In(tx).AddAll(mapRows(rows...))
-		a.In(tx).Reached(watermark.Int(int64(page)))
-		b.In(tx).Reached(watermark.Int(int64(page)))
-	}
-	turn(1)
-	landed.await(1)
-	turn(2, map[string]any{"page": 2})
-	landed.await(2)
-	cancel()
-	results, err := tx.Commit()
-	if !errors.Is(err, context.Canceled) || errors.Is(err, land.ErrNotLanded) || results[0].Outcome != audit.Stopped {
-		t.Errorf("it ended as %s, with %v", results[0].Outcome, err)
-	}
-	if got := countRows(t, wh, "a") + ", " + countRows(t, wh, "b"); got != "1:1 2:1, 2:1" {
-		t.Errorf("the tables hold %s", got)
-	}
-}
-
-func TestAQuietStartDoesNotJudgeTheChecksOfColumnsToCome(t *testing.T) {
-	wh, landed := inMemory(t), make(landings, 100)
-	table := appendOf(t, wh, "events", func(o *land.Options) {
-		o.Infer, o.Contract.AddColumns, o.Checks = new(land.Inference), true, []merge.Check{merge.NotNull("tag")}
-		landed.watch(o)
-	})
-	batch := must(table.Begin(t.Context(), nil))
-	defer batch.Abort()
-	batch.Moved(watermark.Moved{To: map[string]watermark.Mark{"p": watermark.Int(1)}})
-	<-landed
-	_ = batch.AddAll(mapRows(map[string]any{"page": 1, "tag": "x"}, map[string]any{"page": 2})) // any error comes again
-	batch.Moved(watermark.Moved{From: map[string]watermark.Mark{"p": watermark.Int(1)}, To: map[string]watermark.Mark{"p": watermark.Int(2)}})
-	if _, err := batch.Commit(); !errors.As(err, new(*land.CheckError)) {
-		t.Errorf("got %v, want the check to fail on the row with no tag", err)
-	}
-}
-
 func TestATxMakesNoCheckpointAfterABatchHasFailed(t *testing.T) {
 	wh := inMemory(t)
 	a, b := appendOf(t, wh, "a", everyRows(1)), appendOf(t, wh, "b", everyRows(1))
@@ -390,5 +249,27 @@ func TestATxMakesNoCheckpointAfterABatchHasFailed(t *testing.T) {
 	})
 	if rows := countRows(t, wh, "a"); !errors.Is(err, errSourceDown) || rows != "" {
 		t.Errorf("got error %v, with the rows %q", err, rows)
+	}
+}
+
+func TestALimitOfRowsNeverPartsRowsThatTie(t *testing.T) {
+	versioned := func(o *land.Options) {
+		o.Schema = must(typemap.ParseSchema("id:int64,page:int64,n:int64"))
+		o.Mode, o.Cursor.Column = merge.Upsert{Key: []string{"id"}, Version: []string{"page"}}, "page"
+		o.Checkpoint = land.Checkpoint{Rows: 2, Every: time.Hour}
+	}
+	for name, edit := range map[string]func(*land.Options){"declared": func(*land.Options) {}, "inferred": infers} {
+		for _, tables := range []int{1, 2} {
+			wh := inMemory(t)
+			a := appendOf(t, wh, "a", func(o *land.Options) { versioned(o); edit(o) })
+			tx := must(land.Begin(t.Context(), nil, []land.AnyTable{a, appendOf(t, wh, "b", versioned)}[:tables]...))
+			for n, page := range []int{1, 2, 2, 3, 4} {
+				must(0, a.In(tx).AddAll(mapRows(map[string]any{"id": page, "page": page, "n": n})))
+			}
+			must(tx.Commit())
+			if got := queryText(t, wh, "SELECT n || ' after ' || (SELECT count(*) FROM a__ledger WHERE kind = 'checkpoint') FROM a WHERE page = 2"); got != "2 after 1" {
+				t.Errorf("%s, in %d tables: the key holds the row %s checkpoints", name, tables, got)
+			}
+		}
 	}
 }

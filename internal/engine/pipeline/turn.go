@@ -1,0 +1,70 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+)
+
+// turn is a round in which a program gives each table of a Tx its rows, such as an order and then its
+// payments. A part ends between turns where it can, so that such rows commit together.
+type turn struct {
+	// reached is true for the tables that have been given something in this turn, and last is the last of them.
+	reached []bool
+	last    int
+	rows    int64
+	// repeats is true once the program has come back to a table, and so has shown that it takes turns.
+	repeats bool
+
+	// A run is what one table has been given since another was, or since the last cut.
+	runRows    int64
+	runStarted time.Time
+
+	// active is true if anything has come since the timer last looked. QuietSince is when it last found that so.
+	active     bool
+	quietSince time.Time
+}
+
+func newTurn(tables int) turn { return turn{reached: make([]bool, tables), last: -1} }
+
+func (t *turn) comesBackTo(table int) bool { return t.reached[table] && t.last != table }
+
+func (t *turn) hasReachedAll() bool { return !slices.Contains(t.reached, false) }
+
+// isUnfinished reports whether some rows may still wait for those that go with them.
+func (t *turn) isUnfinished() bool { return t.repeats && t.rows > 0 }
+
+// note takes a table that is about to be given something.
+func (t *turn) note(table int) {
+	if t.last != table {
+		t.restartRun()
+	}
+	t.reached[table] = true
+	t.last = table
+	t.active = true
+}
+
+func (t *turn) count(rows int64) {
+	t.rows += rows
+	t.runRows += rows
+}
+
+func (t *turn) restart() {
+	t.repeats = t.repeats || len(t.reached) > 1 && (t.hasReachedAll() || t.runRows < t.rows)
+	t.rows = 0
+	clear(t.reached)
+}
+
+func (t *turn) restartRun() {
+	t.runRows = 0
+	t.runStarted = time.Now()
+}
+
+// isQuiet is asked at each tick of the timer. Amid a turn, the program has a whole wait to come up with its other rows.
+func (t *turn) isQuiet(wait time.Duration) bool {
+	if t.active {
+		t.active = false
+		t.quietSince = time.Now()
+		return false
+	}
+	return len(t.reached) == 1 || t.rows == 0 || time.Since(t.quietSince) >= wait
+}

@@ -1,0 +1,69 @@
+package land_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+func TestAnEmptyInferringTableHoldsTheIDAndThePositionOfItsTx(t *testing.T) {
+	for _, empty := range []string{"a", "z"} { // first and last by name
+		for _, staged := range []bool{false, true} {
+			wh := inMemory(t)
+			full, none := appendOf(t, wh, "m", everyRows(0)), appendOf(t, wh, empty, infers)
+			begin := func() *land.Tx {
+				tx := must(land.Begin(t.Context(), &land.LoadOptions{LoadID: "one"}, full, none))
+				must(0, full.In(tx).AddAll(lines("1|1")))
+				none.In(tx).Reached(watermark.Int(5))
+				return tx
+			}
+			if plan := must(begin().DryRun()); !strings.Contains(plan.String(), empty+"__ledger") || strings.Contains(plan.String(), "not_yet") {
+				t.Errorf("the plan is %s", plan)
+			}
+			if staged {
+				must(begin().Stage())
+				must(land.LoadStaged(t.Context(), "one", full, none))
+			} else {
+				must(begin().Commit())
+			}
+			if results := must(begin().Commit()); !results[0].Replayed() || !results[1].Replayed() || results[1].Watermark != watermark.Int(5) {
+				t.Errorf("the second try gave %+v", results)
+			}
+			wantText(t, wh, "SELECT count(*) FROM duckdb_tables() WHERE table_name = '"+empty+"'", "0")
+
+			must(land.Undo(t.Context(), "one", full.Admin(), none.Admin()))
+			if mark := must(none.Watermark(t.Context())); !mark.IsZero() || countRows(t, wh, "m") != "" {
+				t.Errorf("the undo left the watermark %s, or rows", mark)
+			}
+			must(none.Load(t.Context(), mapRows(map[string]any{"page": 3}), nil))
+			wantText(t, wh, "SELECT page FROM "+empty, "3")
+		}
+	}
+}
+
+func TestATableWithNoColumnsKeepsItsGuards(t *testing.T) {
+	wh := inMemory(t)
+	full := appendOf(t, wh, "full", everyRows(0))
+	checked := appendOf(t, wh, "checked", func(o *land.Options) { infers(o); o.Checks = []merge.Check{merge.NotNull("page"), merge.MinRows(1)} })
+	replaced := appendOf(t, wh, "replaced", func(o *land.Options) { infers(o); o.Mode = merge.Replace{} })
+	if _, err := must(land.Begin(t.Context(), nil, full, checked)).Commit(); !errors.As(err, new(*land.CheckError)) {
+		t.Errorf("in a Tx, MinRows gave %v", err)
+	}
+	if _, err := checked.Load(t.Context(), mapRows(), nil); !errors.As(err, new(*land.CheckError)) {
+		t.Errorf("alone, MinRows gave %v", err)
+	}
+	if _, err := must(land.Begin(t.Context(), nil, full, replaced)).Commit(); !errors.Is(err, merge.ErrEmpty) {
+		t.Errorf("an empty replace gave %v", err)
+	}
+}
+
+func TestAFirstInferringLoadKeepsItsBookkeepingElsewhere(t *testing.T) {
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) { infers(o); o.Cursor.Column, o.Bookkeeping = "page", "books" })
+	if result := must(table.Load(t.Context(), mapRows(map[string]any{"page": 4}), nil)); result.Watermark != watermark.Int(4) {
+		t.Errorf("the watermark is %s", result.Watermark)
+	}
+}
