@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/landfall/landfall/internal/sealed"
 )
 
 // Code sorts bad rows by cause.
@@ -32,9 +34,15 @@ type RowError struct {
 	// Source is the row as the source gave it. Error leaves it out.
 	Source string
 	// Values holds as much of the row as could be read, or is nil.
+	// A load places those that a source has read by their columns' names.
 	Values Row
 	Err    error
+
+	sealedTrace
 }
+
+// sealedTrace holds what package internal/data/record knows of a bad row that is on its way to a load.
+type sealedTrace = sealed.Box[any]
 
 func (e *RowError) Error() string {
 	var where []string

@@ -25,7 +25,7 @@ const (
 type Value struct {
 	kind Kind
 	// extra is a decimal's exponent, or a timestamp's nanoseconds below the microsecond.
-	// Package internal/data/record copies this layout, and marks some NULLs and invalid values here.
+	// Package internal/data/record copies this layout, and marks some invalid values here.
 	extra int32
 	n     int64
 	// s is text, bytes, the digits of a decimal too large for n, or the members of an array or a struct.

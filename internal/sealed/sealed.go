@@ -12,3 +12,8 @@ func (b *Box[T]) open() T { return b.value }
 
 // Open returns the value in the box that a public type embeds.
 func Open[T any](owner interface{ open() T }) T { return owner.open() }
+
+func (b *Box[T]) put(value T) { b.value = value }
+
+// Put replaces the value in the box that a public type embeds.
+func Put[T any](owner interface{ put(T) }, value T) { owner.put(value) }

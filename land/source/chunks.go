@@ -59,8 +59,10 @@ type decoding struct {
 	chunk
 	decode recordDecoder
 	rows   *block.Block
-	err    error
-	done   chan struct{}
+	// blank has the places of the records that gave no row.
+	blank []int
+	err   error
+	done  chan struct{}
 }
 
 func (r *textReader) next() (*block.Block, error) {
@@ -85,7 +87,9 @@ func (r *textReader) next() (*block.Block, error) {
 
 func (r *textReader) readAhead() {
 	if len(r.free) == 0 {
-		r.free = append(r.free, &decoding{decode: r.newDecoder(), rows: r.out.NewBlock(r.schema), done: make(chan struct{}, 1)})
+		d := &decoding{decode: r.newDecoder(), rows: r.out.NewBlock(r.schema), done: make(chan struct{}, 1)}
+		d.rows.Describe = d.describe
+		r.free = append(r.free, d)
 	}
 	d := r.free[len(r.free)-1]
 	if r.err = r.chunks.fill(&d.chunk, chunkRows(r.schema)); r.err == nil {
@@ -105,12 +109,16 @@ func (d *decoding) run() {
 	d.rows.Reset()
 	d.rows.Reserve(len(d.records))
 	line, counted := d.line, 0
-	for _, record := range d.records {
+	d.blank = d.blank[:0]
+	for i, record := range d.records {
 		var bad *typemap.RowError
 		var err error
 		if record.to-record.from > maxRecordBytes {
 			err = recordTooLong()
 		} else if bad, err = d.decode(block.AsString(d.text[record.from:record.to]), d.rows); bad == nil && err == nil {
+			if d.rows.Len+len(d.blank) == i {
+				d.blank = append(d.blank, i)
+			}
 			continue
 		}
 		line, counted = line+countLines(d.text[counted:record.from]), record.from
@@ -121,6 +129,18 @@ func (d *decoding) run() {
 		bad.Line = line
 		d.rows.AddOrSetAside(nil, bad)
 	}
+}
+
+// describe is the block's [block.Block.Describe].
+func (d *decoding) describe(index int, bad *typemap.RowError) {
+	for _, blank := range d.blank {
+		if blank <= index {
+			index++
+		}
+	}
+	record := d.records[index]
+	bad.Line = d.line + countLines(d.text[:record.from])
+	bad.Source = string(d.text[record.from:record.to])
 }
 
 // lineChunker cuts text whose records end where lines do. It leaves out empty lines.

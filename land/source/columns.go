@@ -33,6 +33,8 @@ type layout struct {
 	// checked is true for the inferred columns whose values must each be looked at, and given for those that the file has a field for.
 	checked []bool
 	given   []atomic.Bool
+	// patches has the columns that a record leaves unchanged if it has no field for them.
+	patches []int
 }
 
 func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layout {
@@ -41,15 +43,20 @@ func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layo
 		name := table.Rules.Name(column.Name)
 		l.byName[rules.Fold(name)], l.checked = i, append(l.checked, table.Inferred.Checks(name))
 	}
+	for _, column := range table.Schema {
+		if table.Patches && column.Partial {
+			if i, ok := l.byName[rules.Fold(table.Rules.Name(column.Name))]; ok {
+				l.patches = append(l.patches, i)
+			}
+		}
+	}
 	return l
 }
 
-// ReportLacking tells the load of the columns that no field was for.
-func (l *layout) ReportLacking() {
-	if positions := l.appendLacking(nil); positions != nil && l.table.Lacks != nil {
-		l.table.Lacks(positions)
-	}
-}
+// Lacking returns the columns that no field was for.
+func (l *layout) Lacking() []int { return l.appendLacking(nil) }
+
+func (l *layout) reportLacking() { l.table.ReportLacking(l.schema, l.Lacking()) }
 
 func (l *layout) markLacking(b *block.Block) { b.Lacking = l.appendLacking(b.Lacking[:0]) }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/infer"
@@ -26,6 +27,9 @@ type csvOrigin struct {
 	headerLine int64
 	// titled is true if a line above the header was taken for a title.
 	titled bool
+	// width counts the header's own names, and recognized is true once [Field.Get] has found one of them.
+	width      int
+	recognized *atomic.Bool
 	// wider has the origins of records to which a field was added, by its name.
 	wider *sync.Map
 }
@@ -34,10 +38,11 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 	if opts.NoHeader {
 		return errors.New("a file with no header has no names for its fields: give a schema, or read it with Table.Read into a table that declares its columns")
 	}
-	o := &csvOrigin{opts: opts, wider: new(sync.Map)}
+	o := &csvOrigin{opts: opts, recognized: new(atomic.Bool), wider: new(sync.Map)}
 	if err := o.findHeader(lines); err != nil {
 		return err
 	}
+	o.width = len(o.header.names)
 	o.syntax = o.header.syntax(lines, opts)
 	splitter := o.newDecoder(&layout{opts: opts}, o.header)
 	isBlank := func(text string) bool {
@@ -45,10 +50,11 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 		return mayBe && splitter.record.split(text, o.syntax, len(o.header.names)) == nil && splitter.isBlank()
 	}
 	sent, err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
-	// With no record, no load will look at the header. So a line that may have been the only row must not pass for it.
+	// With no record, no load would look at the header. A line that may have been the only row must not pass for it.
 	if err == io.EOF && sent == 0 && (o.titled || o.header.looksLikeData()) {
-		return atLine(o.headerLine, errors.New("this line was taken for the header, but it may be a row: give the file a header, "+
-			"or set Options.SkipLines or Options.Separator"))
+		doubt := errors.New("this line was taken for the header, but it may be a row: give the file a header, " +
+			"or set Options.SkipLines or Options.Separator")
+		return atLine(o.headerLine, &record.DoubtfulHeader{Origin: o, Err: doubt})
 	}
 	return err
 }
@@ -104,6 +110,8 @@ func (o *csvOrigin) newDecoder(l *layout, h header) *csvDecoder {
 	return &csvDecoder{layout: l, header: h, syntax: o.syntax}
 }
 
+func (o *csvOrigin) File() any { return o.opts }
+
 func (*csvOrigin) HasHeader() bool { return true }
 
 func (o *csvOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
@@ -153,10 +161,27 @@ func (o *csvOrigin) fields(c *csvDecoder, r *record.Record) ([]csvField, error) 
 	return fields, nil
 }
 
+// recognize takes a name that a loop asks for, and its place in the header. Under a wrong header every field would be
+// missing, and a filter could then leave out each record before any load had looked at that header.
+func (o *csvOrigin) recognize(name string, i int) error {
+	switch {
+	case o.recognized.Load():
+	case i < 0:
+		return atLine(o.headerLine, fmt.Errorf("this line was taken for the header, but it has no field %q: give the file a header, "+
+			"or set Options.SkipLines or Options.Separator; if a file may lack the field, first get one that each file has", name))
+	case i < o.width:
+		o.recognized.Store(true)
+	}
+	return nil
+}
+
 func (o *csvOrigin) get(r *record.Record, name string, t typemap.Type) (typemap.Value, error) {
+	i := indexOfName(o.header.names, name)
+	if err := o.recognize(name, i); err != nil {
+		return typemap.Value{}, err
+	}
 	c := o.newDecoder(&layout{opts: o.opts}, o.header)
 	fields, err := o.fields(c, r)
-	i := indexOfName(o.header.names, name)
 	if err != nil || i < 0 || i >= len(fields) {
 		return typemap.Value{}, err
 	}

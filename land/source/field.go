@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -18,9 +19,11 @@ import (
 //
 // Its errors quote no value. A [*typemap.RowError] is a bad row, to be yielded in the row's place.
 type Field[T any] struct {
-	name    string
-	column  typemap.Type
-	encode  func(T) typemap.Value
+	name   string
+	column typemap.Type
+	encode func(T) typemap.Value
+	// isText is true if T is a string, or holds one. Its values are then as the file spells them.
+	isText  bool
 	decode  func(typemap.Value) (T, *typemap.RowError)
 	invalid error
 }
@@ -37,10 +40,21 @@ func NewField[T any](name string) Field[T] {
 	if f.invalid != nil && useHolder(&f, func(h *decimalHolder) *T { return &h.Value }) == nil {
 		f.invalid = nil
 	}
+	f.isText = f.column.Kind == typemap.String && holdsString(reflect.TypeFor[T]())
 	if name == "" {
 		f.invalid = errors.New("it needs a name")
 	}
 	return f
+}
+
+func holdsString(t reflect.Type) bool {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return holdsString(t.Elem())
+	case t.Kind() == reflect.Struct && t.NumField() == 2 && t.Field(1).Type.Kind() == reflect.Bool: // such as sql.NullString
+		return holdsString(t.Field(0).Type)
+	}
+	return t == reflect.TypeFor[string]()
 }
 
 // useHolder converts a field's values as those of the one field of a struct H.
@@ -80,6 +94,8 @@ var errUnfit = errors.New("the value does not fit")
 
 // Get reads the field as a column of T's type would take it, under the source's options. A value that T
 // cannot hold exactly is a bad row. So is one that is NULL or missing, unless T has a NULL, as a pointer does.
+//
+// A field that a CSV header lacks is a fatal error, until Get has found another there: the line may not be the header.
 func (f Field[T]) Get(row typemap.Row) (T, error) {
 	var zero T
 	r, from, err := f.recordOf(row)
@@ -98,7 +114,7 @@ func (f Field[T]) Get(row typemap.Row) (T, error) {
 	}
 	value, bad := f.decode(v)
 	if bad != nil {
-		bad.Column, bad.Values = f.name, nil
+		bad.Column = f.name
 		return zero, inPlace(bad, from, r)
 	}
 	return value, nil
@@ -114,6 +130,11 @@ func (f Field[T]) Set(row typemap.Row, value T) (typemap.Row, error) {
 	v := f.encode(value)
 	if v.IsUnchanged() {
 		return row, nil
+	}
+	if !f.isText && from.options().misreads(v) {
+		cause := errors.New("the new value has a number or a date as text, which the source's marks or layouts would read as another: " +
+			"use a decimal.Decimal, a json.RawMessage with unquoted numbers, or a string that is written as in the file")
+		return nil, inPlace(f.badValue(cause), from, r)
 	}
 	changed := new(*r)
 	err = errUnfit
@@ -158,12 +179,17 @@ func (f Field[T]) badValue(cause error) error {
 	return &typemap.RowError{Column: f.name, Code: typemap.CodeValue, Err: rules.Harmless{Err: cause}}
 }
 
-// inPlace gives an error the place of its record.
+// inPlace gives an error the place of its record. The text and the values are for the load to add, which knows what to mask.
 func inPlace(err error, from origin, r *record.Record) error {
 	if bad := rules.BadRow(err); bad != nil {
-		return placed(inRecord(bad, r.Text), from.options(), r)
+		bad.Source, bad.Values = "", nil
+		record.SetTrace(bad, &record.Trace{Record: r})
+		return placed(bad, from.options(), r)
 	}
-	return fatal(from.options().Name, atLine(r.Line, err))
+	if _, hasLine := errors.AsType[*lineError](err); !hasLine {
+		err = atLine(r.Line, err)
+	}
+	return fatal(from.options().Name, err)
 }
 
 // unfit hides why a value was refused, as that may quote a masked one.

@@ -87,12 +87,27 @@ func TestAFieldThatIsSetReadsBack(t *testing.T) {
 
 func TestAFieldIsNotSetToWhatWouldReadAsAnotherValue(t *testing.T) {
 	row := firstRow("a\n1", source.Options{Format: source.CSV, TimestampLayout: "02.01.2006 15:04", Nulls: []string{"-1"}})
+	marked := source.Options{Format: source.CSV, DecimalMark: ',', GroupMark: '.', DateLayout: "2006-02-01"}
+	cell := firstRow("a\n1", marked)
+	marked.Format = source.JSON
+	object := firstRow("{}", marked)
+	amount, day := decimal.New(1234, -3), civil.Date{Year: 2026, Month: 3, Day: 4}
+	bare := must(source.NewField[json.RawMessage]("v").Set(cell, json.RawMessage("[1.234]")))
+	text := must(source.NewField[*string]("v").Set(object, new("1.234")))
+	if all := got[[]float64](bare, "v") + got[int](text, "v"); all != "[1.234]1234" {
+		t.Errorf("the ways out gave %s", all)
+	}
 	errorOf := func(_ typemap.Row, err error) error { return err }
 	for name, err := range map[string]error{
 		"seconds":     errorOf(source.NewField[time.Time]("at").Set(row, time.Unix(1, 0))),
 		"a NULL word": errorOf(source.NewField[int]("n").Set(row, -1)),
 		"no date":     errorOf(source.NewField[civil.Date]("day").Set(row, civil.Date{})),
 		"broken JSON": errorOf(source.NewField[json.RawMessage]("doc").Set(row, json.RawMessage(`1,"a":2`))),
+		"decimals":    errorOf(source.NewField[[]decimal.Decimal]("v").Set(cell, []decimal.Decimal{amount})),
+		"a member":    errorOf(source.NewField[struct{ Net decimal.Decimal }]("v").Set(object, struct{ Net decimal.Decimal }{amount})),
+		"json.Number": errorOf(source.NewField[json.Number]("v").Set(object, "1.234")),
+		"a bare cell": errorOf(source.NewField[json.RawMessage]("v").Set(cell, json.RawMessage("1.234"))),
+		"dates":       errorOf(source.NewField[[]civil.Date]("v").Set(cell, []civil.Date{day})),
 		"a blank row": errorOf(source.NewField[*int]("a").Set(row, nil)),
 	} {
 		if _, ok := errors.AsType[*typemap.RowError](err); !ok {

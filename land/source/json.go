@@ -37,10 +37,14 @@ func newJSONChunker(file *input, lines *lineReader) (chunker, error) {
 
 func (l *layout) newJSONDecoder() recordDecoder {
 	if l.opts.whole {
-		return jsonRecords(func(string, *block.Block) bool { return false }, wholeRecord)
+		return jsonRecords(fillsNothing, wholeRecord)
 	}
 	columns := l.columns()
-	decode := jsonRecords(newObjectScanner(columns).fill, newObjectDecoder(columns).decode)
+	fill := newObjectScanner(columns).fill
+	if l.patches != nil { // a block has no value for "unchanged"
+		fill = fillsNothing
+	}
+	decode := jsonRecords(fill, newObjectDecoder(columns).decode)
 	if batch := l.table.Batch; batch != nil && batch.Flatten {
 		splitter := newObjectSplitter(batch)
 		return func(record string, b *block.Block) (*typemap.RowError, error) {
@@ -53,6 +57,8 @@ func (l *layout) newJSONDecoder() recordDecoder {
 	}
 	return decode
 }
+
+func fillsNothing(string, *block.Block) bool { return false }
 
 // jsonRecords tries the quick way first.
 func jsonRecords(fill func(string, *block.Block) bool, decode func(string) (typemap.Row, *typemap.RowError)) recordDecoder {

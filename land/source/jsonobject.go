@@ -57,6 +57,11 @@ func (d *objectDecoder) decode(record string) (typemap.Row, *typemap.RowError) {
 	if strings.TrimLeft(record[d.parser.InputOffset():], jsonSpace) != "" {
 		return nil, malformed("", errors.New("text follows the object: put each object on a line of its own, with no comma"))
 	}
+	for _, i := range d.columns.patches {
+		if d.keys[i] == "" {
+			row[i] = typemap.Unchanged()
+		}
+	}
 	return row, nil
 }
 

@@ -33,6 +33,8 @@ func (o jsonOrigin) options() *Options {
 	return o.file
 }
 
+func (o jsonOrigin) File() any { return o.file }
+
 func (jsonOrigin) HasHeader() bool { return false }
 
 func (o jsonOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
@@ -53,7 +55,7 @@ func (o jsonOrigin) members(s *objectSplitter, r *record.Record) ([]member, erro
 	if members, ok := s.split(r.Text); ok {
 		return members, nil
 	}
-	noColumns := newLayout(nil, o.options(), handover.Table{Rules: rules.IgnoringAll()})
+	noColumns := newLayout(nil, o.options(), handover.Table{Rules: rules.IgnoringUndeclared(nil)})
 	if _, bad := newObjectDecoder(noColumns.columns()).decode(strings.TrimPrefix(r.Text, "\uFEFF")); bad != nil {
 		bad.Values = nil
 		return nil, bad

@@ -100,12 +100,15 @@ func sendMapRows(records iter.Seq2[string, error], schema typemap.Schema, out ha
 		return err
 	}
 	decode, b := layout.newJSONDecoder(), out.NewBlock(layout.schema)
+	var current string
+	b.Describe = func(_ int, bad *typemap.RowError) { bad.Source = current }
 	hasRows := false
 	for record, err := range records {
 		if b.Reset(); err == nil {
 			hasRows = true
+			current = record
 			if bad, _ := decode(record, b); bad != nil { // JSON has no fatal record
-				err = bad
+				b.AddOrSetAside(nil, bad)
 			}
 		}
 		layout.markLacking(b)
@@ -114,7 +117,7 @@ func sendMapRows(records iter.Seq2[string, error], schema typemap.Schema, out ha
 		}
 	}
 	if hasRows {
-		layout.ReportLacking()
+		layout.reportLacking()
 	}
 	return nil
 }

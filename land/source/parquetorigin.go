@@ -57,6 +57,8 @@ func sendParquetRecords(r io.Reader, opts *Options, out handover.Output) error {
 
 func (o *parquetOrigin) options() *Options { return o.opts }
 
+func (o *parquetOrigin) File() any { return o.opts }
+
 func (*parquetOrigin) HasHeader() bool { return true }
 
 func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {

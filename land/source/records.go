@@ -72,14 +72,19 @@ type textDecoder struct {
 	*layout
 	decode recordDecoder
 	rows   *block.Block
+	// current is the record in rows.
+	current *record.Record
 }
 
 func newTextDecoder(l *layout, decode recordDecoder) *textDecoder {
-	return &textDecoder{layout: l, decode: decode, rows: l.table.NewBlock(l.schema)}
+	d := &textDecoder{layout: l, decode: decode, rows: l.table.NewBlock(l.schema)}
+	d.rows.Describe = func(_ int, bad *typemap.RowError) { placed(inRecord(bad, d.current.Text), d.opts, d.current) }
+	return d
 }
 
 func (d *textDecoder) Decode(r *record.Record) (*block.Block, error) {
 	d.rows.Reset()
+	d.current = r
 	bad, err := d.decode(r.Text, d.rows)
 	if err != nil {
 		return nil, fatal(d.opts.Name, atLine(r.Line, err))

@@ -101,7 +101,7 @@ func sendRows(r io.Reader, schema typemap.Schema, opts *Options, out handover.Ou
 		return err
 	}
 	if rows > 0 {
-		layout.ReportLacking()
+		layout.reportLacking()
 	}
 	return nil
 }

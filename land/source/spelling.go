@@ -3,7 +3,10 @@ package source
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/landfall/landfall/internal/data/jsonform"
 	"github.com/landfall/landfall/typemap"
@@ -59,6 +62,48 @@ func (o *Options) spellCSV(v typemap.Value, syntax *csvSyntax) (csvField, error)
 	}
 	quoted := meansNull || strings.ContainsAny(text, "\"\r\n"+syntax.separator) || strings.TrimSpace(text) != text
 	return csvField{text: text, quoted: quoted}, nil
+}
+
+// misreads reports whether some text in a value is a number or a time, which the options would read as another.
+// That is so of the decimals and dates inside a document, as no type says there what they are.
+func (o *Options) misreads(v typemap.Value) bool {
+	switch kind := v.Kind(); {
+	case !o.respellsValues() || o.format() == Parquet:
+		return false
+	case kind == typemap.String:
+		return o.misreadsText(v.Text())
+	case kind != typemap.JSON && !kind.Nested():
+		return false
+	}
+	document := v.String()
+	if o.format() == CSV && o.misreadsText(strings.TrimSpace(document)) { // a cell that is one number
+		return true
+	}
+	for decoder := jsontext.NewDecoder(strings.NewReader(document)); ; {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false
+		}
+		if token.Kind() == '"' && o.misreadsText(token.String()) {
+			return true
+		}
+	}
+}
+
+func (o *Options) misreadsText(text string) bool {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		number, err := o.plainNumber(text)
+		return err == nil && number != text
+	}
+	for _, kind := range []typemap.Kind{typemap.Date, typemap.DateTime, typemap.Timestamp} {
+		t := typemap.Type{Kind: kind}
+		if meant, err := t.Parse(text); err == nil {
+			if read, err := o.parse(t, text); err == nil && !read.Equal(meant) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // join is the reverse of [csvRecord.split].

@@ -28,9 +28,15 @@ type Block struct {
 	Limit Limit
 	// Complete fills any derived columns. It runs on the goroutine that encodes the block, and may be nil.
 	Complete func(*Block)
+	// Describe gives the error of a row its line and its text, if the source has those. It may be nil.
+	Describe func(index int, bad *typemap.RowError)
 
 	capacity int
 	texts    []*Vector
+	// file and rowsBefore are as given to [Block.NumberBadRows], if numbered is true.
+	file       string
+	rowsBefore int64
+	numbered   bool
 }
 
 // Aside is a bad row, or one that a load must look at by itself.
@@ -155,10 +161,21 @@ func (b *Block) AddOrSetAside(row typemap.Row, bad *typemap.RowError) {
 
 // NumberBadRows gives the bad rows their file, and their place among its rows.
 func (b *Block) NumberBadRows(file string, rowsBefore int64) {
+	b.file, b.rowsBefore, b.numbered = file, rowsBefore, true
 	for _, aside := range b.Aside {
 		if aside.Bad != nil {
 			aside.Bad.File, aside.Bad.Row = file, rowsBefore+int64(aside.Index)+1
 		}
+	}
+}
+
+// Locate gives its place and its text to the error of a row that the source took for a good one.
+func (b *Block) Locate(index int, bad *typemap.RowError) {
+	if b.numbered {
+		bad.File, bad.Row = b.file, b.rowsBefore+int64(index)+1
+	}
+	if b.Describe != nil {
+		b.Describe(index, bad)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/landfall/landfall/internal/data/block"
@@ -27,6 +28,8 @@ type field struct {
 	column typemap.Column
 	// skipped is true if the column is not read, so that the field keeps its zero value.
 	skipped bool
+	// step is the rule that sees the field's values first, or nil.
+	step *rules.Step
 }
 
 // NewDecoder takes the encoder of any type but typemap.Row. It leaves alone the fields that the rules drop.
@@ -35,9 +38,26 @@ func NewDecoder[T any](encoder *typemap.Encoder[T], set *rules.Set) *Decoder[T] 
 	d := &Decoder[T]{indirect: layout.Indirect}
 	for i, f := range layout.Fields {
 		column := schema[i]
-		d.fields = append(d.fields, field{Field: f, writer: writerOf(f.Type, column.Type, f.Members), column: column, skipped: set.Drops(column.Name)})
+		d.fields = append(d.fields, field{
+			Field: f, writer: writerOf(f.Type, column.Type, f.Members), column: column,
+			skipped: set.Drops(column.Name), step: set.FirstStep(column.Name),
+		})
 	}
 	return d
+}
+
+// CheckDropped refuses a dropped field whose zero value would pass for one of the source's.
+func (d *Decoder[T]) CheckDropped() error {
+	for _, f := range d.fields {
+		if !f.skipped {
+			continue
+		}
+		if zero := f.Read(reflect.New(f.Type).UnsafePointer()); !zero.IsNull() && !zero.IsUnchanged() {
+			return fmt.Errorf("a rule drops %q, so it is not read, and a Go %s cannot be NULL: use a pointer, or take the field out of the struct",
+				f.column.Name, f.Type)
+		}
+	}
+	return nil
 }
 
 // Decode fills a zero T with a row of the encoder's columns. Its error quotes no value.
@@ -70,6 +90,8 @@ func (f *field) refusal(row typemap.Row, i int, cause error) *typemap.RowError {
 		bad.Code, cause = typemap.CodeNull, fmt.Errorf("it is NULL or missing, which a Go %s cannot hold: use a pointer", f.Type)
 	case errors.Is(cause, errNull):
 		cause = fmt.Errorf("a member is NULL or missing, which its place in a Go %s cannot hold: use a pointer there", f.Type)
+	case errors.Is(cause, errHidesFromRule):
+		cause = fmt.Errorf("a Go %s would change this value before the column's rule has seen it: use a string", f.Type)
 	default: // the cause may quote the value
 		cause = fmt.Errorf("a Go %s cannot hold this value exactly: use a type that can", f.Type)
 	}
@@ -78,6 +100,16 @@ func (f *field) refusal(row typemap.Row, i int, cause error) *typemap.RowError {
 }
 
 func (f *field) set(p unsafe.Pointer, v typemap.Value) error {
+	if err := f.store(p, v); err != nil {
+		return err
+	}
+	if f.step != nil && !f.step.TakesAlike(f.column.Type, v, f.Read(p)) {
+		return errHidesFromRule
+	}
+	return nil
+}
+
+func (f *field) store(p unsafe.Pointer, v typemap.Value) error {
 	v, err := f.converted(v)
 	if err != nil {
 		return err
@@ -105,10 +137,13 @@ func (f *field) converted(v typemap.Value) (typemap.Value, error) {
 		return v, nil
 	case kind > typemap.Table:
 		return v, errAltered
-	case f.takesText && !kind.Nested():
+	case f.takesText && !kind.Nested() && (kind == typemap.String || f.step.ReadsText()):
 		return v, nil
 	case t.Kind == typemap.Decimal: // the load holds it to the declared digits, after any rule
 		t = widestDecimal()
+	}
+	if !f.step.ReadsText() {
+		return t.Fit(v) // as the load would
 	}
 	converted, err := block.Coerce(t, v)
 	if err == nil && v.Kind() == typemap.Decimal && t.Kind == typemap.Float64 && !printsAs(converted.Float64(), v.Decimal()) {
@@ -131,6 +166,9 @@ func (d *Decoder[T]) Passes(b *block.Block) bool {
 		if aside.Bad == nil {
 			return false
 		}
+	}
+	if slices.ContainsFunc(b.Lacking, func(i int) bool { return d.fields[i].column.Partial }) {
+		return false
 	}
 	for i := range d.fields {
 		if f := &d.fields[i]; !f.skipped && !f.passes(b, &b.Vectors[i]) {

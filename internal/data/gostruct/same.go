@@ -11,8 +11,7 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// same reports whether a field has given back the value that it was given. A document may be spelled in
-// another way, and text may change its case, as a UUID's does.
+// same reports whether a field has given back the value that it was given. A document may be spelled in another way.
 func same(back, given typemap.Value) bool {
 	switch kind := given.Kind(); {
 	case back.Equal(given):
@@ -23,8 +22,6 @@ func same(back, given typemap.Value) bool {
 		return false
 	case kind == typemap.Float64:
 		return math.IsNaN(back.Float64()) && math.IsNaN(given.Float64())
-	case kind == typemap.String:
-		return strings.EqualFold(back.Text(), given.Text())
 	case kind == typemap.JSON:
 		a, okA := parseJSON(back.Text())
 		b, okB := parseJSON(given.Text())

@@ -22,6 +22,8 @@ import (
 var (
 	errNull    = errors.New("the type has no NULL")
 	errAltered = errors.New("the type would alter the value")
+	// errHidesFromRule is for 00501 in an integer, if a rule would have seen the zeros.
+	errHidesFromRule = errors.New("the type would alter what a rule sees")
 )
 
 // writer stores values of one column in one Go type.

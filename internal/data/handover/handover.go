@@ -38,6 +38,8 @@ type Table struct {
 	Inferred *infer.Reading
 	// Lacks is told of the places in Schema for which a source with rows had no field.
 	Lacks func(positions []int)
+	// Patches is true if a record that has no field for a partial column leaves it unchanged, and not NULL.
+	Patches bool
 	// Stream is true if the load commits as it goes, so that a reader need never end.
 	Stream bool
 }
@@ -101,6 +103,11 @@ func (t Table) NewBlock(schema typemap.Schema) *block.Block {
 func (o Output) Send(b *block.Block) bool {
 	if o.load != nil {
 		return o.load.TakeBlock(b)
+	}
+	for _, aside := range b.Aside {
+		if aside.Bad != nil && aside.Bad.Values != nil {
+			record.SetTrace(aside.Bad, &record.Trace{Names: b.Names(), Values: aside.Bad.Values})
+		}
 	}
 	for row, err := range b.Rows() {
 		if !o.yield(row, err) {

@@ -2,6 +2,7 @@ package handover
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/record"
@@ -11,30 +12,34 @@ import (
 type Origin interface {
 	// Decoder returns what reads its records into a table's columns, or why they cannot go there.
 	Decoder(Table) (Decoder, error)
+	// File is comparable. It is the same for a file's records and for those to which a loop has added a field.
+	File() any
 }
 
 // Decoder reads the records of one origin.
 type Decoder interface {
 	// Decode returns a block with the record's row, good or bad, which lasts until the next call. An error is fatal.
 	Decode(*record.Record) (*block.Block, error)
-	// ReportLacking tells the table of the columns that no record had a field for.
-	ReportLacking()
+	// Lacking returns the columns that no record had a field for.
+	Lacking() []int
 }
 
 // Decoders reads records of any origin into one table's columns.
 type Decoders struct {
 	Table    Table
-	byOrigin map[any]Decoder
+	byOrigin map[Origin]Decoder
+	// ofBadRows is made when first needed.
+	ofBadRows *Decoders
 }
 
 // Decode is as in [Decoder].
 func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
-	if decoder, ok := d.byOrigin[r.Origin]; ok {
-		return decoder.Decode(r)
-	}
 	origin, ok := r.Origin.(Origin)
 	if !ok {
 		return nil, errors.New("this record cannot be read into a table")
+	}
+	if decoder, ok := d.byOrigin[origin]; ok {
+		return decoder.Decode(r)
 	}
 	decoder, err := origin.Decoder(d.Table)
 	if err != nil {
@@ -45,16 +50,24 @@ func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
 		d.Flush()
 	}
 	if d.byOrigin == nil {
-		d.byOrigin = map[any]Decoder{}
+		d.byOrigin = map[Origin]Decoder{}
 	}
-	d.byOrigin[r.Origin] = decoder
+	d.byOrigin[origin] = decoder
 	return decoder.Decode(r)
 }
 
-// Flush reports the columns that the origins so far have lacked, and forgets those origins.
+// Flush reports the columns that each file so far has lacked in all its records, and forgets those files.
 func (d *Decoders) Flush() {
-	for _, decoder := range d.byOrigin {
-		decoder.ReportLacking()
+	byFile := map[any][]int{}
+	for origin, decoder := range d.byOrigin {
+		lacking := decoder.Lacking()
+		if others, ok := byFile[origin.File()]; ok {
+			lacking = slices.DeleteFunc(lacking, func(i int) bool { return !slices.Contains(others, i) })
+		}
+		byFile[origin.File()] = lacking
+	}
+	for _, lacking := range byFile {
+		d.Table.ReportLacking(d.Table.Schema, lacking)
 	}
 	clear(d.byOrigin)
 }

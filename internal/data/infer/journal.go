@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
@@ -49,6 +50,9 @@ type badRow struct {
 	Harmless        bool
 	// Cause is a place in the journal's causes, or -1.
 	Cause int
+	// Record spells the row's record, if it has one. Origin is then a place in the journal's origins.
+	Record []byte
+	Origin int
 }
 
 func (j *journal) write(tag int, body []byte) error {
@@ -80,13 +84,20 @@ func (j *journal) writeJSON(tag int, entry any) error {
 	return j.write(tag, body)
 }
 
-// writeBadRow leaves out the row's values, which have no columns yet.
+// writeBadRow leaves out the row's values, which have no columns yet, and keeps any record that has them.
 func (j *journal) writeBadRow(bad typemap.RowError) error {
 	entry := badRow{Source: []byte(bad.Source), Message: fmt.Append(nil, bad.Err), Cause: -1}
 	_, entry.Harmless = errors.AsType[rules.Harmless](bad.Err)
 	if len(j.causes) < keptCauses {
 		entry.Cause = len(j.causes)
 		j.causes = append(j.causes, bad.Err)
+	}
+	if trace := record.TraceOf(&bad); trace != nil && trace.Record != nil {
+		if !slices.Contains(j.origins, trace.Record.Origin) {
+			j.origins = append(j.origins, trace.Record.Origin)
+		}
+		entry.Record = trace.Record.AppendTo(nil)
+		entry.Origin = slices.Index(j.origins, trace.Record.Origin)
 	}
 	bad.Source, bad.Values, bad.Err = "", nil, nil
 	entry.Error = bad
@@ -162,6 +173,11 @@ func (j *journal) yielded(tag int) error {
 		bad.Err = j.causes[entry.Cause]
 	} else if entry.Harmless {
 		bad.Err = rules.Harmless{Err: bad.Err}
+	}
+	if entry.Record != nil {
+		r := &record.Record{Origin: j.origins[entry.Origin]}
+		r.Restore(string(entry.Record))
+		record.SetTrace(bad, &record.Trace{Record: r})
 	}
 	return bad
 }

@@ -1,13 +1,24 @@
 package record
 
-import "github.com/landfall/landfall/typemap"
+import (
+	"unsafe"
+
+	"github.com/landfall/landfall/typemap"
+)
 
 // Absent returns the NULL of a column for which the source has had no field. It lets a load
 // warn of such a column although a loop has come between, unless the loop has filled it.
+//
+// Its mark is the address of its empty text, which == does not compare, so it equals any other NULL.
 func Absent() (v typemap.Value) {
-	fieldsOf(&v).extra = marksAbsent
+	fieldsOf(&v).s = unsafe.String(absentMark(), 0)
 	return v
 }
 
 // IsAbsent reports whether a value came from [Absent].
-func IsAbsent(v typemap.Value) bool { return v.IsNull() && fieldsOf(&v).extra == marksAbsent }
+func IsAbsent(v typemap.Value) bool {
+	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == absentMark()
+}
+
+//go:noinline
+func absentMark() *byte { return unsafe.StringData("absent") }

@@ -38,11 +38,8 @@ type value struct {
 
 func fieldsOf(v *typemap.Value) *value { return (*value)(unsafe.Pointer(v)) }
 
-// These go in a value's extra field, which is otherwise 0 for an invalid value and for NULL.
-const (
-	marksRecord = 1 + iota
-	marksAbsent
-)
+// marksRecord goes in a value's extra field, which is otherwise 0 for an invalid value.
+const marksRecord = 1
 
 // Row returns a row that stands for the record. A row has room only for values, so its one value is an invalid
 // one, which no column takes, and whose text lies inside the record.

@@ -54,7 +54,7 @@ func TestARecordComesBackFromItsSpelling(t *testing.T) {
 }
 
 func TestAbsentIsNull(t *testing.T) {
-	if v := Absent(); !v.IsNull() || !v.Equal(typemap.Value{}) || !IsAbsent(v) || IsAbsent(typemap.Value{}) {
+	if v := Absent(); !v.IsNull() || !v.Equal(typemap.Value{}) || v != (typemap.Value{}) || !IsAbsent(v) || IsAbsent(typemap.Value{}) {
 		t.Errorf("got %#v", v)
 	}
 }

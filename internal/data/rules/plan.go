@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -226,13 +227,19 @@ func (p *Plan) Reject(bad typemap.RowError) *typemap.RowError {
 	return &bad
 }
 
-// Conceal is [Plan.Reject] for a bad row that has yet to reach the load. Its message and its text are then
-// safe to show, and its values stay those of an incoming row.
+// Conceal is [Plan.Reject] for a bad row that has yet to reach the load. All of it is then safe to show.
+// Its values, which are those of an incoming row, go on under their names.
 func (p *Plan) Conceal(bad typemap.RowError) *typemap.RowError {
+	trace := &record.Trace{Names: p.In.Names(), Values: bad.Values, Hidden: p.Masks()}
 	if p.Masks() {
 		safe := p.Reject(bad)
-		bad.Err, bad.Source = safe.Err, safe.Source
+		bad.Err, bad.Source, bad.Values = safe.Err, safe.Source, nil
+		if safe.Values == nil {
+			trace.Values = nil
+		}
+		trace.Hashed = slices.DeleteFunc(p.In.Names(), func(name string) bool { return !p.Hashes(name) })
 	}
+	record.SetTrace(&bad, trace)
 	return &bad
 }
 

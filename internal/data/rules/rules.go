@@ -54,8 +54,15 @@ func Compile(all []Rule, flatten bool) (*Set, error) {
 	return s, nil
 }
 
-// IgnoringAll returns the rules for a reading that wants no field but those that it declares.
-func IgnoringAll() *Set { return &Set{ignoreUndeclared: true} }
+// IgnoringUndeclared returns the rules for a reading that wants no field but those that it declares.
+func IgnoringUndeclared(s *Set) *Set {
+	var ignoring Set
+	if s != nil {
+		ignoring = *s
+	}
+	ignoring.ignoreUndeclared = true
+	return &ignoring
+}
 
 func (s *Set) addName(r Rule) error {
 	s.snakeCase, s.ignoreUndeclared = s.snakeCase || r.SnakeCase, s.ignoreUndeclared || r.IgnoreUndeclared
@@ -158,6 +165,14 @@ func (s *Set) Secrets() (fields []string) {
 		}
 	}
 	return fields
+}
+
+// FirstStep returns the step that sees a field's values as the source gives them, or nil.
+func (s *Set) FirstStep(field string) *Step {
+	if steps := s.stepsOf(field); steps != nil {
+		return steps[0]
+	}
+	return nil
 }
 
 func (s *Set) stepsOf(field string) []*Step {

@@ -27,6 +27,26 @@ type Step struct {
 	lands          func(typemap.Type) (typemap.Type, error)
 	apply          func(typemap.Type, typemap.Value) (typemap.Value, error)
 	hashes, rounds bool
+	// callsUser is true if apply runs the caller's function, of which nothing is known.
+	callsUser bool
+}
+
+// ReadsText reports whether the step takes values of any kind, and not only those of its column's. It is false of nil.
+func (s *Step) ReadsText() bool { return s != nil && !s.hashes }
+
+// TakesAlike reports whether the step surely makes the same of two values of a column. It is true of nil.
+func (s *Step) TakesAlike(t typemap.Type, a, b typemap.Value) bool {
+	switch {
+	case s == nil, a == b:
+		return true
+	case a.IsNull() || b.IsNull():
+		return a.IsNull() && b.IsNull()
+	case s.callsUser:
+		return a.String() == b.String()
+	}
+	x, errX := s.apply(t, a)
+	y, errY := s.apply(t, b)
+	return errX == nil && errY == nil && x.Equal(y)
 }
 
 // Hash keeps the key only inside a function, where printing a rule does not show it.
@@ -64,8 +84,8 @@ func Parse(column string, as typemap.Type, parse func(string) (typemap.Value, er
 		return Rule{Column: column, Invalid: errors.Join(errors.New("parsing needs a type and a function"), err)}
 	}
 	return Rule{Column: column, Step: &Step{
-		meaning: "parsed as " + as.String(),
-		lands:   func(typemap.Type) (typemap.Type, error) { return as, nil },
+		meaning: "parsed as " + as.String(), callsUser: true,
+		lands: func(typemap.Type) (typemap.Type, error) { return as, nil },
 		apply: func(_ typemap.Type, v typemap.Value) (typemap.Value, error) {
 			if _, err := (typemap.Type{Kind: v.Kind()}).Fit(v); v.Kind() > typemap.Table { // such as 30 February
 				return typemap.Value{}, err
@@ -93,6 +113,7 @@ func Epoch(column string, unit time.Duration) Rule {
 		return typemap.TimestampValue(time.Unix(whole.IntPart(), seconds.Sub(whole).Shift(9).IntPart())), nil
 	})
 	r.Step.meaning = "parsed as an epoch in " + unit.String()
+	r.Step.callsUser = false
 	return r
 }
 

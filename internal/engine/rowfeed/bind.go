@@ -28,13 +28,17 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
 		if b.currentRow == nil {
 			b.structs = gostruct.NewDecoder(encoder, set)
+			if err := b.structs.CheckDropped(); err != nil {
+				yield(*new(T), err)
+				return
+			}
+			b.records.Table.Patches = true
+		} else if b.load != nil { // a struct has every column
+			b.records.Table.Lacks = func(positions []int) { b.load.ReportLacking(plan.In, positions) }
 		}
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
 			between.Context = b.load.Context
-		}
-		if b.load != nil && b.structs == nil { // a struct has every column
-			between.Lacks, b.records.Table.Lacks = b.load.Lacks, b.load.Lacks
 		}
 		rows(between.Yield)
 		b.records.Flush()
@@ -46,6 +50,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 type binding[T any] struct {
 	plan    *rules.Plan
 	records handover.Decoders
+	placer  handover.Placer
 	// structs is nil if T is typemap.Row, and currentRow then points to current.
 	structs    *gostruct.Decoder[T]
 	current    T
@@ -68,7 +73,11 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 			return b.takeBlock(rows)
 		}
 	}
-	b.stopped = !b.give(row, err)
+	if err != nil {
+		b.stopped = !b.giveError(err)
+	} else {
+		b.stopped = !b.give(row, nil, 0)
+	}
 	return !b.stopped
 }
 
@@ -76,42 +85,81 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 	if b.stopped {
 		return false
 	}
+	rows, err := b.placer.ByName(rows, b.records.Table)
+	if err != nil {
+		b.giveError(err)
+		b.stopped = true
+		return false
+	}
 	if b.load != nil && b.load.Survey == nil && (b.structs == nil || b.structs.Passes(rows)) {
-		b.read += int64(rows.Len)
-		b.stopped = !b.load.TakeBlock(rows)
+		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
+	index := 0
 	for row, err := range rows.Rows() {
-		if err == nil && b.structs == nil {
-			for _, i := range rows.Lacking {
-				if row[i].IsNull() { // a later batch of Arrow may have the column
-					row[i] = record.Absent()
-				}
-			}
+		if err != nil {
+			b.stopped = !b.giveError(err)
+		} else {
+			b.markLacking(row, rows.Lacking)
+			b.stopped = !b.give(row, rows, index)
 		}
-		if !b.takeRow(row, err) {
+		if b.stopped {
 			break
 		}
+		index++
 	}
 	return !b.stopped
 }
 
-func (b *binding[T]) give(row typemap.Row, err error) bool {
-	var zero T
-	if err != nil {
-		if bad := rules.BadRow(err); bad != nil {
-			b.read++
-			err = b.plan.Conceal(*bad)
+// passOn gives a whole block to the load.
+func (b *binding[T]) passOn(rows *block.Block) bool {
+	b.read += int64(rows.Len)
+	if b.load.Rules != b.plan.Set { // another table's load would not mask as this one's does
+		for i, aside := range rows.Aside {
+			if aside.Bad != nil {
+				rows.Aside[i].Bad = b.plan.Conceal(*aside.Bad)
+			}
 		}
-		return b.yield(zero, err)
 	}
+	return b.load.TakeBlock(rows)
+}
+
+// markLacking tells a NULL for which the source had no field from one that it gave.
+func (b *binding[T]) markLacking(row typemap.Row, lacking []int) {
+	for _, i := range lacking {
+		switch {
+		case !row[i].IsNull(): // a payload is made of no one field
+		case b.structs == nil:
+			row[i] = record.Absent()
+		case b.plan.In[i].Partial:
+			row[i] = typemap.Unchanged()
+		}
+	}
+}
+
+func (b *binding[T]) giveError(err error) bool {
+	if bad := rules.BadRow(err); bad != nil {
+		b.read++
+		err = b.plan.Conceal(b.records.Adopt(*bad))
+	} else if b.records.Settles(err) {
+		return true
+	}
+	return b.yield(*new(T), err)
+}
+
+// give takes a row and its place in a block, which is nil if it came by itself.
+func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
+	var zero T
 	b.read++
 	b.current = zero
 	if b.structs == nil {
 		*b.currentRow = row
 	} else if bad := b.structs.Decode(&b.current, row); bad != nil {
 		bad.Row = b.read
-		return b.yield(zero, bad)
+		if from != nil {
+			from.Locate(index, bad)
+		}
+		return b.yield(zero, b.plan.Conceal(*bad))
 	}
 	return b.yield(b.current, nil)
 }

@@ -57,6 +57,7 @@ type Feeder[T any] struct {
 	asRows *Feeder[typemap.Row]
 	// records has the table, as a source sees it.
 	records handover.Decoders
+	placer  handover.Placer
 	// ruled takes the rows once the rules have changed them. It is nil if none does.
 	ruled *Feeder[typemap.Row]
 }
@@ -67,7 +68,7 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	f := &Feeder[T]{Config: c, filler: block.NewFiller(encoder, plan.In)}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
-	f.takeBlock = func() error { return f.addBlock(f.block) }
+	f.takeBlock = f.takeCurrentBlock
 	f.records.Table = handover.Table{Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Stream: c.Stream}
 	if plan.ChangesRows() {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
@@ -116,6 +117,14 @@ func (f *Feeder[T]) takeCurrent() error {
 	return f.addCurrent()
 }
 
+func (f *Feeder[T]) takeCurrentBlock() error {
+	b, err := f.placer.ByNameOrPlace(f.block, f.records.Table)
+	if err != nil {
+		return f.ofSource(err)
+	}
+	return f.addBlock(b)
+}
+
 func (f *Feeder[T]) addCurrent() (err error) {
 	if f.ruled == nil && f.filler.Fill(f.Intake.Slot(), &f.current) {
 		if kept, err := f.Intake.KeepSlot(); kept {
@@ -147,7 +156,10 @@ func (f *Feeder[T]) addError(err error) error {
 		return f.Taker.Moved(signal)
 	}
 	if bad := rules.BadRow(err); bad != nil {
-		return f.added(f.Taker.Add(nil, f.Intake.Opts.Rules.Reject(*bad)))
+		return f.added(f.Taker.Add(nil, f.Intake.Opts.Rules.Reject(f.records.Adopt(*bad))))
+	}
+	if f.records.Settles(err) {
+		return nil
 	}
 	return f.ofSource(err)
 }

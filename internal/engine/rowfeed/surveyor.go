@@ -33,6 +33,9 @@ func (s Surveyor[T]) Add(row T) error {
 
 func (s Surveyor[T]) take(row typemap.Row, err error) error {
 	if err != nil {
+		if record.DoubtIn(err) != nil && s.Batch().Settles(err) {
+			return nil
+		}
 		if handover.Signal(err) == nil && rules.BadRow(err) == nil {
 			return s.ofSource(err)
 		}

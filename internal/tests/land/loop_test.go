@@ -144,7 +144,7 @@ func landAll[T any](t *testing.T, wh *duckdb.Warehouse, name string, opts land.O
 
 type saleRow struct {
 	ID    int64           `land:"id"`
-	Email string          `land:"email"`
+	Email *string         `land:"email"`
 	Price decimal.Decimal `land:"Unit Price,decimal(9,3)"`
 	Qty   int32           `land:"qty"`
 	Ship  json.RawMessage `land:"ship"`
@@ -155,7 +155,7 @@ type saleRow struct {
 // floatSaleRow is for Parquet, whose floats are no decimals.
 type floatSaleRow struct {
 	ID    int64   `land:"id"`
-	Email string  `land:"email"`
+	Email *string `land:"email"`
 	Price float64 `land:"Unit Price"`
 	Qty   int32   `land:"qty"`
 	Ship  *struct {

@@ -91,8 +91,9 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 		if err != nil {
 			return err
 		}
+		b.Lacking = lacking(bound)
 		if sent == 0 && batch.NumRows() > 0 {
-			reportLacking(bound, b, out)
+			out.ReportLacking(schema, b.Lacking)
 		}
 		for from := 0; from < int(batch.NumRows()); from += b.Len {
 			for i, c := range bound {
@@ -111,15 +112,13 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 	return reader.Err()
 }
 
-func reportLacking(columns []*column, b *block.Block, out handover.Output) {
+func lacking(columns []*column) (positions []int) {
 	for i, c := range columns {
 		if c == nil {
-			b.Lacking = append(b.Lacking, i)
+			positions = append(positions, i)
 		}
 	}
-	if b.Lacking != nil && out.Lacks != nil {
-		out.Lacks(b.Lacking)
-	}
+	return positions
 }
 
 // bind returns a batch's arrays in the schema's order, with nil for those that it lacks.
