@@ -38,11 +38,11 @@ type RowError struct {
 	Values Row
 	Err    error
 
-	sealedTrace
+	sealedTrace //nolint:unused // Package sealed reaches it through its methods.
 }
 
 // sealedTrace holds what package internal/data/record knows of a bad row that is on its way to a load.
-type sealedTrace = sealed.Box[any]
+type sealedTrace = sealed.Box[any] //nolint:unused // As above.
 
 func (e *RowError) Error() string {
 	var where []string

@@ -78,7 +78,7 @@ type textDecoder struct {
 
 func newTextDecoder(l *layout, decode recordDecoder) *textDecoder {
 	d := &textDecoder{layout: l, decode: decode, rows: l.table.NewBlock(l.schema)}
-	d.rows.Describe = func(_ int, bad *typemap.RowError) { placed(inRecord(bad, d.current.Text), d.opts, d.current) }
+	d.rows.Describe = func(_ int, bad *typemap.RowError) { _ = placed(inRecord(bad, d.current.Text), d.opts, d.current) }
 	return d
 }
 

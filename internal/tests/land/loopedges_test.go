@@ -147,7 +147,7 @@ func TestAFilterCannotLoseAFileToAWrongHeader(t *testing.T) {
 	}
 	res := must(table.Load(t.Context(), named(fileNamed("a.csv", "name\na;b\nc;d\n", &source.Options{Separator: ','})), nil))
 	optional := must(table.Load(t.Context(), getting[*string](csvOf("name\na\n"), "name", "other"), nil))
-	if res.Counts.Inserted != 2 || optional.Counts.Inserted != 1 {
+	if res.Inserted != 2 || optional.Inserted != 1 {
 		t.Errorf("the ways out gave %+v and %+v", res.Counts, optional.Counts)
 	}
 }
@@ -158,7 +158,7 @@ func TestALoopTakesAnEmptyExportWithATitle(t *testing.T) {
 	inferred := inferring(t, wh, "b", func(o *land.Options) { o.Schema = declared.Schema() })
 	for _, table := range []*land.Table[typemap.Row]{declared, inferred} {
 		for _, rows := range []rowSource{rowByRow(file), table.Bind(rowByRow(file))} {
-			if res, err := table.Load(t.Context(), rows, nil); err != nil || res.Counts.Read != 0 {
+			if res, err := table.Load(t.Context(), rows, nil); err != nil || res.Read != 0 {
 				t.Errorf("got %+v, %v", res.Counts, err)
 			}
 		}
