@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -45,19 +46,23 @@ func isFiller(line string, separators []rune) bool {
 	return strings.Trim(line, " \t\r\""+string(separators)) == ""
 }
 
-// linesAhead returns the next few whole lines that hold anything, and does not take them. Below a line that any
-// separator parts into several cells only one is needed, so a slow reader is not waited for further.
+// linesAhead returns the next few whole lines that hold anything, and does not take them.
 func linesAhead(lines *lineReader, separators []rune, above string) []string {
+	return wholeLines([]byte(textAhead(lines, separators, above)), separators, true)
+}
+
+// textAhead has at least the lines of [linesAhead], as the file writes them. Below a line that any
+// separator parts into several cells only one is needed, so a slow reader is not waited for further.
+func textAhead(lines *lineReader, separators []rune, above string) string {
 	wanted := maxTitleLines + 1
-	if hasSeveralCells([]string{above}, separators) {
+	if guessSeparator(above, nil, separators, knowsNothing).named > 1 {
 		wanted = 1
 	}
 	head, err := lines.peekUntil(func(head []byte) bool { return len(wholeLines(head, separators, false)) >= wanted })
-	return wholeLines(head, separators, errors.Is(err, io.EOF)) // a read error comes again
-}
-
-func hasSeveralCells(lines []string, separators []rune) bool {
-	return slices.ContainsFunc(lines, func(line string) bool { return guessSeparator(line, nil, separators, knowsNothing).named > 1 })
+	if !errors.Is(err, io.EOF) { // a read error comes again
+		head = head[:bytes.LastIndexByte(head, '\n')+1]
+	}
+	return string(head)
 }
 
 func wholeLines(head []byte, separators []rune, ended bool) (below []string) {
@@ -100,8 +105,8 @@ func isAboveHeader(below []string, separators []rune, batch *infer.Batch) bool {
 
 // checkGuess refuses a line that may as well be a title or a row.
 func (h *header) checkGuess(below []string, separators []rune, batch *infer.Batch) error {
-	if slices.ContainsFunc(h.names, func(name string) bool { return !utf8.ValidString(name) || strings.ContainsAny(name, "\x00\r") }) {
-		return h.undeclared(strings.Join(h.names, ""), true)
+	if err := h.checkText(); err != nil {
+		return err
 	}
 	if h.declared > 0 {
 		return nil
@@ -123,6 +128,14 @@ func (h *header) checkGuess(below []string, separators []rune, batch *infer.Batc
 			return fmt.Errorf("this line has one cell and a later one has several, parted by %q: if this is a title set Options.SkipLines, "+
 				"and if it is the header of one column set Options.Separator to another character", separator)
 		}
+	}
+	return nil
+}
+
+// checkText refuses names that show a wrong encoding or line ending.
+func (h *header) checkText() error {
+	if slices.ContainsFunc(h.names, func(name string) bool { return !utf8.ValidString(name) || strings.ContainsAny(name, "\x00\r") }) {
+		return h.undeclared(strings.Join(h.names, ""), true)
 	}
 	return nil
 }

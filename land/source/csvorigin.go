@@ -16,8 +16,8 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// csvOrigin is the origin of the records of a CSV file. Its header was found without the table's help, so the load
-// looks for it again in the file's first lines, and refuses the records if it would have taken another.
+// csvOrigin is the origin of the records of a CSV file. Its header is the first line with text, as no table has helped to find it.
+// A load looks for the header again in the file's first lines, and refuses the records if it would have taken another.
 type csvOrigin struct {
 	opts   *Options
 	header header
@@ -25,11 +25,11 @@ type csvOrigin struct {
 	// start has the file's lines from the first that is not skipped to a few past the header, which is on headerLine.
 	start      string
 	headerLine int64
-	// titled is true if a line above the header was taken for a title.
-	titled bool
-	// width counts the header's own names, and recognized is true once [Field.Get] has found one of them.
-	width      int
-	recognized *atomic.Bool
+	// width counts the header's own names. confirmed is true once a table has taken the header, or [Field.Get] has found a name in it.
+	width     int
+	confirmed *atomic.Bool
+	// ambiguous is why no field can be found by its name, or nil.
+	ambiguous error
 	// wider has the origins of records to which a field was added, by its name.
 	wider *sync.Map
 }
@@ -38,32 +38,39 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 	if opts.NoHeader {
 		return errors.New("a file with no header has no names for its fields: give a schema, or read it with Table.Read into a table that declares its columns")
 	}
-	o := &csvOrigin{opts: opts, recognized: new(atomic.Bool), wider: new(sync.Map)}
+	o := &csvOrigin{opts: opts, confirmed: new(atomic.Bool), wider: new(sync.Map)}
 	if err := o.findHeader(lines); err != nil {
 		return err
 	}
 	o.width = len(o.header.names)
+	o.ambiguous = checkDistinct(o.header.names)
+	o.header.positions = make([]int, o.width)
+	for i, name := range o.header.names {
+		o.header.positions[i] = leftOut
+		if name == "" {
+			o.header.positions[i] = unnamed
+		}
+	}
 	o.syntax = o.header.syntax(lines, opts)
 	splitter := o.newDecoder(&layout{opts: opts}, o.header)
 	isBlank := func(text string) bool {
 		mayBe := strings.TrimSpace(strings.Trim(text, o.syntax.separator+" ")) == "" || strings.HasPrefix(text, o.syntax.separator)
 		return mayBe && splitter.record.split(text, o.syntax, len(o.header.names)) == nil && splitter.isBlank()
 	}
-	sent, err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
-	// With no record, no load would look at the header. A line that may have been the only row must not pass for it.
-	if err == io.EOF && sent == 0 && (o.titled || o.header.looksLikeData()) {
-		doubt := errors.New("this line was taken for the header, but it may be a row: give the file a header, " +
-			"or set Options.SkipLines or Options.Separator")
+	err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
+	if err == io.EOF && !o.confirmed.Load() { // no record has reached a load, so this is its last chance to judge
+		doubt := errors.New("this line was taken for the header, but no table's columns and no Field.Get have shown that it is one: " +
+			"give the file a header, set Options.SkipLines, or read it with a schema or Table.Read")
 		return atLine(o.headerLine, &record.DoubtfulHeader{Origin: o, Err: doubt})
 	}
 	return err
 }
 
-// findHeader takes the first line with several cells, or if there is none the first with any.
+// findHeader takes the first line with text, unless there are several ways to read it.
 func (o *csvOrigin) findHeader(lines *lineReader) error {
 	var start strings.Builder
 	separators := o.opts.separators()
-	for titles := 0; ; {
+	for {
 		before := lines.count
 		line, err := nextHeaderLine(lines, separators)
 		if err != nil {
@@ -77,16 +84,23 @@ func (o *csvOrigin) findHeader(lines *lineReader) error {
 		if isFiller(line, separators) {
 			continue
 		}
-		below := linesAhead(lines, separators, line)
-		o.header = guessSeparator(line, below, separators, knowsNothing)
-		if o.header.named == 1 && titles < maxTitleLines && hasSeveralCells(below, separators) {
-			titles++
-			continue
+		o.start = start.String() + textAhead(lines, separators, line)
+		o.headerLine = lines.count
+		if o.header, err = onlyReading(line, separators); err != nil {
+			return atLine(o.headerLine, err)
 		}
-		o.start = start.String() + strings.Join(below, "\n")
-		o.headerLine, o.titled = lines.count, titles > 0
 		return nil
 	}
+}
+
+// onlyReading splits a header at the one separator that it holds.
+func onlyReading(line string, separators []rune) (header, error) {
+	held := slices.DeleteFunc(slices.Clone(separators), func(separator rune) bool { return !strings.ContainsRune(line, separator) })
+	if len(held) > 1 {
+		return header{}, fmt.Errorf("the header may be parted by %q or by %q: set Options.Separator", held[0], held[1])
+	}
+	h := newHeader(line, append(held, separators[0])[0], knowsNothing)
+	return h, h.checkText()
 }
 
 func knowsNothing(string) bool { return false }
@@ -103,6 +117,7 @@ func (o *csvOrigin) confirmHeader(find func(*lineReader) (header, error)) error 
 		return fatal(o.opts.Name, fmt.Errorf("the table's columns show that the header is line %d, parted by %q, which the file alone does not: "+
 			"set Options.SkipLines to %d and Options.Separator to %[2]q", lines.count, h.separator, lines.count-1))
 	}
+	o.confirmed.Store(true)
 	return nil
 }
 
@@ -144,33 +159,32 @@ func (o *csvOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
 
 func (o *csvOrigin) options() *Options { return o.opts }
 
-// fields takes a record apart, or says why the load would refuse it.
+// fields takes a record apart as a load does, but into no column, and so refuses it for the same faults of structure.
 func (o *csvOrigin) fields(c *csvDecoder, r *record.Record) ([]csvField, error) {
+	if o.ambiguous != nil {
+		return nil, atLine(o.headerLine, o.ambiguous)
+	}
 	c.record.fields = make([]csvField, 0, len(o.header.names)+1)
-	bad, err := c.split(r.Text)
-	if err != nil {
+	_, bad, err := c.row(r.Text)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	var fields []csvField
-	if bad == nil {
-		fields, bad = c.fields()
-	}
-	if bad != nil {
+	case bad != nil:
 		return nil, bad
 	}
-	return fields, nil
+	return c.record.fields, nil
 }
 
 // recognize takes a name that a loop asks for, and its place in the header. Under a wrong header every field would be
-// missing, and a filter could then leave out each record before any load had looked at that header.
+// missing, which must not pass for NULL.
 func (o *csvOrigin) recognize(name string, i int) error {
 	switch {
-	case o.recognized.Load():
+	case o.confirmed.Load():
 	case i < 0:
 		return atLine(o.headerLine, fmt.Errorf("this line was taken for the header, but it has no field %q: give the file a header, "+
 			"or set Options.SkipLines or Options.Separator; if a file may lack the field, first get one that each file has", name))
-	case i < o.width:
-		o.recognized.Store(true)
+	case i < o.width && o.ambiguous == nil:
+		o.confirmed.Store(true)
 	}
 	return nil
 }
@@ -220,6 +234,7 @@ func (o *csvOrigin) with(name string) any {
 	if !ok {
 		other := *o
 		other.header.names = append(slices.Clip(o.header.names), name)
+		other.header.positions = append(slices.Clip(o.header.positions), leftOut)
 		other.header.named++
 		other.wider = new(sync.Map)
 		wider, _ = o.wider.LoadOrStore(name, &other)

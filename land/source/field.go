@@ -95,7 +95,7 @@ var errUnfit = errors.New("the value does not fit")
 // Get reads the field as a column of T's type would take it, under the source's options. A value that T
 // cannot hold exactly is a bad row. So is one that is NULL or missing, unless T has a NULL, as a pointer does.
 //
-// A field that a CSV header lacks is a fatal error, until Get has found another there: the line may not be the header.
+// A field that a CSV header lacks is a fatal error, until Get has found another there or a load has taken the header.
 func (f Field[T]) Get(row typemap.Row) (T, error) {
 	var zero T
 	r, from, err := f.recordOf(row)
@@ -198,6 +198,27 @@ func unfit(v typemap.Value, err error) (typemap.Value, error) {
 		return typemap.Value{}, errUnfit
 	}
 	return v, nil
+}
+
+// repeatedName returns the places of two names that a load would take for one, or -1 twice.
+func repeatedName(count int, nameAt func(int) string) (first, second int) {
+	seen := make(map[string]int, count)
+	for i := range count {
+		name := rules.Fold(nameAt(i))
+		if earlier, ok := seen[name]; ok && name != "" {
+			return earlier, i
+		}
+		seen[name] = i
+	}
+	return -1, -1
+}
+
+// checkDistinct takes a file's names. It quotes none, as they may be a row's values.
+func checkDistinct(names []string) error {
+	if first, second := repeatedName(len(names), func(i int) string { return names[i] }); second >= 0 {
+		return fmt.Errorf("fields %d and %d have the same name: rename or remove one", first+1, second+1)
+	}
+	return nil
 }
 
 func indexOfName(names []string, name string) int {

@@ -95,13 +95,17 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 	d.columns.given[position].Store(true)
 	column := &d.columns.schema[position]
 	if earlier := d.keys[position]; earlier != "" {
-		return malformed(column.Name, fmt.Errorf("the object has %q and %q, which name the same column", earlier, key))
+		return repeatedKey(column.Name, earlier, key)
 	}
 	d.keys[position] = key
 	if row[position], err = d.columns.jsonValueAt(position, raw); err != nil {
 		return badValue(column.Name, raw, err)
 	}
 	return nil
+}
+
+func repeatedKey(column, earlier, key string) *typemap.RowError {
+	return malformed(column, fmt.Errorf("the object has %q and %q, which name the same column", earlier, key))
 }
 
 // readRaw returns the next key or value as record spells it.

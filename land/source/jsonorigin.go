@@ -20,8 +20,7 @@ func sendJSONRecords(file *input, lines *lineReader, opts *Options, out handover
 	if err != nil {
 		return err
 	}
-	_, err = sendChunks(chunks, jsonOrigin{opts}, isBlankJSON, out)
-	return err
+	return sendChunks(chunks, jsonOrigin{opts}, isBlankJSON, out)
 }
 
 func isBlankJSON(record string) bool { return trimSpace(strings.TrimPrefix(record, "\uFEFF")) == "" }
@@ -52,8 +51,13 @@ func (o jsonOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
 
 // members takes a record apart, or says why the load would refuse it.
 func (o jsonOrigin) members(s *objectSplitter, r *record.Record) ([]member, error) {
-	if members, ok := s.split(r.Text); ok {
+	members, ok := s.split(r.Text)
+	first, second := repeatedName(len(members), func(i int) string { return members[i].name })
+	switch {
+	case ok && second < 0:
 		return members, nil
+	case ok:
+		return nil, repeatedKey(members[first].name, members[first].name, members[second].name)
 	}
 	noColumns := newLayout(nil, o.options(), handover.Table{Rules: rules.IgnoringUndeclared(nil)})
 	if _, bad := newObjectDecoder(noColumns.columns()).decode(strings.TrimPrefix(r.Text, "\uFEFF")); bad != nil {

@@ -19,6 +19,8 @@ type parquetOrigin struct {
 	opts   *Options
 	names  []string
 	shapes []fieldShape
+	// ambiguous is why no field can be found by its name, or nil.
+	ambiguous error
 	// wider has the origins of records to which a field was added, by its name.
 	wider sync.Map
 }
@@ -37,6 +39,7 @@ func sendParquetRecords(r io.Reader, opts *Options, out handover.Output) error {
 		o.names = append(o.names, field.Name)
 		o.shapes = append(o.shapes, fieldShape{nested: field.Nested(), zoneless: field.Zoneless()})
 	}
+	o.ambiguous = checkDistinct(o.names)
 	for number := int64(0); ; {
 		rows, err := file.Next()
 		if err = cmp.Or(err, context.Cause(out.Context)); err != nil {
@@ -127,14 +130,17 @@ func (f *recordField) Value(int) typemap.Value {
 
 func (o *parquetOrigin) get(r *record.Record, name string, t typemap.Type) (typemap.Value, error) {
 	i := indexOfName(o.names, name)
-	if i < 0 {
-		return typemap.Value{}, nil
+	if i < 0 || o.ambiguous != nil {
+		return typemap.Value{}, o.ambiguous
 	}
 	field := recordField{values: &r.Values, index: i, fieldShape: o.shapes[i], kind: t.Kind}
 	return unfit(block.Coerce(t, field.Value(0)))
 }
 
 func (o *parquetOrigin) set(r *record.Record, name string, v typemap.Value) error {
+	if o.ambiguous != nil {
+		return o.ambiguous
+	}
 	i := indexOfName(o.names, name)
 	r.Values = slices.Clone(r.Values)
 	if i < 0 {

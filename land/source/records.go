@@ -40,12 +40,13 @@ func sendTextRecords(r io.Reader, opts *Options, out handover.Output) error {
 	return sendJSONRecords(file, lines, opts, out)
 }
 
-// sendChunks gives out the records that are not blank, and counts them. At the file's end it returns a bare io.EOF.
-func sendChunks(chunks chunker, origin any, isBlank func(string) bool, out handover.Output) (sent int64, _ error) {
+// sendChunks gives out the records that are not blank. At the file's end it returns a bare io.EOF.
+func sendChunks(chunks chunker, origin any, isBlank func(string) bool, out handover.Output) error {
 	const recordsPerChunk = 256 // a record that is kept holds on to the others of its chunk
+	var sent int64
 	for c := new(chunk); ; {
 		if err := chunks.fill(c, recordsPerChunk); err != nil {
-			return sent, err
+			return err
 		}
 		text, records := string(c.text), make([]record.Record, len(c.records))
 		line, counted := c.line, 0
@@ -53,7 +54,7 @@ func sendChunks(chunks chunker, origin any, isBlank func(string) bool, out hando
 			line += int64(strings.Count(text[counted:at.from], "\n"))
 			counted = at.from
 			if at.to-at.from > maxRecordBytes {
-				return sent, atLine(line, recordTooLong())
+				return atLine(line, recordTooLong())
 			}
 			if isBlank(text[at.from:at.to]) {
 				continue
@@ -61,7 +62,7 @@ func sendChunks(chunks chunker, origin any, isBlank func(string) bool, out hando
 			sent++
 			records[i] = record.Record{Origin: origin, Text: text[at.from:at.to], Line: line, Number: sent}
 			if !out.SendRecord(&records[i]) {
-				return sent, nil
+				return nil
 			}
 		}
 	}

@@ -2,6 +2,8 @@ package handover
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/record"
@@ -19,7 +21,7 @@ func (d *Decoders) Adopt(bad typemap.RowError) typemap.RowError {
 		bad.Source = cmp.Or(bad.Source, trace.Record.Text)
 		bad.Values = d.valuesOf(trace.Record)
 	default:
-		bad.Values = d.Table.valuesByName(trace)
+		d.Table.place(&bad, trace)
 	}
 	return bad
 }
@@ -28,10 +30,14 @@ func (d *Decoders) Adopt(bad typemap.RowError) typemap.RowError {
 func (d *Decoders) valuesOf(r *record.Record) typemap.Row {
 	if d.ofBadRows == nil {
 		d.ofBadRows = &Decoders{Table: d.Table}
-		d.ofBadRows.Table.Rules = rules.IgnoringUndeclared(d.Table.Rules)
 		d.ofBadRows.Table.Lacks = nil
+		d.ofWiderBadRows = &Decoders{Table: d.ofBadRows.Table}
+		d.ofWiderBadRows.Table.Rules = rules.IgnoringUndeclared(d.Table.Rules)
 	}
 	b, err := d.ofBadRows.Decode(r)
+	if err != nil {
+		b, err = d.ofWiderBadRows.Decode(r)
+	}
 	if err != nil || b.Len == 0 {
 		return nil
 	}
@@ -44,21 +50,44 @@ func (d *Decoders) valuesOf(r *record.Record) typemap.Row {
 	return b.Aside[0].Row
 }
 
-// valuesByName returns nil if the table would show a value that the row's own table hashes.
-func (t Table) valuesByName(trace *record.Trace) (row typemap.Row) {
-	for i, from := range t.places(trace.Names) {
-		if from < 0 || from >= len(trace.Values) {
+// place maps a bad row's values as those of a good row with the same names. It leaves out what may be masked.
+func (t Table) place(bad *typemap.RowError, trace *record.Trace) {
+	m := t.mappingOf(trace.Names)
+	bad.Values = nil
+	if m.refusal != nil {
+		if trace.Values != nil { // with no values, an erasure would not find the text
+			bad.Source = ""
+		}
+		if t.Rules.Masks() {
+			bad.Err = rules.Harmless{Err: fmt.Errorf("the cause is withheld, as %w", m.refusal)}
+		}
+		return
+	}
+	if trace.Values == nil {
+		return
+	}
+	row := make(typemap.Row, len(t.Schema))
+	for to, column := range t.Schema {
+		from := to
+		if m.order != nil {
+			from = m.order[to]
+		}
+		if from < 0 || from >= min(len(trace.Names), len(trace.Values)) {
 			continue
 		}
-		if name := trace.Names[from]; slices.Contains(trace.Hashed, name) && !t.Rules.Hashes(name) && !t.Rules.Drops(name) {
-			return nil
+		switch shown := !t.Rules.Hashes(column.Name) && !t.Rules.Drops(column.Name); {
+		case shown && slices.Contains(trace.Hashed, trace.Names[from]):
+			return
+		case shown && from != to && from < len(t.Schema) && t.Rules.Hides(t.Schema[from].Name):
+			// A loop that left the good rows as they were has put this field under a mask.
+			bad.Err = rules.Harmless{Err: errors.New("the cause is withheld, as the source and the table order their columns differently")}
+		default:
+			row[to] = trace.Values[from]
 		}
-		if row == nil {
-			row = make(typemap.Row, len(t.Schema))
-		}
-		row[i] = trace.Values[from]
 	}
-	return row
+	if m.order != nil || len(trace.Names) == len(t.Schema) || !t.Rules.Masks() { // or else a loop has moved them, who knows where
+		bad.Values = row
+	}
 }
 
 // Settles reports whether an error is only a doubt about a header, which the table's columns remove.

@@ -39,22 +39,70 @@ func (t Table) ReportLacking(source typemap.Schema, positions []int) {
 	t.Lacks(positions)
 }
 
+const waysToMatch = "give the source Table.Schema(), or match the names by a Rename rule"
+
+// mapping is how a source's values reach a table's columns, in good rows and in bad.
+type mapping struct {
+	// order has the source's place for each of the table's columns, or -1. It is nil if the values go by position.
+	order []int
+	// unmatched is a column that only one of the two has, or empty.
+	unmatched string
+	// refusal is set if the values can go neither by name nor by position.
+	refusal error
+}
+
+// mappingOf goes by name if one of the two has all the other's names. Otherwise it goes by position,
+// unless that would take a value from the column or from the mask that has its name.
+func (t Table) mappingOf(names []string) (m mapping) {
+	places := t.places(names)
+	shared := 0
+	var moved, masked string
+	for i, from := range places {
+		if from < 0 {
+			m.unmatched = t.Schema[i].Name
+			continue
+		}
+		shared++
+		if from != i {
+			moved = names[from]
+		}
+	}
+	for i, name := range names {
+		if slices.Contains(places, i) {
+			continue
+		}
+		m.unmatched = name
+		if t.Rules.Hides(name) || t.Rules.IgnoresUndeclared() {
+			masked = name
+		}
+	}
+	switch {
+	case shared == min(len(names), len(places)):
+		if moved != "" || m.unmatched != "" {
+			m.order = places
+		}
+	case moved != "":
+		m.refusal = fmt.Errorf("the source's schema has the column %q in another place than the table, and only one of them has %q: %s",
+			moved, m.unmatched, waysToMatch)
+	case masked != "":
+		m.refusal = fmt.Errorf("the table's rules mask the source's column %q, so it cannot land in another by position: %s",
+			masked, waysToMatch)
+	}
+	return m
+}
+
 // Placer puts the columns of a source's blocks in a table's order.
 type Placer struct {
-	// The other fields are for blocks with these names.
+	// mapping is for blocks with these names.
 	names []string
-	// order is nil if no column moves.
-	order []int
-	// unmatched is a column that only one of the two has, or empty. misplaced is then one that both have, in different places.
-	unmatched, misplaced string
+	mapping
 }
 
 // ByName refuses a block whose columns are not the table's, in some order.
 func (p *Placer) ByName(b *block.Block, t Table) (*block.Block, error) {
 	p.match(b, t)
 	if p.unmatched != "" {
-		return nil, fmt.Errorf("only one of the source's schema and the table has the column %q: "+
-			"give the source Table.Schema(), or match the names by a Rename rule", p.unmatched)
+		return nil, p.notTheSame()
 	}
 	return p.ByNameOrPlace(b, t)
 }
@@ -62,41 +110,28 @@ func (p *Placer) ByName(b *block.Block, t Table) (*block.Block, error) {
 // ByNameOrPlace also takes a block with other names, by position, unless a name shows that to be wrong.
 func (p *Placer) ByNameOrPlace(b *block.Block, t Table) (*block.Block, error) {
 	p.match(b, t)
+	fits := len(p.names) == len(t.Schema)
 	switch {
-	case p.misplaced != "":
-		return nil, fmt.Errorf("the source's schema has the column %q in another place than the table, and only one of them has %q: "+
-			"give the source Table.Schema(), or match the names by a Rename rule", p.misplaced, p.unmatched)
+	case !fits && t.Rules.Masks():
+		return nil, p.notTheSame()
+	case !fits: // each row is a bad one
+		return b, nil
+	case p.refusal != nil:
+		return nil, p.refusal
 	case p.order != nil:
 		return b.Reordered(p.order), nil
 	}
 	return b, nil
 }
 
+func (p *Placer) notTheSame() error {
+	return fmt.Errorf("only one of the source's schema and the table has the column %q: %s", p.unmatched, waysToMatch)
+}
+
 func (p *Placer) match(b *block.Block, t Table) {
-	if p.isFor(b) {
-		return
-	}
-	*p = Placer{names: b.Names()}
-	places := t.places(p.names)
-	moved := ""
-	for i, from := range places {
-		if from < 0 {
-			p.unmatched = t.Schema[i].Name
-		} else if from != i {
-			moved = p.names[from]
-		}
-	}
-	for i, name := range p.names {
-		if !slices.Contains(places, i) {
-			p.unmatched = name
-		}
-	}
-	switch {
-	case moved == "":
-	case p.unmatched == "":
-		p.order = places
-	case len(p.names) == len(places): // or else each row is a bad one
-		p.misplaced = moved
+	if !p.isFor(b) {
+		p.names = b.Names()
+		p.mapping = t.mappingOf(p.names)
 	}
 }
 

@@ -28,8 +28,8 @@ type Decoder interface {
 type Decoders struct {
 	Table    Table
 	byOrigin map[Origin]Decoder
-	// ofBadRows is made when first needed.
-	ofBadRows *Decoders
+	// These are made when first needed. The second reads records that have fields for which the table has no column.
+	ofBadRows, ofWiderBadRows *Decoders
 }
 
 // Decode is as in [Decoder].

@@ -45,7 +45,7 @@ func TraceOf(bad *typemap.RowError) *Trace {
 	return t
 }
 
-// DoubtfulHeader ends a file that gave no record, and whose header may have been its only row.
+// DoubtfulHeader ends a file whose header nothing has confirmed, so that the line may be a row or a title.
 // It is fatal, unless it reaches a table whose columns show that the line is the header.
 type DoubtfulHeader struct {
 	Origin any

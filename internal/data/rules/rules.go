@@ -154,6 +154,11 @@ func (s *Set) Converts(field string) bool { return s.stepsOf(field) != nil }
 // Masks reports whether some field must appear nowhere.
 func (s *Set) Masks() bool { return s != nil && (s.secrets != nil || s.ignoreUndeclared) }
 
+// Hides reports whether a rule drops or hashes a field, or anything inside it.
+func (s *Set) Hides(field string) bool {
+	return s.Drops(field) || s.Hashes(field) || slices.ContainsFunc(s.Secrets(), func(secret string) bool { return s.isInside(secret, field) })
+}
+
 // ChangesValues reports whether some rule drops, hashes, parses or rounds.
 func (s *Set) ChangesValues() bool { return s.Masks() || s != nil && len(s.steps) > 0 }
 

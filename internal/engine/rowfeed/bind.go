@@ -2,7 +2,9 @@ package rowfeed
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/gostruct"
@@ -39,6 +41,9 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
 			between.Context = b.load.Context
+			if b.structs == nil && b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), plan.In.Names()) {
+				b.single = b.records.Table.NewBlock(plan.In)
+			}
 		}
 		rows(between.Yield)
 		b.records.Flush()
@@ -58,7 +63,9 @@ type binding[T any] struct {
 
 	yield func(T, error) bool
 	// load is set if the loop is a load's own, which can take whole blocks.
-	load    *handover.Load
+	load *handover.Load
+	// single is set if that load has other columns. It gives a lone row the names by which the load places it.
+	single  *block.Block
 	read    int64
 	stopped bool
 }
@@ -73,9 +80,17 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 			return b.takeBlock(rows)
 		}
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		b.stopped = !b.giveError(err)
-	} else {
+	case b.single != nil && len(row) == len(b.plan.In):
+		b.single.Reset()
+		b.single.AddOrSetAside(row, nil)
+		b.stopped = !b.passOn(b.single)
+	case b.single != nil:
+		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
+		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
+	default:
 		b.stopped = !b.give(row, nil, 0)
 	}
 	return !b.stopped

@@ -276,7 +276,9 @@ func TestALoopReadsAnOddFileAsTheLoadDoesOrSaysHow(t *testing.T) {
 		// refusal is in the loop's error, where the loop cannot do as the load does.
 		refusal string
 	}{
-		{name: "a.csv", text: "Report\n\nid;name\n1;a\n;\n \n2;b;c\nid;name\n3;\"x\ny\"\n4;a\"b\n"},
+		{name: "a.csv", text: "Report\n\nid;name\n1;a\n", refusal: "Options.SkipLines to 2"},
+		{name: "a.csv", text: "id;name,x\n1;a\n", refusal: "set Options.Separator"},
+		{name: "a.csv", opts: source.Options{SkipLines: 1}, text: "Report\n\nid;name\n1;a\n;\n \n2;b;c\nid;name\n3;\"x\ny\"\n4;a\"b\n"},
 		{name: "a.csv", text: "\uFEFFsep=|\r\nID|Name|\r\n1|a|\r\n2|b|stray\r\n"},
 		{name: "a.csv", text: "id, name\r1, \"a\rb\"\r"},
 		{name: "a.csv", text: "junk,junk\nid\n1\n \n2", opts: source.Options{SkipLines: 1}},
@@ -285,8 +287,8 @@ func TestALoopReadsAnOddFileAsTheLoadDoesOrSaysHow(t *testing.T) {
 		{name: "a.csv", text: "id,ID\n1,1\n"},
 		{name: "a.csv", text: "1,a\n2,b\n"},
 		{name: "a.csv", text: ""},
-		{name: "a.csv", text: "name\nSmith; John\n", refusal: "Options.Separator"},
-		{name: "a.csv", text: "name\nSmith; John\nJones; Ann\n", refusal: "Options.Separator"},
+		{name: "a.csv", text: "name\nSmith; John\n"},
+		{name: "a.csv", text: "name\nSmith; John\nJones; Ann\n"},
 		{name: "a.csv", text: "1,a\n", refusal: "give the file a header"},
 		{name: "a.csv", text: "1,a\n", opts: source.Options{NoHeader: true}, refusal: "Table.Read"},
 		{name: "a.json", text: "[\n{\"id\":1},\n 7,\n{\"id\":\"x\",\n\"name\":null}, {\"new\":1}]"},

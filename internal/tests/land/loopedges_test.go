@@ -141,7 +141,7 @@ func TestAFilterCannotLoseAFileToAWrongHeader(t *testing.T) {
 			return row, name != nil, err
 		})
 	}
-	for _, text := range []string{"name\na;b\nc;d\n", "Sales, March\nname,n\nAnn,1\n", "Ann,1\nBob,2\n", "Ann,Bonn\nBob,Rome\n"} {
+	for _, text := range []string{"Sales\nname,n\nAnn,1\n", "Sales, March\nname,n\nAnn,1\n", "Ann,1\nBob,2\n", "Ann,Bonn\nBob,Rome\n"} {
 		_, err := table.Load(t.Context(), named(csvOf(text)), nil)
 		wantErrorText(t, err, `it has no field "name"`)
 	}
@@ -153,7 +153,7 @@ func TestAFilterCannotLoseAFileToAWrongHeader(t *testing.T) {
 }
 
 func TestALoopTakesAnEmptyExportWithATitle(t *testing.T) {
-	wh, file := inMemory(t), csvOf("Daily report\nid,a\n")
+	wh, file := inMemory(t), fileNamed("a.csv", "Daily report\nid,a\n", &source.Options{SkipLines: 1})
 	declared := keyedByID[typemap.Row](wh, "a", "id:int64,a:string")
 	inferred := inferring(t, wh, "b", func(o *land.Options) { o.Schema = declared.Schema() })
 	for _, table := range []*land.Table[typemap.Row]{declared, inferred} {
