@@ -16,13 +16,14 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// csvOrigin is the origin of the records of a CSV file. Its header is the first line with text, as no table has helped to find it.
+// csvOrigin is the origin of the records of a CSV file. Behind a loop, its header is the first line with text.
 // A load looks for the header again in the file's first lines, and refuses the records if it would have taken another.
 type csvOrigin struct {
 	opts   *Options
 	header header
 	syntax *csvSyntax
 	// start has the file's lines from the first that is not skipped to a few past the header, which is on headerLine.
+	// It is empty if the table has found the header itself.
 	start      string
 	headerLine int64
 	// width counts the header's own names. confirmed is true once a table has taken the header, or [Field.Get] has found a name in it.
@@ -39,7 +40,16 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 		return errors.New("a file with no header has no names for its fields: give a schema, or read it with Table.Read into a table that declares its columns")
 	}
 	o := &csvOrigin{opts: opts, confirmed: new(atomic.Bool), wider: new(sync.Map)}
-	if err := o.findHeader(lines); err != nil {
+	find := o.findHeader
+	if out.Known != nil {
+		known, ok := out.Known()
+		if !ok {
+			return nil
+		}
+		defer known.Close()
+		find = func(lines *lineReader) error { return o.findHeaderWith(known, lines) }
+	}
+	if err := find(lines); err != nil {
 		return err
 	}
 	o.width = len(o.header.names)
@@ -63,6 +73,14 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 			"give the file a header, set Options.SkipLines, or read it with a schema or Table.Read")
 		return atLine(o.headerLine, &record.DoubtfulHeader{Origin: o, Err: doubt})
 	}
+	return err
+}
+
+// findHeaderWith is for records that go straight to a load that infers its columns, with no loop to hide that table.
+func (o *csvOrigin) findHeaderWith(known *infer.Batch, lines *lineReader) (err error) {
+	o.header, err = guessHeader(lines, known, o.opts)
+	o.headerLine = lines.count
+	o.confirmed.Store(true)
 	return err
 }
 
@@ -107,6 +125,9 @@ func knowsNothing(string) bool { return false }
 
 // confirmHeader finds the header as a load does that is given the whole file.
 func (o *csvOrigin) confirmHeader(find func(*lineReader) (header, error)) error {
+	if o.start == "" {
+		return nil
+	}
 	lines := newLineReader(strings.NewReader(o.start))
 	lines.count = int64(o.opts.SkipLines)
 	h, err := find(lines)

@@ -36,6 +36,8 @@ type Table struct {
 	// Batch and Inferred are set in the second pass of a load that infers its columns.
 	Batch    *infer.Batch
 	Inferred *infer.Reading
+	// Known is set in the first pass. It returns an empty batch with the names that the table knows, or false if the load has failed.
+	Known func() (*infer.Batch, bool)
 	// Lacks is told of the places in Schema for which a source with rows had no field.
 	Lacks func(positions []int)
 	// Patches is true if a record that has no field for a partial column leaves it unchanged, and not NULL.

@@ -74,17 +74,23 @@ func (s Surveyor[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) erro
 		return failure == nil
 	}
 	load.TakeBlock = func(*block.Block) bool { return load.TakeRow(nil, nil) }
-	load.Survey = func(note func(*infer.Batch) error) error {
+	survey := func(note func(*infer.Batch) error) error {
 		if failure == nil {
 			failure = s.guard(func() error { return s.ofSource(note(s.Batch())) })
 		}
 		return failure
 	}
-	if s.BeforeRecord != nil {
-		values(load.TakeRow)
-	} else {
-		values(load.Yield)
+	load.Known = func() (known *infer.Batch, ok bool) {
+		err := survey(func(current *infer.Batch) error {
+			known = infer.NewBatch(current.Table)
+			return nil
+		})
+		return known, err == nil && known != nil
 	}
+	if s.BeforeRecord == nil {
+		load.Survey = survey
+	}
+	values(load.Yield)
 	result := failure
 	failure = errReturned
 	return result

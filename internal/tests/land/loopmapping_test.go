@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/source"
@@ -42,6 +43,16 @@ func TestTheTableJudgesAHeaderWhateverALoopDoes(t *testing.T) {
 		if res.Inserted != 4 {
 			t.Errorf("one column gave %+v", res.Counts)
 		}
+	}
+}
+
+func TestAStreamWithNoLoopFindsAHeaderByItsTable(t *testing.T) {
+	table := inferring(t, inMemory(t), "t", func(o *land.Options) {
+		o.Schema, o.Checkpoint = must(typemap.ParseSchema("id:int64")), land.Checkpoint{Every: time.Hour}
+	})
+	rows := source.Read(strings.NewReader("Report\nid;net, in EUR\n1;2\n"), nil, &source.Options{Format: source.CSV})
+	if res := must(table.Load(t.Context(), rows, nil)); res.Inserted != 1 {
+		t.Errorf("got %+v", res.Counts)
 	}
 }
 
