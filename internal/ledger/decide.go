@@ -99,6 +99,7 @@ func (v View) Follow(load Load) (Head, error) {
 func (v View) FollowWithoutColumns(load Load) (Head, error) {
 	next := v.Head.Next()
 	load.Hashes = next.Hashes
+	load.Commutes, load.Idempotent = false, false // its mode is not compiled yet, so any other load may matter to its later rows
 	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
 		return Head{}, err
 	}

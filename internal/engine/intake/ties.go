@@ -49,7 +49,7 @@ func (t *ties) checkOpen(mark watermark.Mark) error {
 		return nil
 	}
 	return ledger.Conflict(fmt.Sprintf("the table's columns changed amid the rows whose cursor is %s, which have no key to tell them apart: "+
-		"call again, to read them all from the watermark", mark))
+		"call again, to read them all from the watermark; if this comes again, give the Append a Key, or call with an empty LoadOptions.Checkpoint", mark))
 }
 
 // add returns how many identical rows the earlier parts had, unless this part has been told already.

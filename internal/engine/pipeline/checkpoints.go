@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
 )
 
 // One table with known columns ends its parts where its intake says. Here the end of a part is found from outside the
@@ -39,9 +40,14 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 		}
 	}
 	before := t.rows()
+	wasIdle := len(s.tables) > 1 && s.uncut() == 0
 	s.turn.note(table)
 	if err := take(); err != nil {
 		return err
+	}
+	if wasIdle && t.rows() > before { // or the idle time would end the part amid its first turn
+		s.partStarted = time.Now()
+		s.turn.restartRun()
 	}
 	s.turn.count(t.rows() - before)
 	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() && !t.followsColumn() {
@@ -222,15 +228,20 @@ func (s *stager) warnOfNoCheckpoints() {
 // checkOwnStart refuses rows that seem to be read from another table's watermark, when a checkpoint has taken that past this table's.
 func (s *stager) checkOwnStart(table int) error {
 	own := s.tables[table]
-	if own.askedSince || !s.cutsBetweenRows() {
+	if own.askedSince || !own.followsColumn() && own.job.Head.Mark.IsZero() {
 		return nil
 	}
 	for _, other := range s.tables {
-		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && own.job.Since.Before(other.job.Since) {
+		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && mayBeBehind(own.job.Since, other.job.Since) {
 			return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %s, and this table only to %q, "+
 				"so a read from there could pass over its rows: ask each batch for its Since, and give it the rows from there on",
 				other.job.Tag.Table, other.job.Since, own.job.Since))
 		}
 	}
 	return nil
+}
+
+// mayBeBehind takes tokens that differ for behind, as they have no order.
+func mayBeBehind(own, other watermark.Mark) bool {
+	return own != other && (own.IsZero() || own.Kind() == other.Kind() && !other.Before(own))
 }

@@ -38,6 +38,7 @@ func InputOf[T any](l *Load, table *Table, encoder *typemap.Encoder[T]) *Input[T
 	if !l.TakesRows() {
 		return in
 	}
+	defer l.lock()()
 	if t := l.stager.tables[in.table]; t.columns != nil {
 		surveyor := rowfeed.Surveyor[T]{Batch: t.currentSurvey, Sharing: l.sharing(in.table)}
 		if l.stager.cutsBetweenRows() && t.followsColumn() {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
@@ -109,20 +109,21 @@ func (n *lander) checkColumnless() error {
 	})
 }
 
-// rewind takes back the watermarks of checkpoints that a table's source has shown to be false, by being out of order.
-// It returns the cause, with what is left to do.
+// rewind takes back the watermarks of checkpoints that a source has shown to be false, by being out of order.
+// It does so for all the tables, which may share that source. It returns the cause, with what is left to do.
 func (n *lander) rewind(ctx context.Context, cause error, part int) error {
-	blamed := n.all[0].Conn.Blamed(cause)
-	d := n.all[slices.IndexFunc(n.all, func(d *Destination) bool { return d.Conn == blamed })]
-	mark, moved := d.Target.Ledger.BeforeCheckpoints()
-	switch {
-	case !moved:
-		return cause
-	case !d.Target.Opts.Layout.Idempotent:
-		return fmt.Errorf("%w; the watermark was %q before the checkpoints, which may have passed over rows", cause, mark)
-	}
-	if err := n.all.transaction().writer.Rewind(ctx, d.Target, attemptOf(d.Conn.Tag.Attempt, part)); err != nil {
-		return fmt.Errorf("%w; set the watermark back to %q, which failed: %w", cause, mark, err)
+	for _, d := range n.all {
+		mark, moved := d.Target.Ledger.BeforeCheckpoints()
+		watermark := "the watermark" + sqltext.When(len(n.all) > 1, " of "+d.Conn.Tag.Table)
+		switch {
+		case !moved:
+		case !d.Target.Opts.Layout.Idempotent:
+			cause = fmt.Errorf("%w; %s was %q before the checkpoints, which may have passed over rows", cause, watermark, mark)
+		default:
+			if err := n.all.transaction().writer.Rewind(ctx, d.Target, attemptOf(d.Conn.Tag.Attempt, part)); err != nil {
+				cause = fmt.Errorf("%w; set %s back to %q, which failed: %w", cause, watermark, mark, err)
+			}
+		}
 	}
 	return cause
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
+	"github.com/landfall/landfall/watermark"
 )
 
 // stager writes the rows of a load's jobs to the store, and cuts them into sets. It sends the warehouse nothing.
@@ -58,6 +59,10 @@ type tableStager struct {
 	dueAtNextCursor bool
 	// askedSince is true once the source has asked where to start, and signalled once it has reported a position.
 	askedSince, signalled bool
+	// unmovedFrom is the watermark that the last cut began from, if that cut did not move it.
+	unmovedFrom *watermark.Mark
+	// lostRows were in a survey whose second pass has failed.
+	lostRows int64
 	// cutRows had been read at the last cut, and landedRows at the last one that has committed.
 	cutRows, landedRows int64
 	// lastCut may still be uploading. The bytes of the cuts before it are in uploadedBefore.
@@ -131,6 +136,10 @@ func (s *stager) cut(kind merge.EntryKind) (cut, error) {
 			return nil, t.blame(err)
 		}
 		rows[i] = unsealed{Staged: Staged{Part: s.part, Since: t.job.Since, Read: t.intake.Read}, notes: notes, files: t.files}
+		t.unmovedFrom = nil
+		if notes.Watermark.IsZero() {
+			t.unmovedFrom = &notes.From.Mark
+		}
 	}
 	s.part++
 	s.partStarted = time.Now()
@@ -165,7 +174,11 @@ func (t *tableStager) letGoOfFiles() {
 // allowed holds for the rows that were read meanwhile too.
 func (s *stager) follow(receipt Receipt) {
 	for i, t := range s.tables {
-		t.intake.SetOrigin(receipt.Tables[i].Head.Origin())
+		origin := receipt.Tables[i].Head.Origin()
+		if t.unmovedFrom != nil { // that commit has not judged a rival's move of the watermark, so a later one must
+			origin.Mark = *t.unmovedFrom
+		}
+		t.intake.SetOrigin(origin)
 		t.landedRows = t.cutRows
 	}
 }
@@ -219,9 +232,17 @@ func (t *tableStager) uploaded() int64 {
 	return t.uploadedBefore + t.lastCut.Uploaded() + t.files.Uploaded()
 }
 
+// uncut counts the rows of the current part.
+func (s *stager) uncut() (rows int64) {
+	for _, t := range s.tables {
+		rows += t.rows() - t.cutRows
+	}
+	return rows
+}
+
 func (s *stager) unlanded() (rows int64) {
 	for _, t := range s.tables {
-		rows += t.rows() - t.landedRows
+		rows += t.rows() + t.lostRows - t.landedRows
 	}
 	return rows
 }

@@ -50,6 +50,8 @@ func (l *Load) stopStream(cause error) error {
 		return fmt.Errorf("%w: %w: %d: %w", ended, ErrNotLanded, unlanded, why)
 	case unlanded > 0:
 		return fmt.Errorf("%w: %w: %d: %w", ended, ErrNotLanded, unlanded, cause)
+	case s.err != nil || !errors.Is(cause, errStopping) && !errors.Is(cause, errAborted) && !s.sourceFailed:
+		return fmt.Errorf("%w: %w", ended, cause)
 	}
 	l.state = stopped
 	return ended

@@ -224,6 +224,9 @@ func (l *Load) onTick() error {
 	if !l.stager.dueWhileQuiet(s.every) {
 		return nil
 	}
+	if l.stager.canPause() {
+		l.stager.turn.restart()
+	}
 	if err := l.checkpointIfPossible(); err != nil {
 		return err
 	}

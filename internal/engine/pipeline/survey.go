@@ -38,7 +38,7 @@ func (l *Load) resolveSurveys(kind merge.EntryKind) error {
 	})
 }
 
-func (l *Load) resolveSurvey(table int, kind merge.EntryKind) error {
+func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 	t := l.stager.tables[table]
 	survey := t.currentSurvey()
 	reading, err := survey.Resolve()
@@ -52,6 +52,12 @@ func (l *Load) resolveSurvey(table int, kind merge.EntryKind) error {
 	t.survey = nil
 	t.probe.decoders = nil
 	defer survey.Close()
+	given := t.staged() + survey.Len()
+	defer func() {
+		if err != nil {
+			t.lostRows = max(given-t.staged(), 0)
+		}
+	}()
 
 	if errors.Is(err, infer.ErrNoColumns) {
 		return l.passSignalsAlone(table, survey, reading)

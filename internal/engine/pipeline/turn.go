@@ -12,8 +12,8 @@ type turn struct {
 	reached []bool
 	last    int
 	rows    int64
-	// repeats is true once the program has come back to a table, and so has shown that it takes turns.
-	repeats bool
+	// several is true once a second table has been given anything, and later once the first turn is over.
+	several, later bool
 
 	// A run is what one table has been given since another was, or since the last cut.
 	runRows    int64
@@ -31,11 +31,15 @@ func (t *turn) comesBackTo(table int) bool { return t.reached[table] && t.last !
 func (t *turn) hasReachedAll() bool { return !slices.Contains(t.reached, false) }
 
 // isUnfinished reports whether some rows may still wait for those that go with them.
-func (t *turn) isUnfinished() bool { return t.repeats && t.rows > 0 }
+// That is not so for a program that has shown that it fills only one table.
+func (t *turn) isUnfinished() bool {
+	return len(t.reached) > 1 && t.rows > 0 && (t.several || !t.later)
+}
 
 // note takes a table that is about to be given something.
 func (t *turn) note(table int) {
 	if t.last != table {
+		t.several = t.several || t.last >= 0
 		t.restartRun()
 	}
 	t.reached[table] = true
@@ -49,7 +53,7 @@ func (t *turn) count(rows int64) {
 }
 
 func (t *turn) restart() {
-	t.repeats = t.repeats || len(t.reached) > 1 && (t.hasReachedAll() || t.runRows < t.rows)
+	t.later = t.later || t.rows > 0
 	t.rows = 0
 	clear(t.reached)
 }

@@ -211,7 +211,10 @@ func (t *Table) Create(ctx context.Context, needs Needs) error {
 		if t.Ledger.Exists {
 			return nil
 		}
-		return t.Ledger.Create(ctx)
+		if err := t.Ledger.Create(ctx); err != nil {
+			return err
+		}
+		return t.Describe(ctx) // another load may have made both
 	}
 	if t.Ledger.Head.Bound() && t.namesOwnLedger() {
 		if t.Conn.Clock.Now().Sub(t.describedAt) < describeAgainAfter {

@@ -181,3 +181,18 @@ func TestARecorderShowsEachPartOfAnInferringStream(t *testing.T) {
 	}
 	landtest.WantGiven(t, recorder.Loads("a")[0], row{Page: 1}, row{Page: 2}, row{Page: 3, Tag: new("x")})
 }
+
+func TestAStopDoesNotHideWhyItsRowsCouldNotLand(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) {
+		infers(o)
+		o.Mode, o.Checkpoint.Every = merge.Upsert{Key: []string{"id"}}, time.Hour
+	})
+	batch := must(table.Begin(ctx, nil))
+	must(0, batch.AddAll(mapRows(map[string]any{"page": 1})))
+	cancel()
+	_, err := batch.Commit()
+	if wantErrorText(t, err, `the options name the column "id"`); !errors.Is(err, land.ErrNotLanded) {
+		t.Errorf("got %v, want it to say that rows have not landed", err)
+	}
+}

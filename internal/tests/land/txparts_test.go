@@ -185,7 +185,7 @@ func TestATxRefusesOneReadFromAWatermarkThatCheckpointsTookAhead(t *testing.T) {
 	must(0, raw.In(tx).AddAll(lines("1|1", "2|1", "3|1")))
 	tx.Abort()
 
-	tx = must(land.Begin(t.Context(), nil, raw, typed))
+	tx = must(land.Begin(t.Context(), &land.LoadOptions{Checkpoint: new(land.Checkpoint)}, raw, typed))
 	defer tx.Abort()
 	if since := raw.In(tx).Since(); since != watermark.Int(2) {
 		t.Fatalf("the checkpoints left the watermark at %s", since)
@@ -271,5 +271,44 @@ func TestALimitOfRowsNeverPartsRowsThatTie(t *testing.T) {
 				t.Errorf("%s, in %d tables: the key holds the row %s checkpoints", name, tables, got)
 			}
 		}
+	}
+}
+
+func TestACheckpointOfAnEmptyShareDoesNotHideARival(t *testing.T) {
+	for name, edit := range map[string]func(*land.Options){
+		"an append":           func(*land.Options) {},
+		"an inferring upsert": func(o *land.Options) { infers(o); o.Mode = merge.Upsert{Key: []string{"page"}} },
+	} {
+		wh := inMemory(t)
+		a, b := appendOf(t, wh, "a", everyRows(1)), appendOf(t, wh, "b", edit)
+		send := func(batch *land.Batch[typemap.Row]) {
+			_ = batch.AddAll(mapRows(map[string]any{"page": 1, "n": 1})) // any error comes again
+			batch.Reached(watermark.Int(2))
+		}
+		tx := must(land.Begin(t.Context(), nil, a, b))
+		b.In(tx).Since()
+		rival := must(b.Begin(t.Context(), nil))
+		send(rival)
+		must(rival.Commit())
+
+		_ = a.In(tx).AddAll(lines("1|1", "@int:1", "2|1", "@int:2", "3|1", "@int:3"))
+		send(b.In(tx))
+		if _, err := tx.Commit(); !errors.Is(err, land.ErrConflict) || countRows(t, wh, "b") != "1:1" {
+			t.Errorf("%s: got %v, with the rows %s", name, err, countRows(t, wh, "b"))
+		}
+	}
+}
+
+func TestASourceOutOfOrderSetsBackEachTableOfItsTx(t *testing.T) {
+	wh := inMemory(t)
+	byPage := func(o *land.Options) { o.Checkpoint.Rows, o.Cursor.Column = 1, "page" }
+	a, b := appendOf(t, wh, "a", byPage), appendOf(t, wh, "b", byPage)
+	tx := must(land.Begin(t.Context(), nil, a, b))
+	for _, row := range []string{"5|1", "6|1", "7|1", "1|1"} {
+		_, _ = a.In(tx).AddAll(lines(row)), b.In(tx).AddAll(lines(row)) // any error comes again
+	}
+	_, err := tx.Commit()
+	if marks := fmt.Sprint(must(a.Watermark(t.Context())), must(b.Watermark(t.Context()))); !errors.Is(err, land.ErrUnordered) || marks != " " {
+		t.Errorf("got %v, with the watermarks %s", err, marks)
 	}
 }
