@@ -79,9 +79,9 @@ func readTables(ctx context.Context, all pipeline.Destinations, kind merge.Entry
 		if err == nil {
 			err = d.Conn.Retry(ctx, func() error { return d.Target.Read(ctx) })
 		}
-		// A table that was empty in a Tx holds the load's ID, though it does not exist.
-		undoesEmptyShare := kind == merge.KindUndo && d.Target.Info == nil && d.Target.Ledger.Exists
-		if err == nil && d.Target.Opts.Columnless && kind != merge.KindReset && kind != merge.KindGC && !undoesEmptyShare {
+		// A table that was empty in a Tx holds a load ID and a position, though it does not exist.
+		onlyLedger := (kind == merge.KindUndo || kind == merge.KindWatermark) && d.Target.Info == nil && d.Target.Ledger.Exists
+		if err == nil && d.Target.Opts.Columnless && kind != merge.KindReset && kind != merge.KindGC && !onlyLedger {
 			err = d.WhyColumnless
 		}
 		if err != nil {

@@ -95,13 +95,24 @@ func (v View) Follow(load Load) (Head, error) {
 	return next, nil
 }
 
-// FollowWithoutColumns is [View.Follow] for a table that infers its columns and has had no row. Only its position moves.
+// FollowWithoutColumns is [View.Follow] for a table that infers its columns and has had no row. Only its position moves,
+// and the head records what that position is in terms of.
 func (v View) FollowWithoutColumns(load Load) (Head, error) {
-	next := v.Head.Next()
+	next, err := v.Head.Next().admitScope(load.Scope)
+	if err == nil && load.movesWatermark() {
+		err = v.Head.AdmitCursor(load.Cursor)
+	}
+	if err != nil {
+		return Head{}, err
+	}
+	v.Head.Own.Scope = next.Own.Scope
 	load.Hashes = next.Hashes
 	load.Commutes, load.Idempotent = false, false // its mode is not compiled yet, so any other load may matter to its later rows
 	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
 		return Head{}, err
+	}
+	if load.movesWatermark() {
+		next.SetCursor(load.Cursor)
 	}
 	next.move(load)
 	return next, nil

@@ -1,6 +1,9 @@
 package call
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -11,15 +14,18 @@ func CompileColumnless(s Settings) (*Options, error) {
 	spec := s.Spec
 	spec.Table.PartitionExpiry = 0
 	// Package merge needs a column to give any name or statement.
-	unused := typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
+	standIns := typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
+	for _, column := range slices.Sorted(maps.Keys(spec.Scope)) {
+		standIns = append(standIns, typemap.Column{Name: column, Type: typemap.Type{Kind: typemap.String}})
+	}
 	var mode merge.Mode = merge.Append{}
 	switch spec.Mode.(type) {
 	case merge.Replace, *merge.Replace: // which may refuse a batch with no rows
 		mode = spec.Mode
 	}
 	o, err := Compile(Settings{Rejects: s.Rejects, Budget: s.Budget, Retry: s.Retry, Checkpoint: s.Checkpoint, Spec: merge.Spec{
-		Dialect: spec.Dialect, Target: spec.Target, Bookkeeping: spec.Bookkeeping, Table: spec.Table,
-		Mode: mode, Schema: unused, Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
+		Dialect: spec.Dialect, Target: spec.Target, Bookkeeping: spec.Bookkeeping, Table: spec.Table, Scope: spec.Scope,
+		Mode: mode, Schema: standIns, Contract: typemap.Contract{AddColumns: true, OtherColumns: true},
 	}})
 	if err != nil {
 		return nil, err

@@ -193,6 +193,9 @@ func (p *Part) follow() (ledger.Head, error) {
 		Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.WritesTombstones(s.Summary), Rejects: s.Rejected > 0,
 	}
 	if t.Opts.Columnless {
+		if t.Opts.Cursor.Column != "" { // a watermark is recorded with its column's type, and with no row it need not move
+			load.Reached = watermark.Mark{}
+		}
 		head, err := t.Ledger.FollowWithoutColumns(load)
 		return head, cmp.Or(t.CheckSet(), err)
 	}

@@ -52,8 +52,8 @@ type tableStager struct {
 	survey *infer.Batch
 
 	probe cursorProbe
-	// waitsForColumns is true once the log has been told that the first rows show none.
-	waitsForColumns bool
+	// warnedOfNoColumns is true once the log has been told that the first rows show none.
+	warnedOfNoColumns bool
 
 	// dueAtNextCursor is true if a checkpoint comes before the next row, should that have a new cursor.
 	dueAtNextCursor bool

@@ -26,6 +26,9 @@ func (l *Load) stopReading(cause error) {
 		l.err = l.lander.rewind(l.ctx, cause, l.stager.part+1)
 	default:
 		l.err = cause
+		if unordered := l.findUnordered(); unordered != nil {
+			l.err = l.lander.rewind(l.ctx, fmt.Errorf("%w; and before that: %w", cause, unordered), l.stager.part+1)
+		}
 	}
 }
 

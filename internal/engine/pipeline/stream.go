@@ -147,10 +147,10 @@ func (s *stream) startTimer(onTick func() error) {
 			}
 		}
 	})
-	s.stopTimer = func() {
+	s.stopTimer = sync.OnceFunc(func() {
 		close(stop)
 		<-done
-	}
+	})
 }
 
 func (s *stream) tick(onTick func() error) (err error) {

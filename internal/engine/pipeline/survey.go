@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -28,6 +31,9 @@ func (t *tableStager) currentSurvey() *infer.Batch {
 
 // resolveSurveys takes the rows of all surveys to their intakes, for a cut of some kind.
 func (l *Load) resolveSurveys(kind merge.EntryKind) error {
+	if kind == merge.KindCheckpoint && l.waitsForColumns() {
+		return nil
+	}
 	return l.all.each(func(i int, _ *Destination) error {
 		if t := l.stager.tables[i]; t.columns == nil || kind == merge.KindCheckpoint && t.intake != nil && t.survey == nil {
 			return nil
@@ -38,17 +44,43 @@ func (l *Load) resolveSurveys(kind merge.EntryKind) error {
 	})
 }
 
+// waitsForColumns reports whether some table has had only rows that are bad or empty. No part can end until one shows a column.
+func (l *Load) waitsForColumns() bool {
+	for i, t := range l.stager.tables {
+		if t.surveyed() == 0 {
+			continue
+		}
+		if _, err := t.survey.Resolve(); errors.Is(err, infer.ErrNoColumns) {
+			if !t.warnedOfNoColumns {
+				t.warnedOfNoColumns = true
+				l.all[i].Conn.Logger.WarnContext(l.ctx, "nothing commits until a row shows a column to infer")
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// findUnordered is for a load that has failed with rows in its surveys. It returns an error if those
+// are out of order, and so show its checkpoints to be false.
+func (l *Load) findUnordered() error {
+	isUnchecked := func(t *tableStager) bool { return t.followsColumn() && t.surveyed() > 0 }
+	if l.stager == nil || l.stager.part == 0 || !slices.ContainsFunc(l.stager.tables, isUnchecked) {
+		return nil
+	}
+	for _, t := range l.stager.tables {
+		t.job.Checkpoint = call.Checkpoint{Rows: math.MaxInt64} // the order is checked, and no part ends
+	}
+	if err := l.resolveSurveys(merge.KindCheckpoint); errors.Is(err, intake.ErrUnordered) {
+		return err
+	}
+	return nil
+}
+
 func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 	t := l.stager.tables[table]
 	survey := t.currentSurvey()
 	reading, err := survey.Resolve()
-	if errors.Is(err, infer.ErrNoColumns) && kind == merge.KindCheckpoint && survey.Len() > 0 {
-		if !t.waitsForColumns {
-			t.waitsForColumns = true
-			l.all[table].Conn.Logger.WarnContext(l.ctx, "nothing commits until a row shows a column to infer")
-		}
-		return nil // its rows are bad or empty, and wait for one that shows a column
-	}
 	t.survey = nil
 	t.probe.decoders = nil
 	defer survey.Close()

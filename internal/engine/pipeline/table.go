@@ -85,12 +85,7 @@ type Progress struct {
 func Compile(t Table) (_ *Table, err error) {
 	t.Clock = clock.Of(t.Warehouse)
 	t.Settings.Infers = t.Columns.Infer != nil
-	if t.Settings.Infers {
-		t.Options, err = t.columnlessOptions()
-	} else {
-		t.Options, err = t.optionsFor(t.Columns.Declared, t.Checks)
-	}
-	if err != nil {
+	if t.Options, err = t.ownOptions(); err != nil {
 		return nil, err
 	}
 	if !t.Settings.Infers {
@@ -121,9 +116,12 @@ func (t *Table) optionsFor(incoming typemap.Schema, checks []merge.Check) (*call
 	return call.Compile(settings)
 }
 
-// columnlessOptions serves a table until its columns are inferred.
-func (t *Table) columnlessOptions() (*call.Options, error) {
-	if t.Settings.Spec.Mode == nil {
+// ownOptions compiles the declared columns. A table that infers has none until a call finds them.
+func (t *Table) ownOptions() (*call.Options, error) {
+	switch {
+	case !t.Settings.Infers:
+		return t.optionsFor(t.Columns.Declared, t.Checks)
+	case t.Settings.Spec.Mode == nil:
 		return nil, errors.New("no mode: choose one of package merge, such as merge.Upsert")
 	}
 	return call.CompileColumnless(t.Settings)
@@ -170,8 +168,8 @@ func (t *Table) WithScope(column string, values []string) *Table {
 		feed.invalid = errors.New("only a named feed has a scope: call Feed before Where")
 	case twice:
 		feed.invalid = fmt.Errorf("scope: column %q is named twice", column)
-	case !feed.Settings.Infers:
-		scoped, err := feed.optionsFor(feed.Columns.Declared, feed.Checks)
+	default:
+		scoped, err := feed.ownOptions()
 		if err != nil {
 			feed.invalid = err
 		} else {

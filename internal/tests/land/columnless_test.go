@@ -67,3 +67,28 @@ func TestAFirstInferringLoadKeepsItsBookkeepingElsewhere(t *testing.T) {
 		t.Errorf("the watermark is %s", result.Watermark)
 	}
 }
+
+func TestThePositionOfATableWithNoColumnsKeepsItsMeaning(t *testing.T) {
+	wh := inMemory(t)
+	full, none := appendOf(t, wh, "full", everyRows(0)), appendOf(t, wh, "none", infers)
+	for _, feed := range []func(rowTable) rowTable{
+		func(table rowTable) rowTable { return table },
+		func(table rowTable) rowTable { return table.Feed("eu").Where("page", "1") },
+	} {
+		tx := must(land.Begin(t.Context(), nil, feed(full), feed(none)))
+		feed(none).In(tx).Reached(watermark.Int(500))
+		must(tx.Commit())
+	}
+	for change, table := range map[string]rowTable{
+		"cursor": appendOf(t, wh, "none", func(o *land.Options) { infers(o); o.Cursor.Column = "page" }),
+		"scope":  none.Feed("eu").Where("page", "1", "2"),
+	} {
+		if _, err := table.Load(t.Context(), mapRows(map[string]any{"page": 1}), nil); !errors.As(err, new(*land.DefinitionError)) {
+			t.Errorf("a new %s gave %v", change, err)
+		}
+	}
+	if change := must(none.Admin().SetWatermark(t.Context(), watermark.Int(7))); change.Before != watermark.Int(500) {
+		t.Errorf("the watermark was %s", change.Before)
+	}
+	must(none.Feed("eu").Where("page", "1").Load(t.Context(), mapRows(map[string]any{"page": 1}), nil))
+}

@@ -196,3 +196,17 @@ func TestAStopDoesNotHideWhyItsRowsCouldNotLand(t *testing.T) {
 		t.Errorf("got %v, want it to say that rows have not landed", err)
 	}
 }
+
+func TestAFailureDoesNotHideSurveyedRowsOutOfOrder(t *testing.T) {
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) {
+		infers(o)
+		o.Cursor.Column, o.Checkpoint = "page", land.Checkpoint{Rows: 2, Every: time.Hour}
+	})
+	_, err := table.Load(t.Context(), func(yield func(typemap.Row, error) bool) {
+		csvRows("page\n5\n6\n7\n1\n")(yield)
+		yield(nil, errSourceDown)
+	}, nil)
+	if mark := must(table.Watermark(t.Context())); !errors.Is(err, land.ErrUnordered) || !errors.Is(err, errSourceDown) || !mark.IsZero() {
+		t.Errorf("got %v, with the watermark at %s", err, mark)
+	}
+}
