@@ -25,8 +25,8 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options) iter.Seq2[T, error] {
 //
 // A struct takes each value exactly, or the row is a bad one. So a field that may be NULL or missing, as one
 // that the loop fills or a rule drops, needs a type that has a NULL, such as a pointer. A [typemap.Patch] that
-// the source has no field for stays unset. A [typemap.Row] has the columns of
-// [Table.Schema]. If the table infers its columns, each row carries its fields' names: see [source.Field].
+// the source has no field for stays unset. A [typemap.Row] has the columns and kinds of
+// [Table.Schema], or is a bad row. If the table infers its columns, each row carries its fields' names: see [source.Field].
 func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error]) iter.Seq2[T, error] {
 	columns := t.table.Columns
 	if named, ok := any(rows).(iter.Seq2[T, error]); ok && columns.Infer != nil { // no column is known until the last row has been seen

@@ -63,15 +63,18 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 	}
 	o.syntax = o.header.syntax(lines, opts)
 	splitter := o.newDecoder(&layout{opts: opts}, o.header)
+	hasRecords := false
 	isBlank := func(text string) bool {
 		mayBe := strings.TrimSpace(strings.Trim(text, o.syntax.separator+" ")) == "" || strings.HasPrefix(text, o.syntax.separator)
-		return mayBe && splitter.record.split(text, o.syntax, len(o.header.names)) == nil && splitter.isBlank()
+		blank := mayBe && splitter.record.split(text, o.syntax, len(o.header.names)) == nil && splitter.isBlank()
+		hasRecords = hasRecords || !blank
+		return blank
 	}
 	err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
-	if err == io.EOF && !o.confirmed.Load() { // no record has reached a load, so this is its last chance to judge
-		doubt := errors.New("this line was taken for the header, but no table's columns and no Field.Get have shown that it is one: " +
-			"give the file a header, set Options.SkipLines, or read it with a schema or Table.Read")
-		return atLine(o.headerLine, &record.DoubtfulHeader{Origin: o, Err: doubt})
+	if err == io.EOF && !hasRecords && o.HeaderInDoubt() { // no record will take the line to a table that could judge it
+		return atLine(o.headerLine, errors.New("the file has only this line, and behind a loop nothing shows that it is a header: "+
+			"if it is a row, give the file a header; otherwise give the file straight to the load, "+
+			"or read it with a schema or with Table.Read of a table that declares its columns"))
 	}
 	return err
 }
@@ -149,6 +152,8 @@ func (o *csvOrigin) newDecoder(l *layout, h header) *csvDecoder {
 func (o *csvOrigin) File() any { return o.opts }
 
 func (*csvOrigin) HasHeader() bool { return true }
+
+func (o *csvOrigin) HeaderInDoubt() bool { return !o.confirmed.Load() }
 
 func (o *csvOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
 	err := o.confirmHeader(func(lines *lineReader) (header, error) { return guessHeader(lines, batch, o.opts) })

@@ -92,6 +92,8 @@ func (f *field) refusal(row typemap.Row, i int, cause error) *typemap.RowError {
 		cause = fmt.Errorf("a member is NULL or missing, which its place in a Go %s cannot hold: use a pointer there", f.Type)
 	case errors.Is(cause, errHidesFromRule):
 		cause = fmt.Errorf("a Go %s would change this value before the column's rule has seen it: use a string", f.Type)
+	case f.column.Type.Kind == typemap.JSON:
+		cause = fmt.Errorf("a Go %s would lose, add or alter a member of this JSON: use a json.RawMessage, which keeps it as it is", f.Type)
 	default: // the cause may quote the value
 		cause = fmt.Errorf("a Go %s cannot hold this value exactly: use a type that can", f.Type)
 	}

@@ -80,6 +80,7 @@ func TestAFieldHoldsAValueExactlyOrRefusesIt(t *testing.T) {
 	check[holder[json.RawMessage]](t, `{"n": 1.10}`, "NULL")
 	check[holder[map[string]any]](t, `{"n":1.5}`, "NULL", "|", `{"n":9007199254740993}`, `[1]`)
 	check[holder[line]](t, `{"sku":"a","rate":0.5}`, "|", `{"sku":"a","more":1}`, `{"rate":1}`, `{"sku":"a","rate":0.123456789}`, "NULL")
+	check[holder[line]](t, `{"sku":"a","rate":null}`, "|", `{"sku":"a"}`, `{"sku":"a","rate":null,"fax":null}`)
 	check[*holder[string]](t, "a")
 	check[struct {
 		V decimal.NullDecimal `land:",decimal(30,2)"`

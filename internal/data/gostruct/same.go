@@ -2,6 +2,7 @@ package gostruct
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -46,12 +47,12 @@ func parseJSON(text string) (document any, ok bool) {
 	return document, err == nil
 }
 
-// sameJSON compares numbers by all their digits, and takes a missing member for null.
+// sameJSON compares numbers by all their digits, and tells a missing member from a null one.
 func sameJSON(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
 		b, ok := b.(map[string]any)
-		return ok && hasMembersOf(a, b) && lacksNone(a, b)
+		return ok && maps.EqualFunc(a, b, sameJSON)
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, sameJSON)
@@ -60,24 +61,6 @@ func sameJSON(a, b any) bool {
 		return ok && sameNumber(string(a), string(b))
 	}
 	return a == b
-}
-
-func hasMembersOf(a, b map[string]any) bool {
-	for name, member := range a {
-		if !sameJSON(member, b[name]) {
-			return false
-		}
-	}
-	return true
-}
-
-func lacksNone(a, b map[string]any) bool {
-	for name, member := range b {
-		if _, has := a[name]; !has && member != nil {
-			return false
-		}
-	}
-	return true
 }
 
 func sameNumber(a, b string) bool {

@@ -12,22 +12,23 @@ import (
 )
 
 // Adopt returns a bad row that may have come through a loop, with its values in the table's incoming columns.
-func (d *Decoders) Adopt(bad typemap.RowError) typemap.RowError {
+// The error is fatal: the table refuses the header of the row's file.
+func (d *Decoders) Adopt(bad typemap.RowError) (_ typemap.RowError, err error) {
 	trace := record.TraceOf(&bad)
 	record.SetTrace(&bad, nil)
 	switch {
 	case trace == nil:
 	case trace.Record != nil:
 		bad.Source = cmp.Or(bad.Source, trace.Record.Text)
-		bad.Values = d.valuesOf(trace.Record)
+		bad.Values, err = d.valuesOf(trace.Record)
 	default:
 		d.Table.place(&bad, trace)
 	}
-	return bad
+	return bad, err
 }
 
 // valuesOf returns what the table has columns for, or nil. The loop may have made quite other rows of the record's fellows.
-func (d *Decoders) valuesOf(r *record.Record) typemap.Row {
+func (d *Decoders) valuesOf(r *record.Record) (typemap.Row, error) {
 	if d.ofBadRows == nil {
 		d.ofBadRows = &Decoders{Table: d.Table}
 		d.ofBadRows.Table.Lacks = nil
@@ -35,19 +36,22 @@ func (d *Decoders) valuesOf(r *record.Record) typemap.Row {
 		d.ofWiderBadRows.Table.Rules = rules.IgnoringUndeclared(d.Table.Rules)
 	}
 	b, err := d.ofBadRows.Decode(r)
+	if err != nil && r.HeaderInDoubt() {
+		return nil, err
+	}
 	if err != nil {
 		b, err = d.ofWiderBadRows.Decode(r)
 	}
 	if err != nil || b.Len == 0 {
-		return nil
+		return nil, nil //nolint:nilerr // The row is a bad one already.
 	}
 	if len(b.Aside) == 0 {
-		return b.Row(nil, 0)
+		return b.Row(nil, 0), nil
 	}
 	if bad := b.Aside[0].Bad; bad != nil {
-		return bad.Values
+		return bad.Values, nil
 	}
-	return b.Aside[0].Row
+	return b.Aside[0].Row, nil
 }
 
 // place maps a bad row's values as those of a good row with the same names. It leaves out what may be masked.
@@ -88,18 +92,4 @@ func (t Table) place(bad *typemap.RowError, trace *record.Trace) {
 	if m.order != nil || len(trace.Names) == len(t.Schema) || !t.Rules.Masks() { // or else a loop has moved them, who knows where
 		bad.Values = row
 	}
-}
-
-// Settles reports whether an error is only a doubt about a header, which the table's columns remove.
-func (d *Decoders) Settles(err error) bool {
-	doubt := record.DoubtIn(err)
-	if doubt == nil {
-		return false
-	}
-	origin, ok := doubt.Origin.(Origin)
-	if !ok {
-		return false
-	}
-	_, err = origin.Decoder(d.Table)
-	return err == nil
 }

@@ -60,17 +60,6 @@ func (b *Batch) surveyorOf(key any) (surveyor, error) {
 	return s, nil
 }
 
-// Settles reports whether an error is only a doubt about a header, which the names that the batch knows remove.
-func (b *Batch) Settles(err error) bool {
-	doubt := record.DoubtIn(err)
-	if doubt == nil {
-		return false
-	}
-	b.survey.Place = b.openRun().place
-	_, err = b.surveyorOf(doubt.Origin)
-	return err == nil
-}
-
 // Defer keeps a copy of a bad row or a bare signal for its place in the second pass. It returns any other error as it is.
 func (b *Batch) Defer(yielded error) error {
 	switch signal := yielded.(type) { //nolint:errorlint // A wrapped one may be joined with a failure.
@@ -87,8 +76,14 @@ func (b *Batch) Defer(yielded error) error {
 	if bad == nil {
 		return yielded
 	}
-	b.rows++
 	current := b.openRun()
+	if trace := record.TraceOf(bad); trace != nil && trace.Record != nil && trace.Record.HeaderInDoubt() {
+		b.survey.Place = current.place
+		if _, err := b.surveyorOf(trace.Record.Origin); err != nil { // which judges the header
+			return err
+		}
+	}
+	b.rows++
 	return b.extend(current, b.journal.writeBadRow(*bad))
 }
 

@@ -28,6 +28,12 @@ type Record struct {
 	Line, Number int64
 }
 
+// HeaderInDoubt reports whether nothing has yet shown that the line which names the record's fields is not a row or a title.
+func (r *Record) HeaderInDoubt() bool {
+	origin, ok := r.Origin.(interface{ HeaderInDoubt() bool })
+	return ok && origin.HeaderInDoubt()
+}
+
 // value has the layout of [typemap.Value], whose fields are not for users. A test holds the two together.
 type value struct {
 	kind  typemap.Kind

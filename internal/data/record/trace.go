@@ -1,7 +1,7 @@
 package record
 
 import (
-	"errors"
+	"slices"
 
 	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/typemap"
@@ -20,16 +20,17 @@ type Trace struct {
 	Hashed []string
 }
 
-// SetTrace replaces a bad row's trace. It takes nil for none.
+// SetTrace replaces a bad row's trace. It takes nil for none. The trace gets a copy of its values, as a loop may change the row's.
 func SetTrace(bad *typemap.RowError, t *Trace) {
 	if t == nil {
 		sealed.Put[any](bad, nil)
 	} else {
+		t.Values = slices.Clone(t.Values)
 		sealed.Put[any](bad, t)
 	}
 }
 
-// TraceOf returns nil if a bad row has no trace, or if a loop has given it values of its own.
+// TraceOf returns nil if a bad row has no trace, or if a loop has changed its values.
 func TraceOf(bad *typemap.RowError) *Trace {
 	t, ok := sealed.Open[any](bad).(*Trace)
 	if !ok {
@@ -39,27 +40,8 @@ func TraceOf(bad *typemap.RowError) *Trace {
 	if t.Hidden {
 		shown = nil
 	}
-	if len(shown) != len(bad.Values) || len(shown) > 0 && &shown[0] != &bad.Values[0] {
+	if !slices.Equal(shown, bad.Values) {
 		return nil
 	}
 	return t
-}
-
-// DoubtfulHeader ends a file whose header nothing has confirmed, so that the line may be a row or a title.
-// It is fatal, unless it reaches a table whose columns show that the line is the header.
-type DoubtfulHeader struct {
-	Origin any
-	Err    error
-}
-
-func (d *DoubtfulHeader) Error() string { return d.Err.Error() }
-
-// DoubtIn returns the doubt in err, or nil. It does not look into joined errors, of which another may be fatal.
-func DoubtIn(err error) *DoubtfulHeader {
-	for ; err != nil; err = errors.Unwrap(err) {
-		if doubt, ok := err.(*DoubtfulHeader); ok { //nolint:errorlint
-			return doubt
-		}
-	}
-	return nil
 }

@@ -25,7 +25,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			yield(*new(T), err)
 			return
 		}
-		b := &binding[T]{plan: plan, yield: yield, load: loadOf(yield)}
+		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
 		b.records.Table = handover.Table{Dialect: dialect, Rules: set, Schema: plan.In}
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
 		if b.currentRow == nil {
@@ -53,7 +53,9 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 
 // binding stands between a source and a loop, and is a load to the source.
 type binding[T any] struct {
-	plan    *rules.Plan
+	plan *rules.Plan
+	// schema is land.Table.Schema, whose kinds a loop relies on.
+	schema  typemap.Schema
 	records handover.Decoders
 	placer  handover.Placer
 	// structs is nil if T is typemap.Row, and currentRow then points to current.
@@ -83,13 +85,13 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 	switch {
 	case err != nil:
 		b.stopped = !b.giveError(err)
-	case b.single != nil && len(row) == len(b.plan.In):
+	case len(row) != len(b.plan.In):
+		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
+		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
+	case b.single != nil:
 		b.single.Reset()
 		b.single.AddOrSetAside(row, nil)
 		b.stopped = !b.passOn(b.single)
-	case b.single != nil:
-		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
-		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
 	default:
 		b.stopped = !b.give(row, nil, 0)
 	}
@@ -153,13 +155,17 @@ func (b *binding[T]) markLacking(row typemap.Row, lacking []int) {
 }
 
 func (b *binding[T]) giveError(err error) bool {
-	if bad := rules.BadRow(err); bad != nil {
-		b.read++
-		err = b.plan.Conceal(b.records.Adopt(*bad))
-	} else if b.records.Settles(err) {
-		return true
+	bad := rules.BadRow(err)
+	if bad == nil {
+		return b.yield(*new(T), err)
 	}
-	return b.yield(*new(T), err)
+	adopted, err := b.records.Adopt(*bad)
+	if err != nil {
+		b.yield(*new(T), err)
+		return false
+	}
+	b.read++
+	return b.yield(*new(T), b.plan.Conceal(adopted))
 }
 
 // give takes a row and its place in a block, which is nil if it came by itself.
@@ -167,9 +173,13 @@ func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
 	var zero T
 	b.read++
 	b.current = zero
+	var bad *typemap.RowError
 	if b.structs == nil {
-		*b.currentRow = row
-	} else if bad := b.structs.Decode(&b.current, row); bad != nil {
+		*b.currentRow, bad = b.plan.InKindsOf(b.schema, row)
+	} else {
+		bad = b.structs.Decode(&b.current, row)
+	}
+	if bad != nil {
 		bad.Row = b.read
 		if from != nil {
 			from.Locate(index, bad)

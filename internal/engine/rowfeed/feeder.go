@@ -156,10 +156,11 @@ func (f *Feeder[T]) addError(err error) error {
 		return f.Taker.Moved(signal)
 	}
 	if bad := rules.BadRow(err); bad != nil {
-		return f.added(f.Taker.Add(nil, f.Intake.Opts.Rules.Reject(f.records.Adopt(*bad))))
-	}
-	if f.records.Settles(err) {
-		return nil
+		adopted, err := f.records.Adopt(*bad)
+		if err != nil {
+			return f.ofSource(err)
+		}
+		return f.added(f.Taker.Add(nil, f.Intake.Opts.Rules.Reject(adopted)))
 	}
 	return f.ofSource(err)
 }

@@ -33,13 +33,10 @@ func (s Surveyor[T]) Add(row T) error {
 
 func (s Surveyor[T]) take(row typemap.Row, err error) error {
 	if err != nil {
-		if record.DoubtIn(err) != nil && s.Batch().Settles(err) {
-			return nil
-		}
 		if handover.Signal(err) == nil && rules.BadRow(err) == nil {
 			return s.ofSource(err)
 		}
-		return s.Batch().Defer(err)
+		return s.ofSource(s.Batch().Defer(err))
 	}
 	r := record.Of(row)
 	if r == nil {

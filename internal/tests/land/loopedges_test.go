@@ -152,12 +152,16 @@ func TestAFilterCannotLoseAFileToAWrongHeader(t *testing.T) {
 	}
 }
 
-func TestALoopTakesAnEmptyExportWithATitle(t *testing.T) {
+func TestAnEmptyExportWithATitleLoadsByEachWayOut(t *testing.T) {
 	wh, file := inMemory(t), fileNamed("a.csv", "Daily report\nid,a\n", &source.Options{SkipLines: 1})
 	declared := keyedByID[typemap.Row](wh, "a", "id:int64,a:string")
 	inferred := inferring(t, wh, "b", func(o *land.Options) { o.Schema = declared.Schema() })
 	for _, table := range []*land.Table[typemap.Row]{declared, inferred} {
-		for _, rows := range []rowSource{rowByRow(file), table.Bind(rowByRow(file))} {
+		ways := []rowSource{file, table.Bind(file)}
+		if table == declared {
+			ways = append(ways, rowByRow(table.Bind(file)))
+		}
+		for _, rows := range ways {
 			if res, err := table.Load(t.Context(), rows, nil); err != nil || res.Read != 0 {
 				t.Errorf("got %+v, %v", res.Counts, err)
 			}

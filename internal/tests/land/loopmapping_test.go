@@ -1,7 +1,6 @@
 package land_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,13 +12,9 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-func TestTheTableJudgesAHeaderWhateverALoopDoes(t *testing.T) {
+func TestTheTableJudgesAHeaderWhenAGoodOrBadRecordReachesIt(t *testing.T) {
 	loops := map[string]func(typemap.Row) (typemap.Row, bool, error){
-		"passes":  nil,
-		"filters": func(row typemap.Row) (typemap.Row, bool, error) { return row, false, nil },
-		"rejects": func(typemap.Row) (typemap.Row, bool, error) {
-			return nil, true, &typemap.RowError{Code: typemap.CodeValue, Err: errors.New("unwanted")}
-		},
+		"passes": nil,
 		"sets": func(row typemap.Row) (typemap.Row, bool, error) {
 			row, err := source.NewField[string]("city").Set(row, "Rome")
 			return row, true, err
@@ -36,7 +31,8 @@ func TestTheTableJudgesAHeaderWhateverALoopDoes(t *testing.T) {
 					t.Errorf("a loop that %s took %q: %+v", name, text, res.Counts)
 				}
 			}
-			must(table.Load(t.Context(), editing(csvOf("name,city\n"), edit), nil))
+			_, err := table.Load(t.Context(), editing(csvOf("name,city\n"), edit), nil)
+			wantErrorText(t, err, "straight to the load")
 			must(table.Load(t.Context(), editing(csvOf("name,city\nAnn,Bonn\n"), edit), nil))
 		}
 		res := must(table.Load(t.Context(), editing(csvOf("name\nAnn\nBob\nSmith; Sons\nEve\n"), loops["sets"]), nil))
