@@ -44,7 +44,7 @@ func TestConformanceWithStorageWrite(t *testing.T) {
 	f.double.Unmetered = true
 	f.opts.StorageWrite, f.opts.StagingURL = true, ""
 	// These topics turn on how the staging tables are filled. The full fault run takes all.
-	topics := []string{"Append", "Audit", "BadInput", "Children", "Costed", "Exact", "Faults", "Names", "Nested", "Property", "Raw", "Rejects", "Resume", "Shards", "Staged"}
+	topics := []string{"BadInput", "Costed", "Exact", "Nested", "Raw", "Rejects", "Shards", "Staged"}
 	runSuite(t, f.opts, "other", topics...)
 	f.wantNoStagingTable()
 	for _, j := range f.double.Jobs() {

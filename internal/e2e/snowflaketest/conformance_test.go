@@ -41,10 +41,7 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 	f.opts.Stage, f.opts.Store = "ext/landfall", must(s3.New(bucket.Client(), "s3://"+s3double.Bucket+"/snow/landfall"))
 	f.opts.Dialect = typemap.SnowflakeLTZ
 	// These topics turn on staged files or on timestamps. The full fault run takes all.
-	topics := []string{
-		"Append", "Audit", "BadInput", "Contracts", "Costed", "Exact", "History", "Names",
-		"Pruning", "Raw", "Reconcile", "Replace", "Resume", "Retention", "Shards", "Staged", "Watermarks",
-	}
+	topics := []string{"BadInput", "Exact", "History", "Names", "Retention", "Shards", "Staged", "Watermarks"}
 	runSuite(t, f.opts, sfdouble.OtherSchema, topics...)
 	f.wantNoStagingTable()
 }
