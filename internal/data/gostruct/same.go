@@ -17,8 +17,6 @@ func same(back, given typemap.Value) bool {
 	switch kind := given.Kind(); {
 	case back.Equal(given):
 		return true
-	case kind == typemap.JSON && back.IsNull():
-		return strings.TrimSpace(given.Text()) == "null"
 	case kind != back.Kind():
 		return false
 	case kind == typemap.Float64:

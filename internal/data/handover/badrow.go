@@ -20,15 +20,17 @@ func (d *Decoders) Adopt(bad typemap.RowError) (_ typemap.RowError, err error) {
 	case trace == nil:
 	case trace.Record != nil:
 		bad.Source = cmp.Or(bad.Source, trace.Record.Text)
-		bad.Values, err = d.valuesOf(trace.Record)
+		err = d.readInto(&bad, trace.Record)
 	default:
 		d.Table.place(&bad, trace)
 	}
 	return bad, err
 }
 
-// valuesOf returns what the table has columns for, or nil. The loop may have made quite other rows of the record's fellows.
-func (d *Decoders) valuesOf(r *record.Record) (typemap.Row, error) {
+// readInto gives a bad row the values of its record that the table has columns for. The loop may have made quite other rows of the
+// record's fellows. If the table finds a fault too, the row takes that: a value that cannot be read is only in its message.
+func (d *Decoders) readInto(bad *typemap.RowError, r *record.Record) error {
+	bad.Values = nil
 	if d.ofBadRows == nil {
 		d.ofBadRows = &Decoders{Table: d.Table}
 		d.ofBadRows.Table.Lacks = nil
@@ -37,21 +39,22 @@ func (d *Decoders) valuesOf(r *record.Record) (typemap.Row, error) {
 	}
 	b, err := d.ofBadRows.Decode(r)
 	if err != nil && r.HeaderInDoubt() {
-		return nil, err
+		return err
 	}
 	if err != nil {
 		b, err = d.ofWiderBadRows.Decode(r)
 	}
-	if err != nil || b.Len == 0 {
-		return nil, nil //nolint:nilerr // The row is a bad one already.
+	switch {
+	case err != nil || b.Len == 0: // the row is a bad one already
+	case len(b.Aside) == 0:
+		bad.Values = b.Row(nil, 0)
+	case b.Aside[0].Bad == nil:
+		bad.Values = b.Aside[0].Row
+	default:
+		own := b.Aside[0].Bad
+		bad.Values, bad.Column, bad.Code, bad.Err = own.Values, own.Column, own.Code, own.Err
 	}
-	if len(b.Aside) == 0 {
-		return b.Row(nil, 0), nil
-	}
-	if bad := b.Aside[0].Bad; bad != nil {
-		return bad.Values, nil
-	}
-	return b.Aside[0].Row, nil
+	return nil
 }
 
 // place maps a bad row's values as those of a good row with the same names. It leaves out what may be masked.

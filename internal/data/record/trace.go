@@ -32,6 +32,9 @@ func SetTrace(bad *typemap.RowError, t *Trace) {
 
 // TraceOf returns nil if a bad row has no trace, or if a loop has changed its values.
 func TraceOf(bad *typemap.RowError) *Trace {
+	if r := Of(bad.Values); r != nil { // a loop has made a bad row of a record
+		return &Trace{Record: r}
+	}
 	t, ok := sealed.Open[any](bad).(*Trace)
 	if !ok {
 		return nil

@@ -177,6 +177,11 @@ func (s *stager) awaitsSignal() bool {
 	})
 }
 
+// surveysAreSignalled reports whether no survey has rows that wait for a signal.
+func (s *stager) surveysAreSignalled() bool {
+	return !slices.ContainsFunc(s.tables, func(t *tableStager) bool { return t.survey != nil && t.surveyAwaitsSignal() })
+}
+
 func (t *tableStager) surveyAwaitsSignal() bool {
 	unsignalled, _ := t.survey.SinceSignal()
 	return unsignalled > 0 && !t.followsColumn()
@@ -232,7 +237,7 @@ func (s *stager) checkOwnStart(table int) error {
 		return nil
 	}
 	for _, other := range s.tables {
-		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && mayBeBehind(own.job.Since, other.job.Since) {
+		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && !other.job.Since.IsZero() && mayBeBehind(own.job.Since, other.job.Since) {
 			return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %s, and this table only to %q, "+
 				"so a read from there could pass over its rows: ask each batch for its Since, and give it the rows from there on",
 				other.job.Tag.Table, other.job.Since, own.job.Since))
@@ -241,7 +246,7 @@ func (s *stager) checkOwnStart(table int) error {
 	return nil
 }
 
-// mayBeBehind takes tokens that differ for behind, as they have no order.
+// mayBeBehind takes marks that cannot be compared for behind: tokens that differ, and marks of two kinds.
 func mayBeBehind(own, other watermark.Mark) bool {
-	return own != other && (own.IsZero() || own.Kind() == other.Kind() && !other.Before(own))
+	return own != other && (own.Kind() != other.Kind() || !other.Before(own))
 }

@@ -195,6 +195,10 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 	if err := l.request.Correction.checkCount(l.stager.tables[0].rows()); err != nil {
 		return load.DryRun{}, err
 	}
+	// A table that was given no row has not been checked yet.
+	if err := l.all.each(func(i int, _ *Destination) error { return l.stager.checkOwnStart(i) }); err != nil {
+		return load.DryRun{}, err
+	}
 	if err := l.lander.checkColumnless(); err != nil {
 		return load.DryRun{}, err
 	}

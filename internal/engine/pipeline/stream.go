@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -202,9 +203,12 @@ func (l *Load) passToStream(take func() error) error {
 // stopIfPossible is for a stream whose context has ended. Its source may go on until its rows can land:
 // to its next signal, or to the end of the turn.
 func (l *Load) stopIfPossible() error {
-	if !l.stream.stopping {
-		l.stream.stopping = true
-		// Only an intake knows whether its rows need a signal.
+	// Only an intake knows whether rows with a key need a signal. Once it holds some, it must be given their signal too.
+	mayNeedNone := !l.stream.stopping && slices.ContainsFunc(l.stager.tables, func(t *tableStager) bool {
+		return t.columns != nil && t.columns.Roles.Key != nil && t.job.Seed == nil
+	})
+	l.stream.stopping = true
+	if mayNeedNone || l.stager.surveysAreSignalled() {
 		if err := l.resolveSurveys(merge.KindCheckpoint); err != nil {
 			return err
 		}

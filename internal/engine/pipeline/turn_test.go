@@ -46,7 +46,7 @@ func TestWhichMarksMayBeBehind(t *testing.T) {
 		{watermark.Int(3), watermark.Int(2), false},
 		{watermark.Mark{}, watermark.Token("b"), true},
 		{watermark.Token("c"), watermark.Token("b"), true},
-		{watermark.Int(1), watermark.Token("b"), false},
+		{watermark.Int(1), watermark.Token("b"), true},
 	} {
 		if got := mayBeBehind(c.own, c.other); got != c.want {
 			t.Errorf("%s may be behind %s: got %t", c.own, c.other, got)

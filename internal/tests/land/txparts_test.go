@@ -194,6 +194,11 @@ func TestATxRefusesOneReadFromAWatermarkThatCheckpointsTookAhead(t *testing.T) {
 	if wantErrorText(t, err, "ask each batch for its Since"); !errors.Is(err, land.ErrConflict) {
 		t.Errorf("got %v, want a conflict", err)
 	}
+
+	tx = must(land.Begin(t.Context(), nil, raw, typed))
+	raw.In(tx).Since()
+	_, err = tx.Commit() // with no row for the table that is behind
+	wantErrorText(t, err, "ask each batch for its Since")
 }
 
 func TestATxWithCheckpointsRefusesATableThatCommitsWhole(t *testing.T) {

@@ -1,0 +1,55 @@
+package land_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func TestEachBadRowOfALoopIsStoredWithItsValue(t *testing.T) {
+	number := source.NewField[int64]("n")
+	for name, c := range map[string]struct {
+		values [2]string
+		judge  func(typemap.Row) error
+	}{
+		"that Get refuses": {[2]string{"A17", "B99"}, func(row typemap.Row) error { _, err := number.Get(row); return err }},
+		"that the loop refuses": {[2]string{"-17", "-99"}, func(row typemap.Row) error {
+			return &typemap.RowError{Values: row, Err: errors.New("it is negative")}
+		}},
+	} {
+		for _, columns := range []func(*land.Options){func(*land.Options) {}, func(o *land.Options) { o.Infer = new(land.Inference) }} {
+			wh := inMemory(t)
+			table := appendOf(t, wh, "a", func(o *land.Options) {
+				columns(o)
+				o.Cursor.Column, o.Rejects.Rows, o.Columns = "page", 9, []land.Rule{land.Drop("ssn")}
+			})
+			for _, value := range c.values {
+				must(table.Load(t.Context(), func(yield func(typemap.Row, error) bool) {
+					for row := range csvRows("page,n,ssn\n7," + value + ",secret\n") {
+						yield(nil, c.judge(row))
+					}
+				}, nil))
+			}
+			stored := queryText(t, wh, "SELECT string_agg(concat(message, source_row)) FROM a__rejects")
+			if !strings.Contains(stored, c.values[0]) || !strings.Contains(stored, c.values[1]) || strings.Contains(stored, "secret") {
+				t.Errorf("a row %s: the rejects hold %s", name, stored)
+			}
+		}
+	}
+}
+
+func TestAStructDoesNotTurnTheDocumentNullIntoNull(t *testing.T) {
+	type row struct {
+		ID  int64
+		Doc map[string]any `land:"doc,json"`
+	}
+	table := must(land.NewTable[row](inMemory(t), "a", land.Options{Mode: merge.Append{}}))
+	if _, err := table.Load(t.Context(), table.Bind(csvRows("id,doc\n1,null\n")), nil); !errors.As(err, new(*typemap.RowError)) {
+		t.Errorf("got %v, want a bad row", err)
+	}
+}
