@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"slices"
 	"sync"
@@ -61,6 +62,19 @@ func sendParquetRecords(r io.Reader, opts *Options, out handover.Output) error {
 func (o *parquetOrigin) options() *Options { return o.opts }
 
 func (o *parquetOrigin) File() any { return o.opts }
+
+// Spell writes a record, which has no text of its own, as a JSON object of strings.
+func (o *parquetOrigin) Spell(r *record.Record) string {
+	members := map[string]*string{}
+	for i, v := range r.Values[:min(len(r.Values), len(o.names))] {
+		members[o.names[i]] = nil
+		if !v.IsNull() {
+			members[o.names[i]] = new(v.String())
+		}
+	}
+	text, _ := json.Marshal(members) // strings cannot fail
+	return string(text)
+}
 
 func (*parquetOrigin) HasHeader() bool { return true }
 

@@ -28,7 +28,7 @@ func (d *Decoders) Adopt(bad typemap.RowError) (_ typemap.RowError, err error) {
 }
 
 // readInto gives a bad row the values of its record that the table has columns for. The loop may have made quite other rows of the
-// record's fellows. If the table finds a fault too, the row takes that: a value that cannot be read is only in its message.
+// record's fellows. If the table finds a fault in one of them, the row takes that: a value that cannot be read is only in its message.
 func (d *Decoders) readInto(bad *typemap.RowError, r *record.Record) error {
 	bad.Values = nil
 	if d.ofBadRows == nil {
@@ -41,6 +41,7 @@ func (d *Decoders) readInto(bad *typemap.RowError, r *record.Record) error {
 	if err != nil && r.HeaderInDoubt() {
 		return err
 	}
+	hasOtherFields := err != nil || d.Table.Inferred != nil && len(d.Table.Inferred.Waiting()) > 0
 	if err != nil {
 		b, err = d.ofWiderBadRows.Decode(r)
 	}
@@ -50,11 +51,31 @@ func (d *Decoders) readInto(bad *typemap.RowError, r *record.Record) error {
 		bad.Values = b.Row(nil, 0)
 	case b.Aside[0].Bad == nil:
 		bad.Values = b.Aside[0].Row
+	case !d.Table.hasColumnFor(b.Aside[0].Bad.Column):
+		bad.Values = b.Aside[0].Bad.Values
+		hasOtherFields = true
 	default:
 		own := b.Aside[0].Bad
 		bad.Values, bad.Column, bad.Code, bad.Err = own.Values, own.Column, own.Code, own.Err
 	}
+	if hasOtherFields {
+		d.Table.keepOtherFields(bad, r)
+	}
 	return nil
+}
+
+func (t Table) hasColumnFor(field string) bool {
+	return slices.ContainsFunc(t.Schema, func(c typemap.Column) bool { return t.Rules.Same(c.Name, field) })
+}
+
+// keepOtherFields is for a bad row whose record has fields with no column. Only its text can hold those. A table
+// that masks keeps no text, as such a field could be a masked one under another name, so its reject is marked as incomplete.
+func (t Table) keepOtherFields(bad *typemap.RowError, r *record.Record) {
+	if t.Rules.Masks() {
+		record.SetTrace(bad, &record.Trace{Incomplete: true})
+	} else if origin, ok := r.Origin.(interface{ Spell(*record.Record) string }); ok && bad.Source == "" {
+		bad.Source = origin.Spell(r)
+	}
 }
 
 // place maps a bad row's values as those of a good row with the same names. It leaves out what may be masked.

@@ -18,6 +18,14 @@ type Trace struct {
 	Hidden bool
 	// Hashed names the columns that the table which read the row would have hashed.
 	Hashed []string
+	// Incomplete is set by itself, once a load has taken the row, if its reject will lack some fields.
+	Incomplete bool
+}
+
+// IsIncomplete reports whether a bad row's reject could look like that of another row.
+func IsIncomplete(bad *typemap.RowError) bool {
+	t, ok := sealed.Open[any](bad).(*Trace)
+	return ok && t.Incomplete
 }
 
 // SetTrace replaces a bad row's trace. It takes nil for none. The trace gets a copy of its values, as a loop may change the row's.
@@ -36,7 +44,7 @@ func TraceOf(bad *typemap.RowError) *Trace {
 		return &Trace{Record: r}
 	}
 	t, ok := sealed.Open[any](bad).(*Trace)
-	if !ok {
+	if !ok || t.Incomplete {
 		return nil
 	}
 	shown := t.Values

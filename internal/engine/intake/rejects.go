@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
@@ -88,6 +89,7 @@ func (in *Intake) record(bad *typemap.RowError, lacksValue bool) typemap.Row {
 	// Redacted rows can all look alike, and a hash of the clear row would give its secret away.
 	// So such a row is told from others by its cursor, its fault and any key that the redaction leaves.
 	var cursor watermark.Mark
+	incomplete := record.IsIncomplete(bad) // it then gets no fingerprint, and never passes for a stored one
 	redacted := in.Opts.Redact != nil
 	if redacted {
 		cursor = in.cursorOf(bad.Values)
@@ -106,7 +108,7 @@ func (in *Intake) record(bad *typemap.RowError, lacksValue bool) typemap.Row {
 		storable(fmt.Sprint(bad.Err)), storable(bad.Source), storable(key.Text()),
 	}
 	switch {
-	case redacted && cursor.IsZero(), !redacted && bad.Source == "":
+	case redacted && cursor.IsZero(), !redacted && bad.Source == "", incomplete:
 		return append(record, typemap.Value{})
 	case redacted:
 		return append(record, in.seen.next(record, cursor.String(), key.Text(), bad.Column, string(bad.Code)))

@@ -53,3 +53,22 @@ func TestAStructDoesNotTurnTheDocumentNullIntoNull(t *testing.T) {
 		t.Errorf("got %v, want a bad row", err)
 	}
 }
+
+func TestBadRowsThatDifferInAFieldWithNoColumnAreNoDuplicates(t *testing.T) {
+	refund := source.NewField[*int64]("refund")
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) {
+		infers(o)
+		o.Cursor.Column, o.Rejects.Rows, o.Columns = "page", 9, []land.Rule{land.Drop("ssn")}
+	})
+	for _, value := range []string{"A17", "B99"} {
+		result := must(table.Load(t.Context(), func(yield func(typemap.Row, error) bool) {
+			for row := range csvRows("page,refund\n7,\n7," + value + "\n") {
+				_, err := refund.Get(row)
+				yield(row, err)
+			}
+		}, nil))
+		if result.Rejected != 1 {
+			t.Errorf("the row with %s gave %+v", value, result.Counts)
+		}
+	}
+}
