@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ func TestAHeadOfFormat1IsWrittenInTheNewestFormat(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := ledgersql.Head{Format: 2, Seq: 1, State: `{"loads":1,"tombstones":true}`}
+	want := ledgersql.Head{Format: ledgersql.Format, Seq: 1, State: `{"loads":1,"tombstones":true}`}
 	if got := head.Next().Encode(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -21,10 +22,15 @@ func TestAHeadOfFormat1IsWrittenInTheNewestFormat(t *testing.T) {
 
 // A release drops the members that it does not know, so only a higher format keeps it from damaging a head.
 func TestANewMemberOfTheHeadNeedsANewFormat(t *testing.T) {
-	membersByFormat := map[int]string{
+	addedByFormat := map[int]string{
 		2: "loads tombstones rejects identity unmanaged floor barrier seed verified overwritten before_checkpoints key_trend " +
 			"definition cursor cursor_changed_at recorded_floor marks feeds hashes tombstone_suffix children members rules " +
 			"inferred waiting superseded renamed restored_at removed_at leads leftover_seq moved_to",
+		3: "",
+	}
+	var listed []string
+	for format := range ledgersql.Format {
+		listed = append(listed, strings.Fields(addedByFormat[format+1])...)
 	}
 	var members []string
 	for _, part := range []reflect.Type{reflect.TypeFor[State](), reflect.TypeFor[Record]()} {
@@ -33,7 +39,9 @@ func TestANewMemberOfTheHeadNeedsANewFormat(t *testing.T) {
 			members = append(members, name)
 		}
 	}
-	if got := strings.Join(members, " "); got != membersByFormat[ledgersql.Format] {
-		t.Errorf("these are not the members of format %d; raise ledgersql.Format, and list them here: %s", ledgersql.Format, got)
+	slices.Sort(members)
+	slices.Sort(listed)
+	if !slices.Equal(members, listed) {
+		t.Errorf("list each new member under a format that no release has written: the head has %s", members)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Format is that of every row that this release writes. It reads all earlier ones, and refuses later ones.
 // A head is rewritten whole, so a new member of its JSON needs a new format.
-const Format = 2
+const Format = 3
 
 // The head has a slot, and so a BigQuery partition, of its own: an UPDATE is billed
 // for the whole partition that it touches.

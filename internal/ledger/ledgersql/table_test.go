@@ -52,7 +52,7 @@ func TestAdvanceWritesOnlyWhatIsOutOfDate(t *testing.T) {
 	for read, want := range map[Head]string{
 		{Format: Format, Seq: 7, Record: "r"}: always,
 		{Format: Format, Seq: 7}:              always + `, "since" = 'r'`,
-		{Format: 1, Seq: 7, Record: "r"}:      always + `, "format" = 2`,
+		{Format: 1, Seq: 7, Record: "r"}:      always + `, "format" = 3`,
 	} {
 		got := duckDBLedger().Advance(read, Head{Seq: 8, State: "s", Record: "r"})
 		if got != "UPDATE \"t__ledger\"\n"+want+"\nWHERE \"slot\" = 0 AND \"seq\" = 7" {

@@ -93,7 +93,7 @@ func expectMove(from, to target) {
 	to.expectHistory("load", "redefine", "load")
 	from.expectRefusedFor("Bookkeeping")
 	from.expectRejects("position")
-	from.expectFormat("2")
+	from.expectFormat("3")
 }
 
 func bookkeepingMoves(beside, apart target) {

@@ -84,7 +84,7 @@ func listIsAddedAndDropped(e env) {
 	old.seed("1|1", "2|1")
 	x := old.withColumns("id:int64,v:int64,tags:table<string>")
 	x.load(`1|2|["a"]`, `2|1|["duplicate"]`).committed(counts{Updated: 1, Duplicate: 1})
-	x.expectFormat("2")
+	x.expectFormat("3")
 	old.expectRefusedFor("The child table tags")
 	e.did(old.redefine())
 	old.seed("3|1")

@@ -71,7 +71,7 @@ func childrenFollowUpsert(e env) {
 		partitioned(merge.Partition{Column: "day", RequireFilter: true})
 	x.seed(`1|2|2024-01-01|["a","b"]|false`, `2|2|2024-01-01|["c"]|false`, `3|2|2024-01-02|["d"]|false`, `4|2|2024-01-03|["e"]|false`,
 		`5|2|2024-01-04|["f",null]|false`, `6|2|NULL|["g"]|false`, `7|2|2024-01-05|["h"]|false`)
-	x.expectFormat("2")
+	x.expectFormat("3")
 	x.load(
 		`1|4|2024-01-01|["b"]|false`, `1|3|2024-01-01|["loser"]|false`,
 		`2|1|2024-02-01|["stale"]|false`, `3|2|2024-02-01|["duplicate"]|false`, `4|3|NULL|["deleted"]|true`,

@@ -58,7 +58,7 @@ func feedsKeepApart(e env) {
 	eu.expectWatermark(watermark.Int(50))
 	us.expectWatermark(watermark.Int(20))
 	x.expectWatermark(watermark.Int(5))
-	x.expectFormat("2")
+	x.expectFormat("3")
 }
 
 func scopeRefusesRows(e env) {

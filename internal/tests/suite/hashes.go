@@ -35,7 +35,7 @@ func addedColumnDoublesNothing(e env) {
 		x.load(rows...).committed(counts{Duplicate: 4})
 		x.expectRows("1|x|NULL", "1|x|NULL", "1|NULL|NULL", "2|y|r")
 		x.expectRecorded("salt", true)
-		x.expectFormat("2")
+		x.expectFormat("3")
 	}
 }
 

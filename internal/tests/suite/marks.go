@@ -53,7 +53,7 @@ func marksAreCompared(e env) {
 	x.by("other").consume(move("p1", 0, 7)).committed(counts{})
 	x.expectMarks(marks{"p1": watermark.Int(2), "p2": watermark.Int(1)})
 	x.expectRows("11", "12", "21")
-	x.expectFormat("2")
+	x.expectFormat("3")
 	x.did(x.admin().SetMark(x.ctx, "p2", watermark.Mark{}))
 	x.expectMarks(marks{"p1": watermark.Int(2)})
 }

@@ -36,7 +36,7 @@ func newCursorStartsAgain(e env) {
 	x.as("first").sync(e.unread()).replayed(counts{Inserted: 1})
 	x.expectWatermark(watermark.Int(2))
 	x.expectHistory("load", "redefine", "load")
-	x.expectFormat("2")
+	x.expectFormat("3")
 	old.expectRefusedFor("Cursor")
 }
 

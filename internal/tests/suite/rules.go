@@ -44,7 +44,7 @@ func hashKeyIsChecked(e env) {
 	failLoad := intercept.On(intercept.Step(merge.StepEntry), intercept.Fail(errInjected))
 	x.hooked(failLoad).load("1|2|a@example.com").failed(errInjected)
 	x.load("1|2|a@example.com").committed(counts{Updated: 1})
-	x.expectFormat("2")
+	x.expectFormat("3")
 	plain.expectRefusedFor(`The rule for column "email"`)
 	other := plain.ruled(land.Hash("email", []byte("other")))
 	other.expectRefusedFor(`The rule for column "email"`)

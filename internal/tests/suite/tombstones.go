@@ -32,7 +32,7 @@ func resetToFinerVersion(e env) {
 	x.load("1|2024-01-01T06:00:00Z|false").committed(counts{Stale: 1})
 	x.seed("1|2024-01-01T18:00:00Z|false")
 	x.expectRows("1|2024-01-01T18:00:00Z")
-	x.expectFormat("2")
+	x.expectFormat("3")
 	x.expectRecorded("tombstone_suffix", true)
 }
 
@@ -49,7 +49,7 @@ func resetToSameTypes(e env) {
 	const schema = "id:int64,v:int64,gone:bool"
 	x := e.startedAgain(schema, "1|5|true", schema)
 	x.load("1|1|false", "2|5|true").committed(counts{Inserted: 1, Deleted: 1})
-	x.expectFormat("2")
+	x.expectFormat("3")
 	x.expectRecorded("tombstone_suffix", false)
 }
 

@@ -24,7 +24,7 @@ CLUSTER BY `load_id`
 OPTIONS (expiration_timestamp = TIMESTAMP '2200-01-01 00:00:00+00:00')
 AS SELECT
   CAST(0 AS INT64) AS `slot`,
-  CAST(2 AS INT64) AS `format`,
+  CAST(3 AS INT64) AS `format`,
   CAST(0 AS INT64) AS `seq`,
   CAST('head' AS STRING) AS `kind`,
   CAST('' AS STRING) AS `load_id`,
@@ -47,7 +47,7 @@ SET `seq` = 1, `watermark` = 'token:"a\'b\\\\"', `state` = '{"loads":1}'
 WHERE `slot` = 0 AND `seq` = 0;
 -- entry
 INSERT INTO `core`.`order__ledger` (`slot`, `format`, `seq`, `kind`, `load_id`, `attempt`, `committed_at`, `since`, `watermark`, `rows_read`, `rows_inserted`, `rows_updated`, `rows_deleted`, `rows_duplicate`, `rows_stale`, `rows_rejected`, `rows_removed`, `state`)
-VALUES (1, 2, 1, 'load', 'it\'s', 'a1', TIMESTAMP '2026-03-10 09:30:00+00:00', '', 'token:"a\'b\\\\"', 3, 0, 0, 0, 0, 3, 0, 0, '');
+VALUES (1, 3, 1, 'load', 'it\'s', 'a1', TIMESTAMP '2026-03-10 09:30:00+00:00', '', 'token:"a\'b\\\\"', 3, 0, 0, 0, 0, 3, 0, 0, '');
 -- ledger
 SELECT `slot`, `format`, `seq`, `kind`, `load_id`, `attempt`, `committed_at`, `since`, `watermark`, `rows_read`, `rows_inserted`, `rows_updated`, `rows_deleted`, `rows_duplicate`, `rows_stale`, `rows_rejected`, `rows_removed`, `state`
 FROM `core`.`order__ledger`

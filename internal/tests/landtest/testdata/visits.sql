@@ -36,7 +36,7 @@ CLUSTER BY `load_id`
 OPTIONS (expiration_timestamp = TIMESTAMP '2200-01-01 00:00:00+00:00')
 AS SELECT
   CAST(0 AS INT64) AS `slot`,
-  CAST(2 AS INT64) AS `format`,
+  CAST(3 AS INT64) AS `format`,
   CAST(0 AS INT64) AS `seq`,
   CAST('head' AS STRING) AS `kind`,
   CAST('' AS STRING) AS `load_id`,
@@ -66,4 +66,4 @@ FROM `test`.`landing`.`visits__stage_attempt` AS _s;
 
 -- entry
 INSERT INTO `test`.`landing`.`visits__ledger` (`slot`, `format`, `seq`, `kind`, `load_id`, `attempt`, `committed_at`, `since`, `watermark`, `rows_read`, `rows_inserted`, `rows_updated`, `rows_deleted`, `rows_duplicate`, `rows_stale`, `rows_rejected`, `rows_removed`, `state`)
-VALUES (1, 2, 1, 'load', 'golden', 'attempt', TIMESTAMP '2026-01-01 12:00:00+00:00', '', '', 1, 0, 0, 0, 0, 0, 0, 0, '');
+VALUES (1, 3, 1, 'load', 'golden', 'attempt', TIMESTAMP '2026-01-01 12:00:00+00:00', '', '', 1, 0, 0, 0, 0, 0, 0, 0, '');
