@@ -112,13 +112,18 @@ func (f *Feeder[T]) takeCurrent() error {
 		if r := record.Of(*f.currentRow); r != nil {
 			return f.addRecord(r)
 		}
-		f.lacking.note(*f.currentRow)
+		placed, err := f.placer.Row(*f.currentRow, f.records.Table)
+		if err != nil {
+			return f.ofSource(err)
+		}
+		*f.currentRow = placed
+		f.lacking.note(placed)
 	}
 	return f.addCurrent()
 }
 
 func (f *Feeder[T]) takeCurrentBlock() error {
-	b, err := f.placer.ByNameOrPlace(f.block, f.records.Table)
+	b, err := f.placer.Block(f.block, f.records.Table)
 	if err != nil {
 		return f.ofSource(err)
 	}
