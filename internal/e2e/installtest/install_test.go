@@ -20,6 +20,10 @@ func TestTemplates(t *testing.T) {
 			"sqlonly": {"MERGE INTO"},
 			"smoke":   {"passed, 0 failed, 0 unknown"},
 		} {
+			// Both origins give the same files, so CI takes from git only the template that is quickest to build.
+			if name == "git" && template != "sqlonly" && os.Getenv("LANDFALL_FAULTS") != "full" {
+				continue
+			}
 			t.Run(template+" from "+name, func(t *testing.T) {
 				t.Parallel()
 				u := user{t, from, t.TempDir()}

@@ -2,6 +2,9 @@
 package releasetest
 
 import (
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +40,7 @@ func buildPrograms(t *testing.T) map[build]string {
 }
 
 // unpack returns this folder in a copy of a release, with today's package pipeline in it.
+// The copy keeps its path from run to run, as the go command's cache goes by paths.
 func unpack(t *testing.T, release build) string {
 	t.Helper()
 	archive := filepath.Join(t.TempDir(), "release.tar")
@@ -44,7 +48,19 @@ func unpack(t *testing.T, release build) string {
 	if err != nil {
 		t.Fatalf("these tests need commit %s, which a shallow clone lacks: run git fetch --unshallow: %v: %s", release, err, out)
 	}
-	tree := t.TempDir()
+	here, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree := filepath.Join(os.TempDir(), fmt.Sprintf("landfall-%s-%x", release, crc32.ChecksumIEEE([]byte(here))))
+	if err := errors.Join(os.RemoveAll(tree), os.Mkdir(tree, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := os.RemoveAll(tree); err != nil {
+			t.Error(err)
+		}
+	})
 	runIn(t, tree, "tar", "-xf", archive, "--exclude", "internal/e2e/releasetest")
 	folder := filepath.Join(tree, "internal/e2e/releasetest")
 	if err := os.CopyFS(filepath.Join(folder, "pipeline"), os.DirFS("pipeline")); err != nil {

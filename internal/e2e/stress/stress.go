@@ -4,6 +4,7 @@ package stress
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strconv"
 	"testing"
@@ -33,13 +34,23 @@ func Conformance(t *testing.T, opts conformance.Options) {
 	suite.RunAndCheckShapes(t, suite.Options(opts))
 }
 
-// Run starts at the seed in LANDFALL_SEED, keeps to the part in LANDFALL_SHARE, such as "2/4", and
-// prints its counts under a name.
+// firstSeed is LANDFALL_SEED if that is set. Otherwise it is new for each long run, so that those go on finding
+// faults, and 0 in CI, so that a red run is the change's own.
+func firstSeed() (int, error) {
+	const seeds = 1_000_000_000
+	if given := os.Getenv("LANDFALL_SEED"); given != "" {
+		return strconv.Atoi(given)
+	}
+	return Size(0, rand.IntN(seeds)), nil
+}
+
+// Run keeps to the part in LANDFALL_SHARE, such as "2/4", and prints its first seed and its counts under a name.
 func Run(t *testing.T, name string, opts suite.StressOptions) {
-	seed, err := strconv.Atoi(cmp.Or(os.Getenv("LANDFALL_SEED"), "0"))
+	seed, err := firstSeed()
 	if err != nil {
 		t.Fatal(err)
 	}
+	fmt.Printf("%s starts from LANDFALL_SEED=%d\n", name, seed)
 	opts.Seed = seed
 	share := cmp.Or(os.Getenv("LANDFALL_SHARE"), "1/1")
 	var part int

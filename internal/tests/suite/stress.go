@@ -40,7 +40,9 @@ type StressCounts struct {
 	Strikes, Schedules, Crashes, Conflicts int
 	// Steps counts those of the lives, and Refusals the steps that were rightly refused.
 	Lives, Steps, Refusals int
-	// Missing and Extra count rows. An altered row is one of each.
+	// Failed counts the sweeps, schedules and lives that failed, for any reason.
+	Failed int
+	// Missing and Extra count the rows of sweeps and schedules. An altered row is one of each.
 	Missing, Extra int
 }
 
@@ -54,6 +56,15 @@ func (s *scoreboard) add(count *int, n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	*count += n
+}
+
+// countIfFailed counts a test once it has ended.
+func (s *scoreboard) countIfFailed(t *testing.T) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			s.add(&s.Failed, 1)
+		}
+	})
 }
 
 const schedulesPerWarehouse, livesPerWarehouse = 20, 5
@@ -81,13 +92,19 @@ func Stress(t *testing.T, opts StressOptions) StressCounts {
 	}
 	t.Run("Stress", func(t *testing.T) {
 		for seed := opts.Seed; seed < opts.Seed+opts.Sweeps; seed++ {
-			parallel(t, fmt.Sprint("sweep of seed ", seed), func(e env) { sweepMode(e, newHistory(seed), &score) })
+			parallel(t, fmt.Sprint("sweep of seed ", seed), func(e env) {
+				score.countIfFailed(e.T)
+				sweepMode(e, newHistory(seed), &score)
+			})
 		}
 		inGroups := func(name string, n, size int, test func(e env, seed int)) {
 			for first, end := opts.Seed, opts.Seed+n; first < end; first += size {
 				parallel(t, fmt.Sprint(name, " from ", first), func(e env) {
 					for seed := first; seed < min(end, first+size); seed++ {
-						e.run(fmt.Sprint("seed ", seed), func(e env) { test(e, seed) })
+						e.run(fmt.Sprint("seed ", seed), func(e env) {
+							score.countIfFailed(e.T)
+							test(e, seed)
+						})
 					}
 				})
 			}
