@@ -143,11 +143,6 @@ func (s *Set) IgnoresUndeclared() bool { return s != nil && s.ignoreUndeclared }
 // Drops reports whether a field is left out.
 func (s *Set) Drops(field string) bool { return s != nil && s.dropped[s.key(field)] }
 
-// Hashes reports whether a field lands as its keyed hash.
-func (s *Set) Hashes(field string) bool {
-	return slices.ContainsFunc(s.stepsOf(field), func(step *Step) bool { return step.hashes })
-}
-
 // Converts reports whether a rule decides a field's value and type.
 func (s *Set) Converts(field string) bool { return s.stepsOf(field) != nil }
 

@@ -1,19 +1,13 @@
 package rules
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
-	"github.com/landfall/landfall/internal/data/nested"
-	"github.com/landfall/landfall/internal/data/rowset"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -29,6 +23,8 @@ type Step struct {
 	hashes, rounds bool
 	// callsUser is true if apply runs the caller's function, of which nothing is known.
 	callsUser bool
+	// withExponents is set for a hash. It is the same hash as format 2 made it, and is its own withExponents.
+	withExponents *Step
 }
 
 // ReadsText reports whether the step takes values of any kind, and not only those of its column's. It is false of nil.
@@ -47,35 +43,6 @@ func (s *Step) TakesAlike(t typemap.Type, a, b typemap.Value) bool {
 	x, errX := s.apply(t, a)
 	y, errY := s.apply(t, b)
 	return errX == nil && errY == nil && x.Equal(y)
-}
-
-// Hash keeps the key only inside a function, where printing a rule does not show it.
-func Hash(column string, key []byte) Rule {
-	if len(key) == 0 {
-		return Rule{Column: column, Invalid: errors.New("a hash needs a key")}
-	}
-	key = slices.Clone(key)
-	sum := func(text string) string {
-		mac := hmac.New(sha256.New, key)
-		mac.Write([]byte(text))
-		return hex.EncodeToString(mac.Sum(nil))
-	}
-	return Rule{Column: column, Step: &Step{
-		meaning: "a hash under the key with the check " + sum("\xfflandfall key check")[:16], hashes: true, // no value is that text, as it is not UTF-8
-		lands: func(t typemap.Type) (typemap.Type, error) {
-			if t.Kind.Nested() {
-				return t, fmt.Errorf("a column of type %s cannot be hashed", t.Kind)
-			}
-			return typemap.Type{Kind: typemap.String}, nil
-		},
-		apply: func(t typemap.Type, v typemap.Value) (typemap.Value, error) {
-			v, err := t.Fit(v)
-			if err != nil {
-				return typemap.Value{}, err
-			}
-			return typemap.StringValue(sum(nested.HashedText(rowset.Stored(v), "", nil))), nil
-		},
-	}}
 }
 
 // Parse reads a value's text with a function.
