@@ -105,6 +105,9 @@ func (r *script) alterTable(t *table, st *engine.Statement) error {
 	if from := st.Options["rename"]; from != "" {
 		return r.renameColumn(t, from, st.Options["to"])
 	}
+	if to := st.Options["new name"]; to != "" {
+		return r.renameTable(t, to, st.Options["new schema"])
+	}
 	t.setOptions(st.Options)
 	for i, c := range st.Columns {
 		switch exists := t.column(c.Name) >= 0; {
@@ -128,6 +131,24 @@ func (r *script) alterTable(t *table, st *engine.Statement) error {
 		}
 		t.columns = append(t.columns, c)
 	}
+	return nil
+}
+
+func (r *script) renameTable(t *table, to, dataset string) error {
+	name := t.name
+	name.Table = to
+	switch {
+	case dataset != "":
+		return errors.New("the new name of a table cannot have a dataset")
+	case r.tables[name] != nil:
+		return duplicate("Table %s", name)
+	}
+	if err := r.exec("ALTER TABLE " + t.name.Physical() + " RENAME TO " + name.Physical()); err != nil {
+		return err
+	}
+	delete(r.tables, t.name)
+	t.name = name
+	r.tables[name] = t
 	return nil
 }
 

@@ -158,7 +158,22 @@ func (n *session) setComment(p *parser) result {
 	return status()
 }
 
+// rename moves the table to the session's schema, unless the new name has one.
+func (n *session) rename(t *table, to, schema string) {
+	name := engine.Name{Catalog: t.name.Catalog, Schema: cmp.Or(schema, n.schema), Table: to}
+	if n.lookUp(name) != nil {
+		fail(2002, "42710", "SQL compilation error: Object '%s' already exists.", name)
+	}
+	check(n.conn.Exec("ALTER TABLE " + t.name.Physical() + " RENAME TO " + name.Physical()))
+	delete(n.tables, t.name)
+	t.name = name
+	n.tables[name] = t
+}
+
 func (n *session) alter(t *table, st *engine.Statement) {
+	if to := st.Options["new name"]; to != "" {
+		n.rename(t, to, st.Options["new schema"])
+	}
 	if from, to := st.Options["rename"], st.Options["to"]; from != "" {
 		check(n.conn.Exec(fmt.Sprintf("ALTER TABLE %s RENAME %s TO %s", t.name.Physical(), engine.CaseSensitive(from), engine.CaseSensitive(to))))
 		t.columns[slices.IndexFunc(t.columns, func(c engine.Column) bool { return c.Name == from })].Name = to

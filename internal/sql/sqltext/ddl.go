@@ -34,6 +34,15 @@ func (s Syntax) SetComment(path, comment string) string {
 	return fmt.Sprintf(s.dialect().commentFormat, path, s.String(comment))
 }
 
+// RenameTable gives a table another name in its schema. It fails if that name is taken.
+func (s Syntax) RenameTable(catalog, schema, from, to string) string {
+	name := s.Ident(to)
+	if s.dialect().qualifiesNewName {
+		name = s.Path(catalog, schema, to)
+	}
+	return "ALTER TABLE " + s.Path(catalog, schema, from) + " RENAME TO " + name
+}
+
 // UnionAll selects the rows of two queries.
 func UnionAll(first, second string) string { return Lines(first, "UNION ALL", second) }
 

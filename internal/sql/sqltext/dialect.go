@@ -50,6 +50,8 @@ type dialect struct {
 	createsSchemas bool
 	defaultSchema  string
 	commentFormat  string // the table and the comment
+	// qualifiesNewName is true if a table that is renamed would otherwise move to the session's schema.
+	qualifiesNewName bool
 	// replaceViewOptions keeps what replacing a view would drop.
 	replaceViewOptions string
 	// billsByStatement is true if the bytes of a table may be counted once for a whole statement, and not for each scan.

@@ -41,6 +41,7 @@ func snowflake(variant typemap.Dialect) dialect {
 		advisedTables: 200, // a transaction is one statement, of at most 1 MB
 
 		commentFormat:      standardCommentFormat,
+		qualifiesNewName:   true,
 		replaceViewOptions: "COPY GRANTS",
 		clusterFormat:      "CLUSTER BY (%s)",
 
