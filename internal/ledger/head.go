@@ -96,6 +96,8 @@ type Record struct {
 	TombstoneSuffix string              `json:"tombstone_suffix,omitzero"`
 	// Children are the child tables that loads keep in step with the target.
 	Children []tabledef.Child `json:"children,omitzero"`
+	// FormerChildren has the suffix of each child table that holds the target's lists, and that loads have at some time not kept in step.
+	FormerChildren []string `json:"former_children,omitzero"`
 	// Members has, by [tabledef.ColumnKey], the logical type of each array or struct whose column does not declare it.
 	Members map[string]string `json:"members,omitzero"`
 	// Rules spells, by column, the rules that its stored values depend on: a hash, or any that changes a row's identity.
@@ -119,6 +121,8 @@ type Record struct {
 	// LeftoverSeq is the Seq of an unused ledger beside the target, which loads of format 1 left
 	// when Bookkeeping was set. If that ledger moves on, another deployment is using it.
 	LeftoverSeq int64 `json:"leftover_seq,omitzero"`
+	// Owner is the target's schema and name, where the ledger of another table could have the same name as this one.
+	Owner string `json:"owner,omitzero"`
 	// MovedTo names the schema that the bookkeeping went to. This ledger is then retired.
 	MovedTo string `json:"moved_to,omitzero"`
 }

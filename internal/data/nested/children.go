@@ -7,10 +7,7 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-const (
-	positionColumn = "_position"
-	valueColumn    = "value"
-)
+const valueColumn = "value"
 
 // Child is a table that holds the elements of a list.
 type Child struct {
@@ -46,7 +43,7 @@ func ChildrenOf(schema typemap.Schema) (children Children) {
 func (cs *Children) add(child Child, element typemap.Type) {
 	number := typemap.Type{Kind: typemap.Int64}
 	ancestors, index := child.Positions, len(*cs)
-	child.Positions = append(slices.Clone(ancestors), typemap.Column{Name: positionColumn, Type: number})
+	child.Positions = append(slices.Clone(ancestors), typemap.Column{Name: PositionColumn, Type: number})
 	if child.Fields, child.isStruct = element.Fields(), element.Kind == typemap.Struct; !child.isStruct {
 		child.Fields = typemap.Schema{{Name: valueColumn, Type: element}}
 	}
@@ -56,10 +53,10 @@ func (cs *Children) add(child Child, element typemap.Type) {
 		if field.Type.Kind != typemap.Table {
 			continue
 		}
-		child.below[i], child.Fields[i].Name, child.Fields[i].Type = len(*cs), "_count_"+field.Name, number
+		child.below[i], child.Fields[i].Name, child.Fields[i].Type = len(*cs), countPrefix+field.Name, number
 		cs.add(Child{
 			Suffix: child.Suffix + "__" + field.Name, Column: child.Column, Above: index, Length: child.Fields[i].Name,
-			Positions: append(slices.Clone(ancestors), typemap.Column{Name: positionColumn + "_" + child.Suffix, Type: number}),
+			Positions: append(slices.Clone(ancestors), typemap.Column{Name: PositionColumn + "_" + child.Suffix, Type: number}),
 		}, field.Type.Elem())
 	}
 }

@@ -98,7 +98,7 @@ func Digest(list typemap.Value) typemap.Value {
 
 // DigestColumn returns the column that a parent has in place of a list.
 func DigestColumn(list typemap.Column) typemap.Column {
-	list.Name, list.Type = "_hash_"+list.Name, typemap.Type{Kind: typemap.String}
+	list.Name, list.Type = digestPrefix+list.Name, typemap.Type{Kind: typemap.String}
 	return list
 }
 

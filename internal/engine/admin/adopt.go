@@ -82,6 +82,9 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 			return err
 		}
 	}
+	if err := d.keepFormerChildren(ctx); err != nil {
+		return err
+	}
 	contradicted, err := d.mendTombstones(ctx)
 	if err != nil {
 		return err

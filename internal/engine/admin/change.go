@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/commit"
@@ -14,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
@@ -202,17 +204,40 @@ func (d *draft) editExisting(ctx context.Context, edits ...upkeep.Edit) error {
 	return nil
 }
 
-// editChildren is edit for each child table that exists, or should.
+// editChildren is edit for each child table that is ours, and exists or should.
 func (d *draft) editChildren(ctx context.Context, rows func(target.Child) upkeep.Edit) error {
-	for _, child := range d.Children() {
-		if !child.Exists && !child.InUse {
-			continue
-		}
+	children, err := d.OwnedChildren(ctx)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
 		if err := d.edit(ctx, rows(child)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// editRejects is edit for the reject table, if there is one that is ours.
+func (d *draft) editRejects(ctx context.Context, edits ...upkeep.Edit) error {
+	info, err := d.OwnedRejects(ctx)
+	if info == nil {
+		return err
+	}
+	return d.edit(ctx, edits...)
+}
+
+// keepFormerChildren records the child tables that loads do not keep in step, so that they
+// are still found when the target, whose columns show them, has been dropped.
+func (d *draft) keepFormerChildren(ctx context.Context) error {
+	children, err := d.OwnedChildren(ctx)
+	for _, child := range children {
+		named := tabledef.FindChild(d.head.Children, strings.ToLower(child.Suffix)) >= 0
+		if child.Info != nil && !named && !slices.Contains(d.head.FormerChildren, child.Suffix) {
+			d.head.FormerChildren = append(slices.Clone(d.head.FormerChildren), child.Suffix)
+		}
+	}
+	return err
 }
 
 // amendEntries adds a statement that changes some of the ledger's entries.

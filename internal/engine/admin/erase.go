@@ -99,7 +99,7 @@ func (d *draft) countByLoad(ctx context.Context, rows upkeep.Edit) (map[string]i
 
 func (d *draft) eraseRejects(ctx context.Context, rejects upkeep.Edit) error {
 	if !d.head.Rejects || d.trial {
-		return d.editExisting(ctx, rejects)
+		return d.editRejects(ctx, rejects)
 	}
 	if err := d.CreateRejects(ctx); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (d *draft) eraseRejects(ctx context.Context, rejects upkeep.Edit) error {
 }
 
 func (d *draft) eraseTombstones(ctx context.Context, tombstones upkeep.Edit) error {
-	info, err := d.Conn.Describe(ctx, tombstones.Table)
+	info, err := d.OwnedTombstones(ctx, tombstones.Table)
 	switch {
 	case err != nil:
 		return err

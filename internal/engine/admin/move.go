@@ -82,7 +82,7 @@ func (d *draft) moveEntries(ctx context.Context, from *target.Table) error {
 }
 
 func (d *draft) moveRejects(ctx context.Context, from *target.Table) error {
-	info, err := d.Conn.Describe(ctx, from.Opts.Layout.Rejects)
+	info, err := from.OwnedRejects(ctx)
 	if info == nil {
 		return err
 	}

@@ -71,6 +71,9 @@ func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
 	if err := cmp.Or(d.redefineNested(), d.redefineRules(ctx), d.CheckHashedLists()); err != nil {
 		return err
 	}
+	if err := d.keepFormerChildren(ctx); err != nil {
+		return err
+	}
 	before := d.head
 	d.bar()
 	if err := redefineRows(ctx, d); err != nil {
@@ -101,7 +104,7 @@ func (d *draft) redefineNested() error {
 	}
 	d.head.Children = slices.DeleteFunc(slices.Clone(d.head.Children), func(child tabledef.Child) bool {
 		if !child.Maintained(shape.Children) {
-			d.note("The child table %s__%s is no longer kept in step with its parent. It stays as it is.", d.Name().Table, child.Name)
+			d.note("The child table %s__%s is no longer kept in step with its parent. It keeps its rows, and an erasure still reaches them.", d.Name().Table, child.Name)
 		}
 		return !child.Maintained(shape.Children)
 	})
@@ -185,7 +188,7 @@ func refuseRepeatedKeys(repeated int64) error {
 // forgetRejectKeys keeps an erasure from taking the reject of another row, whose old key had the same value.
 func forgetRejectKeys(ctx context.Context, d *draft) error {
 	d.note("Earlier rejects lose their row_key, which was by the old key, so an erasure does not find them.")
-	info, err := d.Conn.Describe(ctx, d.Opts.Layout.Rejects)
+	info, err := d.OwnedRejects(ctx)
 	if info != nil {
 		d.changes = append(d.changes, d.Opts.Upkeep.ForgetRejectKeys())
 	}
@@ -247,7 +250,7 @@ func carryTombstones(ctx context.Context, d *draft, source *target.Table, before
 		return err
 	}
 	name, shape := old.Layout.Tombstones, d.Opts.Shape
-	info, err := d.Conn.Describe(ctx, name)
+	info, err := d.OwnedTombstones(ctx, name)
 	if err != nil {
 		return err
 	}

@@ -39,16 +39,31 @@ func Reset() Change {
 		if !d.Opts.Layout.Idempotent {
 			d.note("Empty the target first, or rows that are loaded again will be doubled.")
 		}
-		for _, child := range d.Children() {
-			if child.Exists {
-				err = cmp.Or(err, d.edit(ctx, child.Orphans()))
-			}
-		}
-		if err != nil {
+		if err := cmp.Or(d.keepFormerChildren(ctx), d.resetChildren(ctx)); err != nil {
 			return err
 		}
-		return d.editExisting(ctx, sql.All(sql.Tombstones()))
+		if info, err := d.OwnedTombstones(ctx, sql.Tombstones()); info == nil {
+			return err
+		}
+		return d.edit(ctx, sql.All(sql.Tombstones()))
 	}}
+}
+
+// resetChildren removes the rows that have no parent.
+func (d *draft) resetChildren(ctx context.Context) error {
+	children, err := d.OwnedChildren(ctx)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if child.Info == nil {
+			continue
+		}
+		if err := d.edit(ctx, child.Orphans()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // resetFeed removes the feed's entries, as a floor of its own would keep its place among the feeds.

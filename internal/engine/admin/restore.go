@@ -238,7 +238,7 @@ func (d *draft) removeRejectsOfLost(ctx context.Context, entries []ledger.Entry,
 		return n < len(parts) || ledger.Total(parts).Rejected == 0
 	})
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(lost)), 1000) {
-		if err := d.editExisting(ctx, d.Opts.Upkeep.RejectsOfLoads(ids...)); err != nil {
+		if err := d.editRejects(ctx, d.Opts.Upkeep.RejectsOfLoads(ids...)); err != nil {
 			return err
 		}
 	}

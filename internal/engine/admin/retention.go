@@ -29,6 +29,9 @@ func GC(keep Retention) Change {
 		if err == nil {
 			err = d.editExisting(ctx, d.expired(sql, keep)...)
 		}
+		if err == nil && keep.Rejects > 0 {
+			err = d.editRejects(ctx, sql.Rejects().Before(d.Conn.Started.Add(-keep.Rejects), upkeep.Match{}))
+		}
 		if err != nil || keep.Staging == 0 {
 			return err
 		}
@@ -40,9 +43,6 @@ func (d *draft) expired(sql upkeep.Target, keep Retention) (edits []upkeep.Edit)
 	before := func(kept time.Duration) time.Time { return d.Conn.Started.Add(-kept) }
 	if keep.Ledger > 0 { // a program may call Seed at every start, so that ID is never freed
 		edits = append(edits, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesBefore(before(keep.Ledger), d.head.SeedIDs())))
-	}
-	if keep.Rejects > 0 {
-		edits = append(edits, sql.Rejects().Before(before(keep.Rejects), upkeep.Match{}))
 	}
 	if keep.Audit > 0 {
 		tables, own := audittable.In(d.Opts.Spec.Dialect, d.Ledger.Name.Catalog, d.Ledger.Name.Schema), upkeep.Match{Column: "table_name", Text: d.Conn.Tag.Table}
@@ -57,9 +57,9 @@ func (d *draft) expired(sql upkeep.Target, keep Retention) (edits []upkeep.Edit)
 // removeOrphans needs no transaction: a load whose files have gone fails, and changes nothing.
 func (d *draft) removeOrphans(ctx context.Context, before time.Time) error {
 	store := d.Conn.Session.Store()
-	tables := []merge.Name{d.Name(), d.Opts.Layout.Rejects}
-	for _, child := range d.Children() {
-		tables = append(tables, child.Name)
+	tables, err := d.StagedTables(ctx)
+	if err != nil {
+		return err
 	}
 	for _, table := range tables {
 		names, err := stage.Expired(ctx, store, table.String(), before)

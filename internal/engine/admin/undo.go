@@ -65,7 +65,7 @@ func Undo() Change {
 			d.reopenOverlapping(loadID, later)
 		}
 		d.rewindMarks(parts)
-		return cmp.Or(d.rewindTo(parts), d.editExisting(ctx, d.Opts.Upkeep.RejectsOfLoads(loadID)))
+		return cmp.Or(d.rewindTo(parts), d.editRejects(ctx, d.Opts.Upkeep.RejectsOfLoads(loadID)))
 	}}
 }
 

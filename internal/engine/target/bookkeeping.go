@@ -28,6 +28,8 @@ func (t *Table) CreateRejects(ctx context.Context) error {
 		return err
 	case info == nil:
 		return t.Conn.Exec(ctx, t.Opts.Upkeep.FingerprintedRejects().Create()...)
+	case !hasColumns(info, t.Opts.Upkeep.Rejects().Schema.Names()...):
+		return notOurs(t.Opts.Layout.Rejects, "table of rejects")
 	case !HasColumn(info, upkeep.FingerprintColumn):
 		return t.Conn.Exec(ctx, t.Opts.Upkeep.AddFingerprint()...)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/ledger"
@@ -17,12 +18,16 @@ import (
 // Child is a child table, as last described.
 type Child struct {
 	upkeep.Child
-	// Exists is true if the table does, and InUse if the ledger's head records it.
-	Exists, InUse bool
+	// Suffix follows the target's name and "__".
+	Suffix string
+	// Info is nil if there is no such table.
+	Info *driver.TableInfo
+	// InUse is true if the ledger's head records it.
+	InUse bool
 }
 
-// Children returns the child tables that the options declare.
-func (t *Table) Children() (children []Child) {
+// declaredChildren returns the child tables that the options declare. The table of such a name may be somebody else's.
+func (t *Table) declaredChildren() (children []Child) {
 	for i, sql := range t.Opts.Upkeep.Children() {
 		layout := t.Opts.Layout.Children[i]
 		shared := func(name string) bool {
@@ -31,7 +36,8 @@ func (t *Table) Children() (children []Child) {
 		sql = sql.Without(slices.DeleteFunc(slices.Clone(layout.Carried), shared))
 		sql.NoParents = !HasColumn(t.Info, layout.Carried[len(layout.Carried)-1])
 		sql.Uncounted = sql.NoParents || layout.Above >= 0 && !HasColumn(t.children[layout.Above].Info, layout.Length)
-		children = append(children, Child{Child: sql, Exists: t.children[i].Info != nil, InUse: t.recorded(i) != nil})
+		suffix := strings.TrimPrefix(sql.Name.Table, t.ChildName("").Table)
+		children = append(children, Child{Child: sql, Suffix: suffix, Info: t.children[i].Info, InUse: t.recorded(i) != nil})
 	}
 	return children
 }
@@ -77,6 +83,11 @@ func changedList(name, was, now string) error {
 }
 
 func (t *Table) childAlterations() (statements []merge.Statement, _ error) {
+	for _, child := range t.declaredChildren() {
+		if child.Info != nil && !child.isOurs() {
+			return nil, notOurs(child.Name, "child table")
+		}
+	}
 	for _, child := range t.children {
 		own, err := child.ownAlterations(nil)
 		if err != nil {
@@ -157,8 +168,8 @@ func (t *Table) checkChildRows(ctx context.Context) error {
 
 // ChildFaults says of each child table that does not hold just its parent's lists how it differs. It reads all their keys.
 func (t *Table) ChildFaults(ctx context.Context) (faults []string, _ error) {
-	for _, child := range t.Children() {
-		answer, err := t.Conn.Query(ctx, child.Census(child.Exists))
+	for _, child := range t.declaredChildren() {
+		answer, err := t.Conn.Query(ctx, child.Census(child.Info != nil))
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/internal/sql/upkeep"
 )
 
 // ledgerLine starts the line of a target's comment that names a ledger in another schema.
@@ -82,7 +83,7 @@ func (t *Table) winClaim(ctx context.Context) error {
 		return err
 	}
 	if named := t.NamedPlace(); named != "" && !t.namesOwnLedger() {
-		_ = t.Conn.Exec(ctx, claim.Drop) // the refusal matters more
+		t.dropClaim(ctx)
 		return t.otherPlace(named)
 	}
 	return nil
@@ -101,9 +102,17 @@ func (t *Table) NameLedger(ctx context.Context) (err error) {
 		}
 	}
 	if err == nil || !call.IsTransient(err) {
-		_ = t.Conn.Exec(ctx, t.Opts.Upkeep.Claim(t.Place()).Drop) // one that stays does no harm
+		t.dropClaim(ctx)
 	}
 	return err
+}
+
+// dropClaim reports no error, as a claim that stays does no harm.
+func (t *Table) dropClaim(ctx context.Context) {
+	claim := t.Opts.Upkeep.Claim(t.Place())
+	if info, _ := t.describeOwned(ctx, claim.Name, upkeep.ClaimColumn); info != nil && len(info.Columns) == 1 {
+		_ = t.Conn.Exec(ctx, claim.Drop)
+	}
 }
 
 // unlessDenied lets a load go on that may write the table's rows, and nothing else in its schema.

@@ -45,9 +45,12 @@ func (t *Table) At(place string) (*Table, error) {
 
 func (t *Table) inDefaultPlace() bool { return t.Place() == t.Name().Schema }
 
-// CheckPlace refuses a call whose ledger is not the one that the target's loads have used.
+// CheckPlace refuses a call whose ledger is not the one that the target's loads have used, or whose tables are another target's.
 func (t *Table) CheckPlace(ctx context.Context) error {
 	t.places = places{leftoverSeq: t.leftoverSeq}
+	if err := t.checkOwner(); err != nil {
+		return err
+	}
 	if moved := t.Ledger.Head.MovedTo; moved != "" {
 		return t.otherPlace(moved)
 	}

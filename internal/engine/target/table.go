@@ -95,6 +95,7 @@ func (t *Table) Head() ledger.Head { return t.Reconcile(t.Ledger.Head) }
 // Reconcile is [Table.Head] for a head that may come from another ledger.
 func (t *Table) Reconcile(head ledger.Head) ledger.Head {
 	head.LeftoverSeq = max(head.LeftoverSeq, t.leftoverSeq)
+	head.Owner = t.ownerName()
 	return head.Reconciled(ledger.Target{New: t.wasMissing, Columns: t.storedPaths()}, t.Opts.Shape)
 }
 

@@ -37,6 +37,27 @@ func (t Target) Children() (children []Child) {
 	return children
 }
 
+// StoredChild describes a child table that the spec does not declare.
+type StoredChild struct {
+	Name merge.Name
+	// Keys are the columns of the parent's identity, and Digest that of the list.
+	Keys      []string
+	Digest    string
+	Partition merge.Partition
+}
+
+// StoredChild returns a builder for the removals from such a table.
+func (t Target) StoredChild(stored StoredChild) Child {
+	c := Child{Name: stored.Name, parent: t, above: t}
+	c.layout.Carried = append(slices.Clone(stored.Keys), stored.Digest)
+	c.layout.Keys = len(stored.Keys)
+	c.own = Target{spec: merge.Spec{Dialect: t.spec.Dialect, Target: stored.Name}, layout: loadsql.Layout{Partition: stored.Partition}, sql: t.sql}
+	return c
+}
+
+// Digest names the column that the child shares with its parent, for the digest of their list.
+func (c Child) Digest() string { return c.layout.Carried[len(c.layout.Carried)-1] }
+
 // hasParent is true for a row whose parent meets a condition.
 func (c Child) hasParent(condition string) string {
 	return c.hasParentBy(c.shares, condition)
@@ -97,8 +118,8 @@ func (c Child) Census(exists bool) merge.Query {
 		counts[0], counts[1] = "(SELECT COUNT(*) "+c.Orphans().from+")", "(SELECT COUNT(*) "+c.own.fromTarget("")+")"
 	}
 	length := c.above.ref(c.layout.Length)
-	if digest := c.layout.Carried[len(c.layout.Carried)-1]; c.layout.Above < 0 {
-		length = c.own.sql.Cast(fmt.Sprintf("SUBSTR(%s, %d)", c.above.ref(digest), nested.LengthAt), number)
+	if c.layout.Above < 0 {
+		length = c.own.sql.Cast(fmt.Sprintf("SUBSTR(%s, %d)", c.above.ref(c.Digest()), nested.LengthAt), number)
 	}
 	if !c.Uncounted {
 		counts[2] = "(SELECT SUM(" + length + ") " + c.above.fromTarget("") + ")"

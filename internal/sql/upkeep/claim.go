@@ -11,10 +11,14 @@ import (
 
 const stepIdentify = "identify"
 
+// ClaimColumn is the only column of a [Claim].
+const ClaimColumn = "bookkeeping"
+
 // Claim is a short-lived table beside the target, with one row that names a schema. No
 // warehouse can set a comment only if it is unchanged, but each can create a table only
 // if it does not exist. So of two first loads, the one that creates this may write the comment.
 type Claim struct {
+	Name         merge.Name
 	Create, Drop merge.Statement
 	Read         merge.Query
 }
@@ -25,12 +29,13 @@ func (t Target) Claim(schema string) Claim {
 	name.Table += "__lf_claim"
 	table, text := path(t.sql, name), typemap.Type{Kind: typemap.String}
 	create := t.sql.CreateTable(sqltext.Table{
-		Path: table, Columns: typemap.Schema{{Name: "bookkeeping", Type: text}}, TableOptions: sqltext.TableOptions(t.spec.Table).ForBookkeeping(),
-		Query: "SELECT " + t.sql.Cast(t.sql.String(schema), text) + " AS bookkeeping",
+		Path: table, Columns: typemap.Schema{{Name: ClaimColumn, Type: text}}, TableOptions: sqltext.TableOptions(t.spec.Table).ForBookkeeping(),
+		Query: "SELECT " + t.sql.Cast(t.sql.String(schema), text) + " AS " + ClaimColumn,
 	})
 	return Claim{
+		Name:   name,
 		Create: merge.Statement{Step: merge.StepCreate, SQL: create},
-		Read:   merge.Query{Step: merge.StepLedger, SQL: "SELECT bookkeeping FROM " + table, Columns: []typemap.Type{text}},
+		Read:   merge.Query{Step: merge.StepLedger, SQL: "SELECT " + ClaimColumn + " FROM " + table, Columns: []typemap.Type{text}},
 		Drop:   merge.Statement{Step: merge.StepCreate, SQL: "DROP TABLE IF EXISTS " + table},
 	}
 }

@@ -1,0 +1,29 @@
+package nested
+
+import "strings"
+
+// PositionColumn numbers the elements of a list, in its child table.
+const PositionColumn = "_position"
+
+// These start the name of a parent's digest of a list, and of a child's count of a list inside its element.
+const digestPrefix, countPrefix = "_hash_", "_count_"
+
+// ListOfDigest returns the list that a stored column is the digest of, or false.
+func ListOfDigest(column string) (list string, ok bool) { return cutPrefix(column, digestPrefix) }
+
+// ListOfCount returns the list that a stored column of a child table counts, or false.
+func ListOfCount(column string) (list string, ok bool) { return cutPrefix(column, countPrefix) }
+
+// IsPositionColumn reports whether a stored column of a child table numbers its own list, or one above it.
+func IsPositionColumn(column string) bool {
+	_, above := cutPrefix(column, PositionColumn+"_")
+	return above || strings.EqualFold(column, PositionColumn)
+}
+
+// cutPrefix ignores case, as Snowflake describes a column in upper case.
+func cutPrefix(column, prefix string) (rest string, ok bool) {
+	if len(column) <= len(prefix) || !strings.EqualFold(column[:len(prefix)], prefix) {
+		return "", false
+	}
+	return column[len(prefix):], true
+}
