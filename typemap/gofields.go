@@ -24,7 +24,7 @@ func (f *goFields) addAll(t reflect.Type, base uintptr) error {
 		case isHidden(field):
 		case field.Anonymous && tag == "" && field.Type.Kind() == reflect.Pointer:
 			err = errors.New("an embedded pointer cannot be flattened: embed the struct, or give the field a tag")
-		case field.Anonymous && tag == "" && isPlainStruct(field.Type):
+		case field.Anonymous && tag == "" && isFlattened(field):
 			if err := f.addAll(field.Type, base+field.Offset); err != nil {
 				return err
 			}
@@ -38,6 +38,12 @@ func (f *goFields) addAll(t reflect.Type, base uintptr) error {
 		}
 	}
 	return nil
+}
+
+// isFlattened reports whether an embedded field gives its own fields as columns. An unexported struct does even if it
+// has a MarshalText method: it cannot be a column itself, and Go promotes its fields.
+func isFlattened(embedded reflect.StructField) bool {
+	return isPlainStruct(embedded.Type) || !embedded.IsExported() && embedded.Type.Kind() == reflect.Struct
 }
 
 func (f *goFields) add(field reflect.StructField, tag string, base uintptr) error {

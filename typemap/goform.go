@@ -202,7 +202,11 @@ func implements[I any](t reflect.Type) bool {
 
 func textForm(t reflect.Type) goForm {
 	return goForm{kind: String, read: func(p unsafe.Pointer) Value {
-		marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](reflect.NewAt(t, p))
+		value := reflect.NewAt(t, p)
+		if isNilable(t) && value.Elem().IsNil() { // a nil net.IP would marshal as empty text
+			return Value{}
+		}
+		marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](value)
 		text, err := marshaler.MarshalText()
 		if err != nil {
 			return invalidValue("%v", err)
@@ -211,17 +215,28 @@ func textForm(t reflect.Type) goForm {
 	}}
 }
 
+func isNilable(t reflect.Type) bool {
+	return t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Interface
+}
+
+// marshalNumber writes encoding/json's Number as a number. Package json knows only its own, and would quote this one.
+func marshalNumber(encoder *jsontext.Encoder, number stdjson.Number) error {
+	return jsonv1.Number(number).MarshalJSONTo(encoder)
+}
+
 func jsonForm(t reflect.Type) (goForm, error) {
-	nilable := t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Interface
+	nilable := isNilable(t)
 	if !nilable && t.Kind() != reflect.Array && !hasJSONContent(t) {
 		return goForm{}, fmt.Errorf("no column type holds a %s", t)
 	}
-	// As encoding/json, except that broken UTF-8 is refused, not replaced.
-	options := json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false), jsontext.EscapeForHTML(false))
+	marshalers := json.MarshalToFunc(marshalNumber)
 	hides, mayHide := hidesFields(t, map[reflect.Type]bool{})
 	if mayHide {
-		options = json.JoinOptions(options, withoutHiddenFields())
+		marshalers = json.JoinMarshalers(marshalers, withoutHiddenFields())
 	}
+	// As encoding/json, except that broken UTF-8 is refused, not replaced.
+	options := json.JoinOptions(
+		jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false), jsontext.EscapeForHTML(false), json.WithMarshalers(marshalers))
 	return goForm{kind: JSON, corrected: hides, read: func(p unsafe.Pointer) Value {
 		value := reflect.NewAt(t, p)
 		if nilable && value.Elem().IsNil() {

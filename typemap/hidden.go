@@ -76,9 +76,9 @@ func showsInJSON(field reflect.StructField) bool {
 	return (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-"
 }
 
-func withoutHiddenFields() json.Options {
+func withoutHiddenFields() *json.Marshalers {
 	var twins sync.Map // from a type to its twin, or to nil if it needs none
-	return json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.Encoder, pointer any) error {
+	return json.MarshalToFunc(func(encoder *jsontext.Encoder, pointer any) error {
 		value := reflect.ValueOf(pointer)
 		t := value.Type().Elem()
 		if t.Kind() != reflect.Struct {
@@ -97,7 +97,7 @@ func withoutHiddenFields() json.Options {
 			return json.MarshalEncode(encoder, reflect.NewAt(twin, value.UnsafePointer()).Interface())
 		}
 		return errors.ErrUnsupported
-	}))
+	})
 }
 
 // twinOf also reports whether the struct, or one that it embeds, has a hidden field. Outer lists those that embed it.

@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -26,7 +27,7 @@ FROM (DESCRIBE %s), (
 	var collations collations
 	for row, err := range s.Query(ctx, query) {
 		if err != nil {
-			return driver.TableInfo{}, err
+			return driver.TableInfo{}, s.explainDescribe(ctx, name, err)
 		}
 		// Each row repeats the facts about the table.
 		if len(info.Columns) == 0 {
@@ -42,6 +43,25 @@ FROM (DESCRIBE %s), (
 		info.Columns = append(info.Columns, column)
 	}
 	return info, nil
+}
+
+// explainDescribe reports a missing table as such. If its name ends as a file's may, in "csv" say,
+// DuckDB has gone on to look for that file, and failed in other words.
+func (s *session) explainDescribe(ctx context.Context, name merge.Name, cause error) error {
+	if errors.Is(cause, driver.ErrNotFound) || errors.Is(cause, driver.ErrTransient) {
+		return cause
+	}
+	sql := syntax()
+	query := merge.Query{Step: "describe", Columns: []typemap.Type{{Kind: typemap.Int64}}, SQL: fmt.Sprintf(
+		`SELECT COUNT(*) FROM system.information_schema.tables
+WHERE lower(table_catalog) = lower(%s) AND lower(table_schema) = lower(%s) AND lower(table_name) = lower(%s)`,
+		sql.String(name.Catalog), sql.String(name.Schema), sql.String(name.Table))}
+	for row, err := range s.Query(ctx, query) {
+		if err == nil && row[0].Int64() == 0 {
+			return fmt.Errorf("%w: the table %s does not exist", driver.ErrNotFound, name)
+		}
+	}
+	return cause
 }
 
 // logicalType is zero for a type that Landfall does not have, at any depth.

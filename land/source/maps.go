@@ -65,7 +65,7 @@ func spellMap(encoder *typemap.Encoder[mapHolder], row map[string]any) (string, 
 	return values[0].Text(), nil
 }
 
-// withNumbers keeps a decimal and a json.Number from being written as strings. It leaves the caller's values alone.
+// withNumbers keeps a decimal from being written as a string. It leaves the caller's values alone.
 // It reports false at the first value that nests deeper than JSON may, as a map that holds itself does.
 func withNumbers(value any, depth int) (_ any, ok bool) {
 	const deepest = 500
@@ -73,7 +73,7 @@ func withNumbers(value any, depth int) (_ any, ok bool) {
 	switch value := value.(type) {
 	case decimal.Decimal:
 		return json.RawMessage(typemap.DecimalValue(value).String()), ok
-	case json.Number:
+	case json.Number: // an empty one is then refused, where encoding/json would write 0
 		return json.RawMessage(value), ok
 	case map[string]any:
 		value = maps.Clone(value)

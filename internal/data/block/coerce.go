@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -56,7 +57,11 @@ func Coerce(t typemap.Type, v typemap.Value) (typemap.Value, error) {
 func coerceNested(t typemap.Type, v typemap.Value) (_ typemap.Value, err error) {
 	switch {
 	case t.Kind == typemap.JSON || t.Kind == typemap.String:
-		return t.Fit(typemap.JSONValue(string(jsonform.AppendValue(nil, v))))
+		fitted, err := t.Fit(typemap.JSONValue(string(jsonform.AppendValue(nil, v))))
+		if err != nil {
+			err = cmp.Or(jsonform.Check(v), err)
+		}
+		return fitted, err
 	case !t.Kind.Nested() || (t.Kind == typemap.Struct) != (v.Kind() == typemap.Struct):
 		return t.Fit(v) // which says why not
 	}

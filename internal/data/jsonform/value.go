@@ -1,6 +1,9 @@
 package jsonform
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/landfall/landfall/typemap"
@@ -22,6 +25,29 @@ func AppendValue(dst []byte, v typemap.Value) []byte {
 		return appendMembers(dst, v, "{}")
 	}
 	return append(append(append(dst, '<'), v.String()...), '>')
+}
+
+// Check names the member, if there is one, by which [AppendValue] would spoil its document.
+func Check(v typemap.Value) error {
+	switch kind := v.Kind(); {
+	case kind == typemap.Float64 && (math.IsNaN(v.Float64()) || math.IsInf(v.Float64(), 0)):
+		return fmt.Errorf("JSON has no number %s: declare the column as an array or a struct", v)
+	case kind == typemap.String, kind > typemap.Table: // the second is a value that no column holds, and Fit says why
+		_, err := typemap.Type{Kind: typemap.String}.Fit(v)
+		return err
+	}
+	position := 0
+	for name, member := range v.Members() {
+		position++
+		switch err := Check(member); {
+		case err == nil:
+		case v.Kind() == typemap.Struct:
+			return fmt.Errorf("field %q: %w", name, err)
+		default:
+			return fmt.Errorf("element %d: %w", position, err)
+		}
+	}
+	return nil
 }
 
 func appendMembers(dst []byte, v typemap.Value, brackets string) []byte {
