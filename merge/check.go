@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Check struct {
 	fromCounts func(Counts) int64
 	query      func(b *Builder, batch string) (string, error)
 	custom     bool
+	// judgesNoRows is true of a query that could find a fault in a batch with no rows.
+	judgesNoRows bool
 }
 
 // Select returns a query for the rows at fault in any table with the schema's
@@ -117,14 +120,22 @@ func Unique(columns ...string) Check {
 
 // CustomCheck fails for each row of a query. In it, {batch} stands for the staging
 // table, whose JSON and nested columns are text, and {target} for the target before the load.
+// It also judges a load that has no good rows, as a control total must.
 func CustomCheck(name, query string) Check {
-	return Check{Name: name, custom: true, query: func(b *Builder, batch string) (string, error) {
+	return Check{Name: name, custom: true, judgesNoRows: !onlyFiltersBatch(query), query: func(b *Builder, batch string) (string, error) {
 		text := strings.TrimRight(query, "; \t\r\n")
 		if text == "" {
 			return "", errors.New("the query is empty")
 		}
 		return strings.NewReplacer("{batch}", batch, "{target}", b.targetOfCheck(text)).Replace(text), nil
 	}}
+}
+
+// onlyFiltersBatch reports whether a query surely returns nothing for an empty batch. If in doubt it says no.
+func onlyFiltersBatch(query string) bool {
+	selectsPlainly := regexp.MustCompile(`(?i)^\s*SELECT\s[^()]*\sFROM\s+\{batch\}`)
+	addsRows := regexp.MustCompile(`(?i)\b(HAVING|UNION|RIGHT|FULL|ROLLUP|CUBE|GROUPING|ORDER)\b`)
+	return selectsPlainly.MatchString(query) && !addsRows.MatchString(query)
 }
 
 // checkList builds the query for a list of checks.
@@ -151,12 +162,28 @@ func (p planner) Checks(checks ...Check) (checkList, error) {
 
 // Query returns one query for all the checks that read the staging table, or
 // false if there are none.
-func (cs checkList) Query(staging Name) (Query, bool) {
+func (cs checkList) Query(staging Name) (Query, bool) { return cs.queryOver(cs.b.table(staging)) }
+
+// QueryOfNoRows is Query for a batch that has no rows, and so no staging table. It returns false if no check could fail for that.
+func (cs checkList) QueryOfNoRows() (Query, bool) {
+	const batch = "_lf_batch"
+	columns := sqltext.Each(cs.b.StagingSchema(), func(c typemap.Column) string {
+		if c.Type.Kind == typemap.JSON {
+			c.Type.Kind = typemap.String
+		}
+		return cs.b.sql.Cast("NULL", c.Type) + " AS " + cs.b.ident(c)
+	})
+	q, _ := cs.queryOver(batch)
+	q.SQL = sqltext.Lines("WITH "+batch+" AS (SELECT "+sqltext.List(columns...)+" LIMIT 0)", q.SQL)
+	return q, slices.ContainsFunc(cs.checks, func(c Check) bool { return c.judgesNoRows })
+}
+
+func (cs checkList) queryOver(batch string) (Query, bool) {
 	q := Query{Step: StepCheck}
 	var counts []string
 	for _, c := range cs.checks {
 		if c.query != nil {
-			violations, _ := c.query(cs.b, cs.b.table(staging)) // planner.Checks saw no error
+			violations, _ := c.query(cs.b, batch) // planner.Checks saw no error
 			counts = append(counts, "(SELECT COUNT(*) FROM (\n"+violations+"\n) AS _lf_violations)")
 			q.Columns = append(q.Columns, typemap.Type{Kind: typemap.Int64})
 		}

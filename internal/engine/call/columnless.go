@@ -40,13 +40,32 @@ func CompileColumnless(s Settings) (*Options, error) {
 }
 
 // ViolatedByNoRows returns which of some checks a load with no rows fails. Those that name a column have no row to judge.
+// A query that could fail for want of rows cannot be run without columns, and must not pass for that.
 func (o *Options) ViolatedByNoRows(checks []merge.Check) (violations []merge.Violation) {
 	for _, check := range checks {
-		if compiled, err := o.SQL.Checks(check); err == nil {
-			violations = append(violations, compiled.Violations(nil, new(merge.Counts))...)
+		compiled, err := o.SQL.Checks(check)
+		if err != nil {
+			continue
+		}
+		violations = append(violations, compiled.Violations(nil, new(merge.Counts))...)
+		if _, couldFail := compiled.QueryOfNoRows(); couldFail {
+			name := check.Name + " (it cannot run until the table has a row, or declared columns)"
+			violations = append(violations, merge.Violation{Check: name, Count: 1, Warn: check.Warn})
 		}
 	}
 	return violations
+}
+
+// RowsRequired returns how many good rows a load needs in order to pass some checks.
+func (o *Options) RowsRequired(checks []merge.Check) (rows int64) {
+	for _, check := range checks {
+		if compiled, err := o.SQL.Checks(check); err == nil && !check.Warn {
+			for _, shortfall := range compiled.Violations(nil, new(merge.Counts)) {
+				rows = max(rows, shortfall.Count)
+			}
+		}
+	}
+	return rows
 }
 
 // InPlace returns the options with the bookkeeping in another schema.

@@ -35,6 +35,8 @@ type Config struct {
 	Now     func() time.Time
 	// Checkpoint is zero if the load commits only at its end.
 	Checkpoint call.Checkpoint
+	// MinRows is how many good rows it takes before a checkpoint is due.
+	MinRows int64
 	// Seed is set for a first load in ranges.
 	Seed *Seed
 	// Shard is set for one shard of a load.

@@ -14,7 +14,13 @@ func (in *Intake) commitsInParts() bool { return !in.Checkpoint.IsZero() }
 
 // due reports whether the part has passed a limit. While the bad rows are over their
 // share it goes on, so that nothing commits unless later rows bring the share down.
-func (in *Intake) due() bool { return in.passedLimit() && !in.overRejectedShare() }
+// It also waits for the rows that a check requires of the whole load.
+func (in *Intake) due() bool {
+	return in.passedLimit() && !in.overRejectedShare() && in.GoodRows() >= in.MinRows
+}
+
+// GoodRows counts those of all parts.
+func (in *Intake) GoodRows() int64 { return in.Read - in.bad }
 
 func (in *Intake) passedLimit() bool {
 	rows, limits := in.Read-in.part.readBefore, in.Checkpoint

@@ -28,13 +28,15 @@ const (
 type rejects struct {
 	// FirstRejects are the first that were set aside.
 	FirstRejects []*typemap.RowError
-	rejected     int64
-	seen         fingerprinter
-	known        *KnownRejects
+	// bad counts them all, and rejected those that were not stored before.
+	bad, rejected int64
+	seen          fingerprinter
+	known         *KnownRejects
 }
 
 // reject takes a copy, so that a source can yield one error for many rows.
 func (in *Intake) reject(bad typemap.RowError, row typemap.Row) error {
+	in.bad++
 	if bad.Row == 0 {
 		bad.Row = in.Read
 	}

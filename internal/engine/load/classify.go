@@ -215,18 +215,25 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 	if err != nil {
 		return err
 	}
+	var whole *merge.Counts
+	if p.staged.Kind == merge.KindLoad && p.staged.Corrects == nil { // a correction is only a few rows of earlier loads
+		whole = new(ledger.Total(p.Ledger().Parts()).Plus(proposal.Entry.Counts))
+		// The bad rows that were stored before are no good rows either.
+		whole.Rejected += p.staged.KnownRejects + p.staged.Rejected - proposal.Entry.Counts.Rejected
+	}
+	query, asks := opts.BatchChecks.Query(*p.rows)
+	if p.staged.Rows.Rows == 0 {
+		query, asks = opts.BatchChecks.QueryOfNoRows()
+		earlier := ledger.Total(p.Ledger().Parts())
+		asks = asks && whole != nil && earlier.Read == earlier.Rejected // or else the parts with the rows have been judged
+	}
 	var answer typemap.Row
-	if query, asks := opts.BatchChecks.Query(*p.rows); asks && p.staged.Rows.Rows > 0 {
+	if asks {
 		rows, err := p.table.Conn.Scan(ctx, query)
 		if err != nil {
 			return err
 		}
 		answer = slices.Concat(rows...)
-	}
-	var whole *merge.Counts
-	if p.staged.Kind == merge.KindLoad {
-		whole = new(ledger.Total(p.Ledger().Parts()).Plus(proposal.Entry.Counts))
-		whole.Rejected += p.staged.KnownRejects // they are not good rows either
 	}
 	p.violations = opts.BatchChecks.Violations(answer, whole)
 	return FailureOf(p.violations)

@@ -153,6 +153,9 @@ func (t *tableStager) hasWork() bool { return t.intake != nil && t.intake.HasWor
 
 // canPause reports whether the part could commit as it stands, with more rows to come.
 func (s *stager) canPause() bool {
+	if slices.ContainsFunc(s.tables, (*tableStager).lacksRows) {
+		return false
+	}
 	return s.withoutPosition() == nil && !slices.ContainsFunc(s.tables, func(t *tableStager) bool {
 		if t.surveyed() > 0 {
 			return t.surveyAwaitsSignal()

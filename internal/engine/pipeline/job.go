@@ -65,6 +65,9 @@ func (d *Destination) newJob() Job {
 		Opts: d.Target.Opts, Head: d.Target.Ledger.Head, Tag: d.Conn.Tag, Started: d.Conn.Started, Now: d.Table.Clock.Now,
 		Earlier: ledger.Total(parts), FromWatermark: d.request.Way.tellsSourceTheWatermark(), Note: d.request.Note,
 	}
+	if !job.continues {
+		job.MinRows = job.Opts.RowsRequired(d.Table.Checks)
+	}
 	if c := d.request.Correction; c != nil {
 		job.Corrects = c.Rejects
 	}

@@ -47,8 +47,7 @@ func (n *lander) land(ctx context.Context, rows cut, committer Committer) (Recei
 
 // settle takes what a committer has said of a set. The files stay only if another call could still load them.
 func (n *lander) settle(ctx context.Context, set Set, receipt Receipt, cause error) {
-	_, failedCheck := errors.AsType[*load.CheckFailure](cause)
-	refused := failedCheck || errors.Is(cause, ledger.ErrConflict) || errors.Is(cause, merge.ErrTooManyDeletes)
+	refused := errors.Is(cause, ledger.ErrConflict) || errors.Is(cause, merge.ErrTooManyDeletes)
 	if n.all.finished() || receipt.Spent || set.isCheckpoint() || refused {
 		n.removeFiles(ctx, set)
 	}

@@ -214,7 +214,7 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 	if receipt.Unneeded {
 		l.state = committed
 	}
-	return receipt.Plan, err
+	return receipt.Plan, l.rewindUnchanged(ending, err)
 }
 
 func (l *Load) committerFor(ending Ending) Committer {

@@ -84,7 +84,7 @@ func (n *lander) resume(ctx context.Context) error {
 		return err
 	case set[0].Files == nil:
 		return nil
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), isFailedCheck(err):
 		n.superseded = set
 	default:
 		n.removeFiles(ctx, set)
@@ -95,8 +95,9 @@ func (n *lander) resume(ctx context.Context) error {
 	return n.all.agree(ctx)
 }
 
+// needsNewExtraction is true of a failed check too, as the source may have been corrected since.
 func needsNewExtraction(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt) || errors.Is(err, ledger.ErrConflict)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt) || errors.Is(err, ledger.ErrConflict) || isFailedCheck(err)
 }
 
 // findStaged looks for the files that were last staged for the first table, and for those that go with them.

@@ -29,6 +29,7 @@ func failedCheckAltersNothing(e env) {
 				for _, check := range []merge.Check{merge.NotNull("note"), merge.SomeRowChanges(), merge.CustomCheck("never", "SELECT 1 AS n FROM {batch}")} {
 					result := next.checking(check).load("1|2024-01-01|1.00|NULL").failed()
 					expect(e, "violations", causeOf[*land.CheckError](result).Violations, []merge.Violation{{Check: check.Name, Count: 1}})
+					next.removeKeptFiles()
 				}
 			})
 			old.seed("2|2024-01-01|2.00")
@@ -47,6 +48,7 @@ func customCheckSeesNewColumn(e env) {
 	old.expectUnchangedBy(func() {
 		result := next.load("1|2024-01-01|5.00|NULL").failed()
 		expect(e, "violations", causeOf[*land.CheckError](result).Violations, []merge.Violation{{Check: "a note for each stored row", Count: 1}})
+		next.removeKeptFiles()
 	})
 	next.load("1|2024-01-01|5.00|a").committed(counts{Updated: 1})
 	next.expectRows("1|2024-01-01|5.00|a")

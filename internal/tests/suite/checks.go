@@ -1,7 +1,10 @@
 package suite
 
 import (
+	"context"
+
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -14,6 +17,14 @@ func checkTests() topic {
 
 func (x target) checking(checks ...merge.Check) target {
 	return x.with(func(o *land.Options) { o.Checks = checks })
+}
+
+// removeKeptFiles takes away the files that a failed check must have left.
+func (x target) removeKeptFiles() {
+	x.Helper()
+	names := x.files()
+	expect(x.env, "files are kept", names != nil, true)
+	x.must(x.directly(func(ctx context.Context, s driver.Session) error { return s.Store().Delete(ctx, names) }))
 }
 
 func checksWarn(e env) {
@@ -36,6 +47,10 @@ func checksWarn(e env) {
 		{Check: "id is unique", Count: 1, Warn: true}, {Check: "amount is in [0.01, 100]", Count: 2, Warn: true},
 		{Check: "ratio is in [, 0.5]", Count: 1, Warn: true}, {Check: "known", Count: 1, Warn: true},
 	})
+
+	total := merge.CustomCheck("total", "SELECT n FROM (SELECT COUNT("+id+") AS n FROM {batch}) AS b WHERE n <> 100").Warning()
+	result = x.checking(append(checks[1:], total)...).load()
+	expect(e, "violations by no rows", result.committed(counts{}).Violations, []merge.Violation{{Check: "total", Count: 1, Warn: true}})
 }
 
 func failedCheckStops(e env) {
@@ -48,5 +63,8 @@ func failedCheckStops(e env) {
 		expect(e, "violations", causeOf[*land.CheckError](result.failed()).Violations, []merge.Violation{{Check: check, Count: 1}})
 	}
 	x.expectRows("1|1|a")
+	x.removeKeptFiles()
+	x.as("kept").load("2|1|NULL").failed()
+	x.as("kept").checking().loadStaged().committed(counts{Inserted: 1})
 	x.expectNoFiles()
 }

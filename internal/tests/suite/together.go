@@ -86,6 +86,8 @@ func setFailsWhole(e env) {
 
 		checked := b.with(func(o *land.Options) { o.Checks = []merge.Check{merge.MinRows(2)} })
 		_ = causeOf[*land.CheckError](together(wider, checked).load(sourceOf("3|x"), sourceOf("40")).failedIn(b))
+		a.removeKeptFiles()
+		b.removeKeptFiles()
 
 		rival := slowly(sourceReaching(watermark.Int(40), "40"), func(watermark.Mark) { b.sync(sourceReaching(watermark.Int(40), "40")).committed(counts{Inserted: 1}) })
 		together(a, b).load(sourceOf("3"), rival).failedIn(b, land.ErrConflict)

@@ -1,0 +1,43 @@
+package pipeline
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/landfall/landfall/internal/engine/load"
+	"github.com/landfall/landfall/internal/ledger"
+)
+
+// Checks of counts judge a whole load, and so come after its checkpoints. What is here keeps those from making a failed load stand.
+
+func isFailedCheck(err error) bool {
+	_, failed := errors.AsType[*load.CheckFailure](err)
+	return failed
+}
+
+// lacksRows reports whether a table could still fail its MinRows, so that no part may commit yet.
+func (t *tableStager) lacksRows() bool {
+	good := t.surveyed() // the intake will tell which of these are bad
+	if t.intake != nil {
+		good += t.intake.GoodRows()
+	}
+	return good < t.job.MinRows
+}
+
+// rewindUnchanged takes the error of a load's last set. If a check has failed on a table that none of the load's parts
+// has changed, as SomeRowChanges does, then those parts have only moved the position past the rows at fault.
+func (l *Load) rewindUnchanged(ending Ending, cause error) error {
+	if !isFailedCheck(cause) || ending != Commit || l.request.Way == WaySeed {
+		return cause
+	}
+	blamed := l.all[0].Conn.Blamed(cause)
+	unchanged := slices.ContainsFunc(l.all, func(d *Destination) bool {
+		parts := d.Target.Ledger.Parts()
+		total := ledger.Total(parts)
+		return d.Conn == blamed && parts != nil && total.Inserted+total.Updated+total.Deleted == 0
+	})
+	if !unchanged {
+		return cause
+	}
+	return l.lander.rewind(l.ctx, cause, l.stager.part+1)
+}
