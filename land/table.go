@@ -53,6 +53,9 @@ func NewTable[T any](warehouse Warehouse, name string, opts Options) (_ *Table[T
 	if err == nil {
 		table, err = compile(warehouse, name, opts, earlier)
 	}
+	if err == nil {
+		err = table.Columns.Rules.CheckDeclared(opts.Schema, goNamesOf(encoder))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("land %s: %w", name, err)
 	}

@@ -151,8 +151,6 @@ func (o *csvOrigin) newDecoder(l *layout, h header) *csvDecoder {
 
 func (o *csvOrigin) File() any { return o.opts }
 
-func (*csvOrigin) HasHeader() bool { return true }
-
 func (o *csvOrigin) HeaderInDoubt() bool { return !o.confirmed.Load() }
 
 func (o *csvOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
@@ -160,6 +158,7 @@ func (o *csvOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*re
 	if err != nil {
 		return nil, err
 	}
+	batch.NoteHeader(o.header.names)
 	note := o.newDecoder(&layout{opts: o.opts}, o.header).survey(survey)
 	return func(r *record.Record) { note(r.Text) }, nil
 }

@@ -34,8 +34,6 @@ func (o jsonOrigin) options() *Options {
 
 func (o jsonOrigin) File() any { return o.file }
 
-func (jsonOrigin) HasHeader() bool { return false }
-
 func (o jsonOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
 	note := newObjectSplitter(batch).survey(survey, o.options())
 	return func(r *record.Record) { note(r.Text) }, nil

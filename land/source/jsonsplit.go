@@ -16,6 +16,7 @@ type objectSplitter struct {
 	batch *infer.Batch
 	valueSizer
 	members []member
+	names   []string
 	flat    []byte
 }
 
@@ -96,8 +97,12 @@ func (s *objectSplitter) join(members []member) (string, bool) {
 // survey notes a record's values. A broken one is left to the second pass.
 func (s *objectSplitter) survey(survey *infer.Survey, opts *Options) func(record string) {
 	var last []*infer.Field // most records have the fields of the one before
+	witness := s.batch.NewWitness()
 	return func(record string) {
 		members, ok := s.split(record)
+		if ok && witness != nil {
+			s.show(witness)
+		}
 		if ok || !isBlankJSON(record) {
 			survey.Rows++
 		}
@@ -112,6 +117,20 @@ func (s *objectSplitter) survey(survey *infer.Survey, opts *Options) func(record
 			} else {
 				last[i].Note(opts.seenInJSON(raw))
 			}
+		}
+	}
+}
+
+// show tells a witness of the record that has just been split.
+func (s *objectSplitter) show(witness *infer.Witness) {
+	s.names = s.names[:0]
+	for _, m := range s.members {
+		s.names = append(s.names, m.name)
+	}
+	witness.NoteFields(s.names)
+	for _, m := range s.members {
+		if m.raw[0] == '{' || m.raw[0] == '[' {
+			witness.NoteNested(m.name, typemap.JSONValue(m.raw))
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
@@ -18,7 +17,7 @@ import (
 // parquetFile is an open file.
 type parquetFile struct {
 	*parquetread.File
-	spool *os.File // a copy of a file that cannot seek
+	spool *infer.TempFile // a copy of a file that cannot seek
 }
 
 type randomAccess interface {
@@ -29,13 +28,13 @@ type randomAccess interface {
 func (p *parquetFile) open(r io.Reader) (err error) {
 	content, seeks := r.(randomAccess)
 	if !seeks {
-		if p.spool, err = infer.TempFile(); err != nil {
+		if p.spool, err = infer.NewTempFile(); err != nil {
 			return err
 		}
 		if _, err := io.Copy(p.spool, r); err != nil {
 			return err
 		}
-		content = p.spool
+		content = p.spool.From(0)
 	}
 	size, err := content.Seek(0, io.SeekEnd)
 	if err == nil {
@@ -47,7 +46,7 @@ func (p *parquetFile) open(r io.Reader) (err error) {
 	return nil
 }
 
-func (p *parquetFile) close() { infer.CloseTemp(p.spool) }
+func (p *parquetFile) close() { p.spool.Close() }
 
 type parquetReader struct {
 	parquetFile
@@ -179,6 +178,17 @@ func eachFlattened(batch *infer.Batch, name string, v typemap.Value, depth int, 
 	}
 }
 
+// valueSurveyor returns what notes one value of a Parquet file.
+func valueSurveyor(batch *infer.Batch, survey *infer.Survey) func(name string, v typemap.Value) {
+	witness := batch.NewWitness()
+	return func(name string, v typemap.Value) {
+		survey.Add(survey.Field(name), v)
+		if witness != nil && (v.Kind().Nested() || v.Kind() == typemap.JSON) {
+			witness.NoteNested(name, v)
+		}
+	}
+}
+
 // surveyParquet stops as soon as it can: for most types one value says all.
 func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*infer.Survey, error) {
 	var file parquetFile
@@ -193,7 +203,7 @@ func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*inf
 			s.Field(field.Name)
 		}
 	}
-	add := func(name string, v typemap.Value) { s.Add(s.Field(name), v) }
+	add := valueSurveyor(batch, s)
 	for len(file.Fields) > 0 {
 		rows, err := file.Next()
 		if err = cmp.Or(err, context.Cause(ctx), s.Err()); err != nil {

@@ -76,15 +76,18 @@ func (o *parquetOrigin) Spell(r *record.Record) string {
 	return string(text)
 }
 
-func (*parquetOrigin) HasHeader() bool { return true }
-
 func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func(*record.Record), error) {
+	var whole []string
 	for i, name := range o.names {
 		if !o.shapes[i].nested || !batch.Flattens(name, 0) {
 			survey.Field(name)
+			whole = append(whole, name)
 		}
 	}
-	add := func(name string, v typemap.Value) { survey.Add(survey.Field(name), v) }
+	if len(whole) == len(o.names) { // or else only the rows show all the names
+		batch.NoteHeader(whole)
+	}
+	add := valueSurveyor(batch, survey)
 	return func(r *record.Record) {
 		for i, v := range r.Values {
 			eachFlattened(batch, o.names[i], v, 0, add)

@@ -53,10 +53,7 @@ func surveyReader(r io.Reader, opts Options, out handover.Output) error {
 		return sendRecords(r, &opts, out)
 	}
 	surveyWhole(opts.Name, out, func(batch *infer.Batch) error {
-		spool, err := batch.Spool(func(w io.Writer) error {
-			_, err := io.Copy(w, &cancellable{ctx: out.Context, text: r})
-			return err
-		})
+		spool, err := batch.Spool(&cancellable{ctx: out.Context, text: r})
 		if err != nil {
 			return err
 		}

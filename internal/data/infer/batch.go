@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"io"
 	"iter"
-	"os"
 
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
@@ -26,13 +25,12 @@ type Batch struct {
 	Table
 
 	survey *Survey
-	// hasHeader is true if some source lists its fields, so that one that it lacks is no accident of sparse rows.
-	hasHeader bool
+	// masks is nil if no rule masks a field.
+	masks *maskWatch
 	// known has the type of each column that is declared or stored, by its folded name.
 	known   map[string]typemap.Type
 	sources []iter.Seq2[typemap.Row, error]
-	spool   *os.File
-	spooled int64
+	spool   *TempFile
 
 	// These are for what comes one at a time. Run is nil unless that came last.
 	journal   journal
@@ -58,6 +56,7 @@ func NewBatch(t Table) *Batch {
 		}
 	}
 	b.survey = b.NewSurvey()
+	b.masks = newMaskWatch(b)
 	return b
 }
 
@@ -75,7 +74,9 @@ func (b *Batch) Add(again iter.Seq2[typemap.Row, error], hasHeader bool, surveys
 	}
 	b.sources = append(b.sources, again)
 	b.run = nil
-	b.hasHeader = b.hasHeader || hasHeader
+	if hasHeader {
+		b.NoteHeader(surveys[0].names())
+	}
 	b.err = cmp.Or(b.err, b.survey.Err())
 	return b.err
 }
@@ -121,38 +122,20 @@ func (b *Batch) Flattens(field string, depth int) bool {
 	return kind != typemap.JSON && kind != typemap.Struct
 }
 
-// Spool keeps what write writes, for a source that cannot be read twice.
-func (b *Batch) Spool(write func(io.Writer) error) (_ *io.SectionReader, err error) {
+// Spool keeps a copy of a source that cannot be read twice.
+func (b *Batch) Spool(source io.Reader) (_ *io.SectionReader, err error) {
 	if b.spool == nil {
-		if b.spool, err = TempFile(); err != nil {
+		if b.spool, err = NewTempFile(); err != nil {
 			return nil, err
 		}
 	}
-	start, w := b.spooled, io.NewOffsetWriter(b.spool, b.spooled)
-	err = write(w)
-	size, _ := w.Seek(0, io.SeekCurrent) // it only adds
-	b.spooled += size
-	return io.NewSectionReader(b.spool, start, size), err
+	start := b.spool.Size()
+	_, err = io.Copy(b.spool, source)
+	return b.spool.From(start), err
 }
 
 // Close frees the temporary files.
 func (b *Batch) Close() {
-	CloseTemp(b.spool)
-	CloseTemp(b.journal.file)
-}
-
-// TempFile returns a file with no name, where the system allows that, so that not even a killed process leaves rows behind.
-func TempFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "landfall-*.spool")
-	if err == nil {
-		_ = os.Remove(file.Name()) // CloseTemp tries again
-	}
-	return file, err
-}
-
-// CloseTemp takes a file from [TempFile], or nil.
-func CloseTemp(file *os.File) {
-	if file != nil {
-		_, _ = file.Close(), os.Remove(file.Name()) // nothing depends on it
-	}
+	b.spool.Close()
+	b.journal.file.Close()
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/record"
@@ -20,7 +19,7 @@ import (
 // journal keeps the records, signals and bad rows that come one at a time, in a temporary file, for the second pass.
 // Each entry is a tag, a size and a body.
 type journal struct {
-	file   *os.File
+	file   *TempFile
 	writer *bufio.Writer
 	size   int64
 	// origins has those of the records, in the order of their tags.
@@ -57,7 +56,7 @@ type badRow struct {
 
 func (j *journal) write(tag int, body []byte) error {
 	if j.file == nil {
-		file, err := TempFile()
+		file, err := NewTempFile()
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,8 @@ type Table struct {
 	Declared, Stored typemap.Schema
 	// Unrecorded names the stored columns that no inferring load has had. With Contract.OtherColumns they are left alone unless the batch has them.
 	Unrecorded []string
+	// DroppedBefore is [Reading.Dropped] of the table's earlier loads.
+	DroppedBefore []string
 }
 
 // Roles names the columns that a table's options give a meaning.
@@ -69,6 +71,8 @@ type Reading struct {
 	Schema typemap.Schema
 	// Warnings are for the load's result.
 	Warnings []string
+	// Dropped names the fields that have come and that a rule drops, as the table would, in lower case.
+	Dropped []string
 	// By folded name: the fields that show no type yet, and the columns with values that they may not take.
 	waiting, checked map[string]bool
 }
@@ -138,7 +142,6 @@ func (b *Batch) Resolve() (*Reading, error) {
 			return nil, err
 		}
 	}
-	isNews := slices.ContainsFunc(r.Schema, func(c typemap.Column) bool { return !b.Knows(c.Name) })
 	for _, c := range b.Declared {
 		r.put(c)
 	}
@@ -148,9 +151,7 @@ func (b *Batch) Resolve() (*Reading, error) {
 	if flag := b.Roles.Flag; flag != "" {
 		r.put(typemap.Column{Name: flag, Type: typemap.Type{Kind: typemap.Bool}})
 	}
-	if isNews {
-		err = r.checkSecrets(fields)
-	}
+	err = r.checkMasks()
 	if len(r.Schema) > b.MaxColumns {
 		err = fmt.Errorf("the table would have %d columns, over the limit of %d: raise Inference.MaxColumns", len(r.Schema), b.MaxColumns)
 	}
@@ -246,20 +247,6 @@ func (r resolver) checkRoles() error {
 		if _, there := r.at[rules.Fold(name)]; !there {
 			return fmt.Errorf("the options name the column %q, and no row has a value for it: check the name, or declare its type", name)
 		}
-	}
-	return nil
-}
-
-// checkSecrets looks for a masked field that may have come under another name, and so be among the new columns.
-func (r resolver) checkSecrets(fields []*Field) error {
-	for _, secret := range r.Rules.Secrets() {
-		if secret == "" || len(fields) == 0 || slices.ContainsFunc(fields, func(f *Field) bool { return r.Rules.Same(f.Name, secret) }) {
-			continue
-		}
-		if r.hasHeader && r.Rules.Hashes(secret) {
-			return fmt.Errorf("the file lacks %q, which is to be hashed, and brings new columns that could hold its values: rename the field, or declare them", secret)
-		}
-		r.Warnings = append(r.Warnings, fmt.Sprintf("no row has the masked field %q: make sure that it is not among the new columns under another name", secret))
 	}
 	return nil
 }

@@ -14,8 +14,6 @@ import (
 type Origin interface {
 	// Surveyor returns what notes the values of its records in a survey, or why they cannot go to the batch's table.
 	Surveyor(*Batch, *Survey) (note func(*record.Record), err error)
-	// HasHeader reports whether all its records have the same fields.
-	HasHeader() bool
 }
 
 // surveyor notes the records of one origin.
@@ -56,7 +54,6 @@ func (b *Batch) surveyorOf(key any) (surveyor, error) {
 	s := surveyor{note: note, place: len(b.journal.origins)}
 	b.surveyors[key] = s
 	b.journal.origins = append(b.journal.origins, key)
-	b.hasHeader = b.hasHeader || origin.HasHeader()
 	return s, nil
 }
 

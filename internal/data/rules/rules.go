@@ -121,12 +121,20 @@ func (s *Set) Name(field string) string {
 	return field
 }
 
-// key finds a field's rules. Snake case puts underscores by a name's capitals, so with it they do not count.
+// key finds a field's rules. Snake case puts an underscore by a capital, and a rule can be in any case, so with it
+// a lone underscore inside a name does not count. All others do: "_id" is not "id", nor "user__id" "user_id".
 func (s *Set) key(field string) string {
-	if s != nil && s.snakeCase {
-		return strings.ReplaceAll(Fold(s.Name(field)), "_", "")
+	name := Fold(s.Name(field))
+	if s == nil || !s.snakeCase {
+		return name
 	}
-	return Fold(s.Name(field))
+	var key strings.Builder
+	for i := range len(name) {
+		if name[i] != '_' || i == 0 || i == len(name)-1 || name[i-1] == '_' || name[i+1] == '_' {
+			key.WriteByte(name[i])
+		}
+	}
+	return key.String()
 }
 
 // Same reports whether a rule for the one field is a rule for the other.

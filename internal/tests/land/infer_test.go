@@ -162,7 +162,7 @@ func TestInferredSchemas(t *testing.T) {
 		"a title or not":     {rows: fileNamed("a.csv", "name\nSmith; John\n", nil), want: "SkipLines"},
 		"no header":          {rows: fileNamed("a.csv", "1,Ann\n2,Bob\n", nil), want: "looks like a row"},
 		"a version as text":  {rows: fileNamed("a.csv", "id,v\n1,03/04/2026", nil), opts: land.Options{Mode: upsert()}, want: "orders the rows"},
-		"a missed hash":      {rows: fileNamed("a.csv", "id,E-mail\n1,a", nil), opts: land.Options{Mode: keyedAppend("id"), Columns: []land.Rule{land.Hash("email", []byte("k"))}}, want: "is to be hashed"},
+		"a missed hash":      {rows: fileNamed("a.csv", "id,E-mail\n1,a", nil), opts: land.Options{Mode: keyedAppend("id"), Columns: []land.Rule{land.Hash("email", []byte("k"))}}, want: "would land in clear"},
 		"a rule inside JSON": {rows: fileNamed("a.jsonl", `{"user":{"ssn":1}}`, nil), opts: land.Options{Columns: []land.Rule{land.Drop("user.ssn")}}, want: "no rule reaches"},
 		"a loop between":     {rows: rowByRow(fileNamed("a.csv", "id\n1", nil)), want: "id:int64"},
 	} {

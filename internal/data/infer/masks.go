@@ -1,0 +1,226 @@
+package infer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
+)
+
+// A field that a rule masks may come under another name, and inference would then give it a column, in clear.
+// So the first pass notes which fields come together: one that has been beside the masked field is not that field.
+
+// maskWatch is what a batch's records have shown of the masked fields. It is safe for concurrent use.
+type maskWatch struct {
+	batch *Batch
+	// masked has the fields as their rules name them. Each slice below has an entry for each.
+	masked []string
+
+	mu     sync.Mutex
+	fields map[string]*watchedField
+	// without counts the lists of fields that lacked the masked one, and headerWithout is true if one was a file's header.
+	without       []int
+	headerWithout []bool
+}
+
+type watchedField struct {
+	// is is true for the masked field itself, beside if a record had both, and holds if its value had a member of that name.
+	is, beside, holds []bool
+	// without counts the lists that had this field and lacked the masked one.
+	without []int
+}
+
+// newMaskWatch returns nil if nothing is masked.
+func newMaskWatch(b *Batch) *maskWatch {
+	masked := slices.DeleteFunc(b.Rules.Secrets(), func(field string) bool { return field == "" })
+	if len(masked) == 0 {
+		return nil
+	}
+	n := len(masked)
+	return &maskWatch{batch: b, masked: masked, fields: map[string]*watchedField{}, without: make([]int, n), headerWithout: make([]bool, n)}
+}
+
+// field needs the lock while sources are read. Past the limit of columns, which fails the batch, it keeps no more.
+func (w *maskWatch) field(name string) *watchedField {
+	if f := w.fields[name]; f != nil {
+		return f
+	}
+	n := len(w.masked)
+	f := &watchedField{is: make([]bool, n), beside: make([]bool, n), holds: make([]bool, n), without: make([]int, n)}
+	for i, masked := range w.masked {
+		f.is[i] = w.batch.Rules.Same(name, masked)
+	}
+	if len(w.fields) <= w.batch.MaxColumns {
+		w.fields[strings.Clone(name)] = f
+	}
+	return f
+}
+
+// note takes the names of one record's fields, and returns the places of the masked fields that it lacks.
+func (w *maskWatch) note(names []string, isHeader bool) (lacking []int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	fields := make([]*watchedField, len(names))
+	for i, name := range names {
+		fields[i] = w.field(name)
+	}
+	for i := range w.masked {
+		has := slices.ContainsFunc(fields, func(f *watchedField) bool { return f.is[i] })
+		for _, f := range fields {
+			f.beside[i] = f.beside[i] || has
+			if !has {
+				f.without[i]++
+			}
+		}
+		if !has {
+			w.without[i]++
+			w.headerWithout[i] = w.headerWithout[i] || isHeader
+			lacking = append(lacking, i)
+		}
+	}
+	return lacking
+}
+
+// NoteHeader takes the fields that every record of a file has.
+func (b *Batch) NoteHeader(names []string) {
+	if b.masks != nil && len(names) > 0 {
+		b.masks.note(names, true)
+	}
+}
+
+func (s *Survey) names() (names []string) {
+	for _, f := range s.fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Witness tells a batch which fields come together in records that have no header. One goroutine uses it at a time.
+type Witness struct {
+	watch *maskWatch
+	// last has the names of the last record, and lacking the places of the masked fields that are not among them.
+	last    []string
+	lacking []int
+}
+
+// NewWitness returns nil if no field is masked.
+func (b *Batch) NewWitness() *Witness {
+	if b.masks == nil {
+		return nil
+	}
+	w := &Witness{watch: b.masks}
+	for i := range b.masks.masked {
+		w.lacking = append(w.lacking, i)
+	}
+	return w
+}
+
+// NoteFields takes the names of a record's fields, also of those that are NULL. It keeps none of them.
+func (w *Witness) NoteFields(names []string) {
+	if len(names) == 0 || slices.Equal(names, w.last) {
+		return
+	}
+	w.last = w.last[:0]
+	for _, name := range names {
+		w.last = append(w.last, strings.Clone(name))
+	}
+	w.lacking = w.watch.note(names, false)
+}
+
+// NoteNested takes a field of the last record whose value is an object or a list.
+func (w *Witness) NoteNested(name string, v typemap.Value) {
+	if len(w.lacking) == 0 || w.watch.batch.Knows(name) {
+		return
+	}
+	text := strings.ToLower(v.String())
+	for _, i := range w.lacking {
+		if hasMember(text, strings.ToLower(rules.Leaf(w.watch.masked[i]))) {
+			w.watch.mu.Lock()
+			w.watch.field(name).holds[i] = true
+			w.watch.mu.Unlock()
+		}
+	}
+}
+
+func hasMember(json, name string) bool {
+	for {
+		_, rest, found := strings.Cut(json, `"`+name+`"`)
+		if !found || strings.HasPrefix(strings.TrimSpace(rest), ":") {
+			return found
+		}
+		json = rest
+	}
+}
+
+// checkMasks refuses a field that may hold what a rule masks. Declaring it, or giving it a rule, says that it does not.
+func (r resolver) checkMasks() error {
+	names := r.survey.names()
+	if err := r.Rules.CheckTwins(names); err != nil || r.masks == nil {
+		return err
+	}
+	for i, masked := range r.masks.masked {
+		inBatch := slices.ContainsFunc(names, func(name string) bool { return r.Rules.Same(name, masked) })
+		if inBatch && r.Rules.Drops(masked) {
+			r.Dropped = append(r.Dropped, strings.ToLower(r.Rules.Name(masked)))
+		}
+		hasNewColumn := false
+		for _, name := range names {
+			if !r.landsUnasked(name) {
+				continue
+			}
+			hasNewColumn = hasNewColumn || !r.Knows(name)
+			if doubt := r.doubtOf(name, i, inBatch); doubt != "" {
+				return fmt.Errorf("the field %.60q would land in clear, and may hold the values of %q, which a rule masks: %s. "+
+					"If it does, give it a rule too, or Rename it; if not, declare it in Options.Schema", name, masked, doubt)
+			}
+		}
+		if hasNewColumn && !inBatch {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("no row has had the masked field %q: make sure that its rule spells it as the source does", masked))
+		}
+	}
+	return nil
+}
+
+// landsUnasked reports whether a field has a column only by inference, and no mask.
+func (r resolver) landsUnasked(field string) bool {
+	name := r.Rules.Name(field)
+	_, lands := r.at[rules.Fold(name)]
+	_, declared := r.declared[rules.Fold(name)]
+	return lands && !declared && !has(r.Roles.all(), name) && !r.Rules.Hides(field) && !r.Rules.Renames(field)
+}
+
+// doubtOf says why a field may be the masked one at some place, or is empty.
+func (r resolver) doubtOf(field string, place int, inBatch bool) string {
+	masked := r.masks.masked[place]
+	switch {
+	case rules.SameButForPadding(field, masked):
+		return "the names differ only at their ends"
+	case rules.IsInside(field, masked):
+		return "its name is that of a member of that field"
+	case r.Knows(field):
+		return ""
+	}
+	seen := r.masks.field(field)
+	if seen.beside[place] || inBatch && seen.without[place] == 0 { // the members of a Parquet struct are in no header
+		return ""
+	}
+	column := r.Rules.Name(masked)
+	cameBefore := r.Stored.Index(column) >= 0 || has(r.DroppedBefore, column)
+	kind := r.Schema[r.at[rules.Fold(r.Rules.Name(field))]].Type.Kind
+	switch {
+	case seen.holds[place]:
+		return "it has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
+	case r.masks.headerWithout[place] && (r.Rules.Hashes(masked) || cameBefore || inBatch):
+		return "it is new in a file that lacks that field"
+	case kind == typemap.Bool || kind == typemap.Timestamp: // such as email_verified and password_changed_at
+		return ""
+	case rules.Alike(field, masked):
+		return "the names are alike, and no row has both"
+	case cameBefore && (!inBatch || seen.without[place] == r.masks.without[place]):
+		return "it is new in the rows that lack that field"
+	}
+	return ""
+}
