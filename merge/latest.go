@@ -11,12 +11,11 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// Latest describes a typed view of a [Raw] table that shows each key's latest
-// payload. Its values pass through the warehouse's own casts, which round.
+// Latest describes a typed view of a [Raw] table that shows each key's latest payload.
 //
-// A value that does not cast to its column's type is NULL. The columns of Key, Version and
-// Deleted are the exception: they choose the row, so one such value fails a query of the view.
-// BigQuery reads an object or an array as NULL before any cast, in those columns too.
+// Its values pass through the warehouse's own casts. A last column, _unreadable, lists those of the
+// row that did not cast, and so are NULL, or that were rounded or cut. The columns of Key, Version and
+// Deleted choose the row, so one such value in them fails a query of the view.
 type Latest struct {
 	Dialect typemap.Dialect
 	// Payload names the column that holds the documents. The default is "payload".
@@ -34,8 +33,7 @@ type Latest struct {
 	Key, Version []string
 	// Deleted names a bool column that is true to hide the key.
 	Deleted string
-	// Unreadable, if set, names a last column of text. It lists the row's columns whose value
-	// was present and did not cast, as in "amount, due", and is NULL if there are none.
+	// Unreadable gives _unreadable another name. The column holds text such as "amount, due", or NULL if nothing was lost.
 	Unreadable string
 }
 
@@ -51,6 +49,7 @@ func (l Latest) CreateView(view, raw Name) ([]Statement, error) {
 
 // Select returns the view's query. The argument is SQL that names the raw table.
 func (l Latest) Select(raw string) (string, error) {
+	l.Unreadable = cmp.Or(l.Unreadable, sqltext.UnreadableColumn)
 	b := overColumns(Spec{Dialect: l.Dialect, Schema: l.Schema})
 	key, keyErr := b.columns("key", l.Key, comparableKinds()...)
 	version, versionErr := b.columns("version", l.Version, comparableKinds()...)
@@ -93,9 +92,6 @@ func (l Latest) validate() error {
 }
 
 func (l Latest) columns() typemap.Schema {
-	if l.Unreadable == "" {
-		return l.Schema
-	}
 	return append(slices.Clone(l.Schema), column(l.Unreadable, typemap.String))
 }
 
@@ -119,17 +115,15 @@ func (l Latest) members(b *Builder) ([]sqltext.JSONMember, error) {
 func (l Latest) fields(b *Builder, members []sqltext.JSONMember, strict typemap.Schema) (fields []string) {
 	var names []string
 	for i, c := range l.Schema {
+		extract := b.sql.TryExtract
 		if has(strict, c) {
-			fields = append(fields, b.sql.Extract(members[i], c.Type)+" AS "+b.ident(c))
-			continue
+			extract = b.sql.Extract
 		}
-		fields = append(fields, b.sql.TryExtract(members[i], c.Type)+" AS "+b.ident(c))
+		fields = append(fields, extract(members[i], c.Type)+" AS "+b.ident(c))
+		// A strict column is listed too, as BigQuery reads an object or an array as NULL before any cast.
 		if lost := b.sql.Unreadable(members[i], c.Type); lost != "" {
 			names = append(names, "CASE WHEN "+lost+" THEN "+b.sql.String(", "+c.Name)+" ELSE '' END")
 		}
-	}
-	if l.Unreadable == "" {
-		return fields
 	}
 	list := b.sql.Cast("NULL", typemap.Type{Kind: typemap.String})
 	if names != nil {

@@ -32,15 +32,17 @@ func TestLatestRefusesBadPaths(t *testing.T) {
 
 func TestLatestReadsOnlyBareNumbersTwice(t *testing.T) {
 	for path, want := range map[string]int{"a[0][1][2][3].b": 1, "a.007.99999999999.-1": 1, "a.0[1]": 2, "a.0.1.2": 8} {
-		query, err := latestAt(path).Select("raw")
+		latest := latestAt(path)
+		latest.Schema[1].Type.Kind = typemap.String // which is read once, as it loses nothing
+		query, err := latest.Select("raw")
 		if got := strings.Count(query, `'$."a"`); err != nil || got != want {
 			t.Errorf("%q: got %d readings and %v, want %d", path, got, err, want)
 		}
 	}
 }
 
-func TestLatestGainsAColumnOnlyIfAsked(t *testing.T) {
-	for name, want := range map[string]string{"": `SELECT "id", "n"`, "lost": `SELECT "id", "n", "lost"`} {
+func TestLatestEndsWithTheUnreadableColumn(t *testing.T) {
+	for name, want := range map[string]string{"": `SELECT "id", "n", "_unreadable"`, "lost": `SELECT "id", "n", "lost"`} {
 		latest := latestAt("n")
 		latest.Unreadable = name
 		if query, err := latest.Select("raw"); err != nil || !strings.HasPrefix(query, want+"\n") {
@@ -62,11 +64,11 @@ func TestLatestRefusesATakenNameForUnreadable(t *testing.T) {
 // Snowflake refuses a TRY_CAST of anything but text, and its double does not.
 func TestLatestTriesOnlyTextOnSnowflake(t *testing.T) {
 	latest := latestAt("at")
-	latest.Schema[1].Type.Kind = typemap.Timestamp
+	latest.Schema[0].Type.Kind, latest.Schema[1].Type.Kind = typemap.String, typemap.Timestamp
 	for _, latest.Dialect = range []typemap.Dialect{typemap.Snowflake, typemap.SnowflakeLTZ, typemap.SnowflakeTZ} {
 		query, err := latest.Select("raw")
 		ofText := regexp.MustCompile(`TRY_CAST\(CAST\(GET_PATH\([^()]*\) AS VARCHAR\) AS TIMESTAMP_L?TZ`)
-		if err != nil || strings.Count(query, "TRY_CAST") != 1 || !ofText.MatchString(query) {
+		if err != nil || !ofText.MatchString(query) || len(ofText.FindAllString(query, -1)) != strings.Count(query, "TRY_CAST") {
 			t.Errorf("%s: got %s and %v", latest.Dialect, query, err)
 		}
 	}

@@ -111,11 +111,12 @@ func (m *model) design() (err error) {
 		latest := *m.opts.Latest
 		latest.Dialect, latest.Text = m.Dialect, mode.Text
 		m.columns, m.key, m.Checks = except(latest.Schema, latest.Deleted), latest.Key, nil
-		if latest.Unreadable != "" {
-			m.columns = append(m.columns, typemap.Column{
-				Name: latest.Unreadable, Type: typemap.Type{Kind: typemap.String}, Description: "The columns whose value in the payload could not be cast.",
-			})
-		}
+		latest.Unreadable = cmp.Or(latest.Unreadable, sqltext.UnreadableColumn)
+		m.opts.Latest = &latest
+		m.columns = append(m.columns, typemap.Column{
+			Name: latest.Unreadable, Type: typemap.Type{Kind: typemap.String},
+			Description: "The columns whose value in the payload could not be cast exactly.",
+		})
 		m.query, err = latest.Select(sourceHole)
 		return err
 	case merge.Upsert:
@@ -180,7 +181,7 @@ func (m *model) singularTests() (files []File, _ error) {
 		words := strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(strings.ToLower(c.Name), "_"), "_")
 		files = append(files, File{fmt.Sprintf("tests/%s_%d_%.60s.sql", m.opts.Model, len(files)+1, words), query})
 	}
-	if latest := m.opts.Latest; latest != nil && latest.Unreadable != "" {
+	if latest := m.opts.Latest; latest != nil {
 		query := warningHole + "\nSELECT * FROM " + modelHole + " AS _lf_model WHERE " + m.sql.Ident(latest.Unreadable) + " IS NOT NULL"
 		files = append(files, File{"tests/" + m.opts.Model + "_is_readable.sql", query})
 	}

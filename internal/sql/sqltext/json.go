@@ -2,9 +2,14 @@ package sqltext
 
 import (
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/landfall/landfall/typemap"
 )
+
+// UnreadableColumn is the default name of the column in which a view of payloads lists the values that it has lost.
+const UnreadableColumn = "_unreadable"
 
 // ParseJSON turns an expression of JSON text into the dialect's JSON type.
 func (s Syntax) ParseJSON(expr string) string { return fmt.Sprintf(s.dialect().parseJSONFormat, expr) }
@@ -52,25 +57,53 @@ func (m JSONMember) firstOf(selectAt func(jsonPlace) string) string {
 	return "COALESCE(" + List(found...) + ")"
 }
 
-// Extract selects a member of a document as a type, through the warehouse's own cast.
-func (s Syntax) Extract(m JSONMember, t typemap.Type) string { return s.extract(m, t, "CAST") }
-
-// TryExtract is Extract that gives NULL where the cast would fail.
-func (s Syntax) TryExtract(m JSONMember, t typemap.Type) string {
-	return s.extract(m, t, s.dialect().tryCast)
+// Extract selects a member of a document as a type, through the warehouse's own cast. It fails where that would cut the value.
+func (s Syntax) Extract(m JSONMember, t typemap.Type) string {
+	text := s.scalar(m)
+	if cut := s.castCuts(text, t); cut != "" {
+		text = fmt.Sprintf("CASE WHEN %s THEN CONCAT('not exact: ', %s) ELSE %[2]s END", cut, text)
+	}
+	return s.extract(m, text, t, "CAST")
 }
 
-func (s Syntax) extract(m JSONMember, t typemap.Type, cast string) string {
-	d := s.dialect()
-	switch {
-	case t.Kind == typemap.JSON:
-		return m.firstOf(func(p jsonPlace) string { return d.jsonNode(s, p) })
-	case t.Kind == typemap.String:
-		return s.scalar(m)
-	case d.fromText != nil:
-		return d.fromText(s, cast, s.scalar(m), t)
+// TryExtract is Extract that never fails. It gives NULL for a value that does not cast, and otherwise what the cast makes of it.
+func (s Syntax) TryExtract(m JSONMember, t typemap.Type) string {
+	return s.extract(m, s.scalar(m), t, s.dialect().tryCast)
+}
+
+func (s Syntax) extract(m JSONMember, text string, t typemap.Type, cast string) string {
+	if t.Kind == typemap.JSON {
+		return m.firstOf(func(p jsonPlace) string { return s.dialect().jsonNode(s, p) })
 	}
-	return s.castBy(cast, s.scalar(m), t)
+	return s.fromText(cast, text, t)
+}
+
+func (s Syntax) fromText(cast, text string, t typemap.Type) string {
+	switch own := s.dialect().fromText; {
+	case t.Kind == typemap.String:
+		return text
+	case own != nil:
+		return own(s, cast, text, t)
+	}
+	return s.castBy(cast, text, t)
+}
+
+// castCuts is a condition that holds for a text with more in it than a type keeps: further digits, a time of day or
+// an offset. It is empty for a type that cuts nothing but a time's nanoseconds.
+func (s Syntax) castCuts(text string, t typemap.Type) string {
+	switch t.Kind {
+	case typemap.Int64, typemap.Decimal:
+		// Digits cannot be counted past an exponent. Such a number was a float, so it is compared as one.
+		try, float := s.dialect().tryCast, typemap.Type{Kind: typemap.Float64}
+		kept := s.Cast(s.fromText(try, text, t), typemap.Type{Kind: typemap.String})
+		return fmt.Sprintf("(CASE WHEN LOWER(%[1]s) LIKE '%%e%%' THEN %s <> %s ELSE RTRIM(%[1]s, '0 ') LIKE '%%.%[4]s%%' END)",
+			text, s.castBy(try, text, float), s.castBy(try, kept, float), strings.Repeat("_", t.Scale+1))
+	case typemap.Date:
+		return fmt.Sprintf("(%[1]s LIKE '%%:%%' AND LENGTH(RTRIM(%[1]s, '0:.TZ+- ')) > %d)", text, len(time.DateOnly))
+	case typemap.Time, typemap.DateTime:
+		return fmt.Sprintf("(RTRIM(%[1]s, '0: ') LIKE '%%:%%+_%%' OR RTRIM(%[1]s, '0: ') LIKE '%%:%%-_%%')", text)
+	}
+	return ""
 }
 
 func (s Syntax) scalar(m JSONMember) string {
@@ -78,15 +111,16 @@ func (s Syntax) scalar(m JSONMember) string {
 }
 
 // Unreadable is a condition that holds where a member has a value other than null, and TryExtract
-// gives NULL all the same. It is empty if the type takes every value.
+// gives NULL or only a part of it. It is empty if the type takes every value.
 func (s Syntax) Unreadable(m JSONMember, t typemap.Type) string {
 	present := s.dialect().jsonPresent
-	switch {
-	case t.Kind == typemap.JSON, t.Kind == typemap.String && present == nil:
+	if t.Kind == typemap.JSON || t.Kind == typemap.String && present == nil {
 		return ""
-	case present == nil:
-		return And(s.scalar(m)+" IS NOT NULL", s.TryExtract(m, t)+" IS NULL")
 	}
-	anywhere := Each(m.Path, func(path string) string { return present(s, jsonPlace{m.Document, m.InText, path}) })
-	return And("("+Join(anywhere, " OR ")+")", s.TryExtract(m, t)+" IS NULL")
+	given := s.scalar(m) + " IS NOT NULL"
+	if present != nil {
+		anywhere := Each(m.Path, func(path string) string { return present(s, jsonPlace{m.Document, m.InText, path}) })
+		given = "(" + Join(anywhere, " OR ") + ")"
+	}
+	return Join([]string{And(given, s.TryExtract(m, t)+" IS NULL"), s.castCuts(s.scalar(m), t)}, " OR ")
 }

@@ -82,7 +82,7 @@ func TestRawTable(t *testing.T) {
 		},
 		Checks: []merge.Check{merge.InRange("net", "0", ""), merge.NotNull("net").Warning(), merge.MinRows(1)},
 	}))
-	expect(t, p.build(files), map[string]string{"tests/stg_orders_1_net_is_in_0.sql": "1", "tests/stg_orders_2_net_is_not_null.sql": "0"})
+	expect(t, p.build(files), map[string]string{"tests/stg_orders_1_net_is_in_0.sql": "1", "tests/stg_orders_2_net_is_not_null.sql": "0", "tests/stg_orders_is_readable.sql": "0"})
 	expect(t, p.text("SELECT list(net ORDER BY id) FROM stg_orders"), "[5.25, -3.00]")
 
 	var properties struct {

@@ -17,6 +17,7 @@ func rawTests() topic {
 		"the latest view types each key's newest payload":  latestView,
 		"the latest view indexes arrays":                   latestIndexesArrays,
 		"the latest view has NULL for what does not cast":  latestOutlivesBadValues,
+		"the latest view lists what it has rounded or cut": latestListsCutValues,
 		"the latest view fails if it cannot choose a row":  latestFailsOnBadKeys,
 	}
 }
@@ -131,9 +132,26 @@ func latestOutlivesBadValues(e env) {
 	}
 }
 
+func latestListsCutValues(e env) {
+	x := e.table("payload:json", merge.Raw{})
+	x.seed(
+		`{"id":1,"n":1.5,"amount":1.239,"day":"2024-01-10T10:00:00","wall":"2024-01-01T05:30:00+05:30","clock":"01:00:00-03:00"}`,
+		`{"id":2,"n":"12345678901234567.25","amount":"1.5e-2","wall":"2024-01-01T05:30:00-10:00"}`,
+		`{"id":3,"n":100.0,"amount":"1.2300","day":"2024-01-10","wall":"2024-01-01T05:30:00.5","clock":"10:00:00"}`,
+		`{"id":4,"n":1e3,"amount":"1.1e-1"}`)
+	columns := e.schema("id:int64,n:int64,amount:decimal(12,2),day:date,wall:datetime,clock:time")
+	view := createLatest(e, x.name, merge.Latest{Schema: columns, Key: []string{"id"}})
+	second := "2|n, amount, wall"
+	if e.warehouse.Dialect() == typemap.BigQuery { // its casts take no scale, so 0.015 is kept
+		second = "2|n, wall"
+	}
+	x.other(view, e.schema("id:int64,_unreadable:string")).expectRows("1|n, amount, day, wall, clock", second, "3|NULL", "4|NULL")
+}
+
 func latestFailsOnBadKeys(e env) {
 	for payload, fails := range sorted(map[string]bool{
 		`{"id":"N/A"}`: true, `{"id":1,"v":"N/A"}`: true, `{"id":1,"gone":"N/A"}`: true, `{"id":1,"n":"N/A"}`: false,
+		`{"id":1.5}`: true, `{"id":1,"v":"2.5"}`: true, `{"id":1.0,"n":1.5}`: false,
 	}) {
 		x := e.table("payload:json", merge.Raw{})
 		x.seed(payload)

@@ -26,5 +26,5 @@ models:
       - name: "updated_at"
         quote: true
       - name: "unreadable"
-        description: "The columns whose value in the payload could not be cast."
+        description: "The columns whose value in the payload could not be cast exactly."
         quote: true
