@@ -98,6 +98,8 @@ type Record struct {
 	Children []tabledef.Child `json:"children,omitzero"`
 	// FormerChildren has the suffix of each child table that holds the target's lists, and that loads have at some time not kept in step.
 	FormerChildren []string `json:"former_children,omitzero"`
+	// Drafts are the tables that were given inferred columns, and that no load has committed to.
+	Drafts []Draft `json:"drafts,omitzero"`
 	// Members has, by [tabledef.ColumnKey], the logical type of each array or struct whose column does not declare it.
 	Members map[string]string `json:"members,omitzero"`
 	// Rules spells, by column, the rules that its stored values depend on: a hash, or any that changes a row's identity.

@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/landfall/landfall/internal/engine/call"
@@ -113,23 +114,46 @@ func (l *Ledger) decode(headRow ledgersql.Head, entryRows []ledgersql.Entry) (le
 }
 
 // CreateStatements returns the DDL that the ledger still needs.
-func (l *Ledger) CreateStatements() (statements []merge.Statement) {
+func (l *Ledger) CreateStatements() []merge.Statement { return l.createStatements(nil) }
+
+func (l *Ledger) createStatements(drafts []ledger.Draft) (statements []merge.Statement) {
 	if l.Exists {
 		return nil
 	}
-	for _, sql := range l.SQL.Create(l.conn.Clock.Now(), l.TableOptions) {
+	record := ledger.Head{Record: ledger.Record{Drafts: drafts}}.Encode().Record
+	for _, sql := range l.SQL.Create(l.conn.Clock.Now(), l.TableOptions, record) {
 		statements = append(statements, merge.Statement{Step: merge.StepCreate, SQL: sql})
 	}
 	return statements
 }
 
-// Create runs any DDL that it is given, creates the ledger if it does not exist, and then reads it.
-func (l *Ledger) Create(ctx context.Context, first ...merge.Statement) error {
-	if err := l.conn.Exec(ctx, slices.Concat(first, l.CreateStatements())...); err != nil {
+// Create creates the ledger if it does not exist, and then reads it.
+func (l *Ledger) Create(ctx context.Context) error { return l.CreateWith(ctx, nil, nil) }
+
+// CreateWith is [Ledger.Create] with other DDL. A new ledger lists the drafts before that creates them.
+func (l *Ledger) CreateWith(ctx context.Context, drafts []ledger.Draft, ddl []merge.Statement) error {
+	statements := slices.Concat(ddl, l.createStatements(nil))
+	if drafts != nil {
+		statements = slices.Concat(l.createStatements(drafts), ddl)
+	}
+	if err := l.conn.Exec(ctx, statements...); err != nil {
 		return err
 	}
 	l.Exists = true
 	return l.Read(ctx)
+}
+
+// Advance commits a head alone. It does not fence a lost reply, so it is only for a change that may as well come late.
+// If another writer came first, the error is transient.
+func (l *Ledger) Advance(ctx context.Context, next ledger.Head) error {
+	share := Share{Ledger: l, Proposal: Proposal{Head: next}}
+	switch err := l.conn.Session.Commit(ctx, Statements(share)); {
+	case isMismatch(err):
+		return fmt.Errorf("%w: another writer came first: %w", driver.ErrTransient, err)
+	case err != nil:
+		return err
+	}
+	return l.remember(share.Proposal)
 }
 
 func (l *Ledger) advance(next ledger.Head) merge.Statement {

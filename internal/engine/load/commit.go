@@ -100,7 +100,22 @@ func (SQL) Commit(ctx context.Context, parts ...*Part) error {
 		}
 		participants = append(participants, t.Participants(p)...)
 	}
-	return commit.Run(ctx, parts[0].table.Conn, participants...)
+	err := commit.Run(ctx, parts[0].table.Conn, participants...)
+	for _, p := range parts {
+		err = p.explainByRival(err)
+	}
+	return err
+}
+
+// explainByRival takes the error of a commit. Any statement can fail once a rival has discarded the table that it names.
+func (p *Part) explainByRival(err error) error {
+	if err == nil || !p.table.ReliesOnDraft() || errors.Is(err, ledger.ErrConflict) || errors.Is(err, commit.ErrOutcomeUnknown) {
+		return err
+	}
+	if _, conflict := p.follow(); errors.Is(conflict, ledger.ErrConflict) {
+		return p.table.Conn.Blame(fmt.Errorf("%w: %w", conflict, call.Unblamed(err)))
+	}
+	return err
 }
 
 // Ledger implements [commit.Participant].
@@ -200,13 +215,14 @@ func (p *Part) follow() (ledger.Head, error) {
 		return head, cmp.Or(t.CheckSet(), err)
 	}
 	_, err := Admit(t)
-	if err = cmp.Or(t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {
+	if err = cmp.Or(t.CheckDrafts(), t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {
 		return ledger.Head{}, err
 	}
 	head, err := ledger.View{Head: t.Head(), Entries: t.Ledger.Entries}.Follow(load)
 	if t.Info != nil {
 		head.Identity = t.Info.Identity
 	}
+	head.Drafts = t.DraftsAfterCommit()
 	return head, err
 }
 

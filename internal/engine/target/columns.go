@@ -24,7 +24,10 @@ func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecor
 		return nil, nil
 	}
 	stored = typemap.Schema{}
-	bookkeeping := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn, sqltext.RowIDColumn)
+	bookkeeping := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn)
+	if HasColumn(t.Info, sqltext.RowHashColumn) && recorded.Index(sqltext.RowIDColumn) < 0 { // or else the source has a field of that name
+		bookkeeping = append(bookkeeping, sqltext.RowIDColumn)
+	}
 	flat := nested.Flatten(recorded)
 	for _, described := range t.Info.Columns {
 		c, i := typemap.Column{Name: described.Name, Type: described.Type}, flat.Index(described.Name)

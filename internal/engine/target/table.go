@@ -43,6 +43,7 @@ type Table struct {
 	// children share the Ledger.
 	children []*Table
 	places
+	draftState
 }
 
 // New reads nothing.
@@ -66,6 +67,9 @@ func (t *Table) Read(ctx context.Context) error {
 // Describe reads the columns and identity of the target, and of its child tables.
 func (t *Table) Describe(ctx context.Context) error {
 	info, err := t.Conn.Describe(ctx, t.Name())
+	if err == nil {
+		info, err = t.withoutLeftover(ctx, info)
+	}
 	if err != nil {
 		return err
 	}
@@ -217,6 +221,10 @@ func (t *Table) Create(ctx context.Context, needs Needs) error {
 		}
 		return t.Describe(ctx) // another load may have made both
 	}
+	if err := t.prepareDrafts(ctx); err != nil {
+		return err
+	}
+	defer t.relyOnDrafts()
 	if t.Ledger.Head.Bound() && t.namesOwnLedger() {
 		if t.Conn.Clock.Now().Sub(t.describedAt) < describeAgainAfter {
 			return nil
@@ -254,7 +262,7 @@ func (t *Table) createTables(ctx context.Context, needs Needs) error {
 			ddl = append(ddl, t.Opts.SQL.CreateTombstones()...)
 		}
 	}
-	return t.Ledger.Create(ctx, ddl...)
+	return t.Ledger.CreateWith(ctx, t.wantedDrafts(), ddl)
 }
 
 // identify gives an identity to a target that has none.

@@ -43,8 +43,8 @@ func (t Table) isText(column, text string) string {
 
 // Create returns the statements that create the ledger if it does not exist.
 // The table and its head row come into being together, so there is never a second head.
-func (t Table) Create(now time.Time, target sqltext.TableOptions) []string {
-	head := row{slot: headSlot, format: Format, Entry: Entry{Kind: "head", Committed: now, Detail: `{"loads":0}`}}
+func (t Table) Create(now time.Time, target sqltext.TableOptions, record string) []string {
+	head := row{slot: headSlot, format: Format, Entry: Entry{Kind: "head", Committed: now, Since: record, Detail: `{"loads":0}`}}
 	values := sqltext.Each(head.cells(), func(c cell) string {
 		return t.sql.Cast(t.sql.Literal(c.value()), c.columnType()) + " AS " + t.sql.Ident(c.name)
 	})

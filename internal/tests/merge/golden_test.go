@@ -112,7 +112,7 @@ func ddl(b *loadsql.Builder, batch loadsql.Batch) []merge.Statement {
 func ledgerStatements(dialect typemap.Dialect, name merge.Name) (statements []merge.Statement) {
 	const mark = `token:"a'b\\"`
 	ledger := ledgersql.New(dialect, name.Catalog, name.Schema, name.Table)
-	for _, sql := range ledger.Create(today(), sqltext.TableOptions{}) {
+	for _, sql := range ledger.Create(today(), sqltext.TableOptions{}, "") {
 		statements = append(statements, merge.Statement{Step: merge.StepCreate, SQL: sql})
 	}
 	entry := ledgersql.Entry{

@@ -83,6 +83,7 @@ func driverTests() map[string][]string {
 			"only a change in a tracked column opens an interval",
 		},
 		"Inference": {
+			"a first load that fails leaves no guess",
 			"a rival's new column is a conflict",
 			"columns are added and widened under the contract",
 			"each type is inferred, and later batches start from it",

@@ -21,6 +21,7 @@ func inferenceTests() topic {
 		"a rival's new column is a conflict":                     inferenceMeetsRival,
 		"objects flatten, and lists become children or arrays":   inferredNesting,
 		"inferred rows are staged, and read again once":          inferredRowsAreStaged,
+		"a first load that fails leaves no guess":                failedFirstLoadLeavesNoGuess,
 	}
 }
 
@@ -124,4 +125,18 @@ func inferredRowsAreStaged(e env) {
 	x.expectWatermark(watermark.Int(4))
 	expect(e, "undone", e.did(x.admin().Undo(x.ctx, "first")).Removed, map[string]int64{x.name.String(): 2})
 	x.withColumns("seq:int64,note:string,more:string").expectRows("3|c|y", "4|d|NULL")
+}
+
+func failedFirstLoadLeavesNoGuess(e env) {
+	x := e.inferring(byVersion()).allowing(typemap.Contract{})
+	x.opts.Infer = &land.Inference{Lists: typemap.Table}
+	x.opts.Partition = merge.ByDay("day")
+	x.opts.Partition.RequireFilter = true
+	x.hooked(onFirstCommit(intercept.Fail(errInjected))).
+		loadFile(`{"id":1,"v":1,"day":"2026-01-02","zip":501,"items":[{"sku":7}]}`).failed(errInjected)
+
+	const want = "id:int64,v:int64,day:date,zip:string,items:table<struct<sku:string>>"
+	retry := x.loadFile(`{"id":1,"v":1,"day":"2026-01-02","zip":"00501","items":[{"sku":"007"}]}`).committed(counts{Inserted: 1})
+	expect(e, "the schema", retry.schemaText(), want)
+	x.withColumns(want).expectRows("1|1|2026-01-02|00501")
 }
