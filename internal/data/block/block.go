@@ -10,7 +10,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -214,14 +213,12 @@ func (b *Block) Row(dst typemap.Row, index int) typemap.Row {
 	return dst
 }
 
-// Rows yields each row, with its [record.Columns], or the error of a bad one. The caller may keep them.
+// Rows yields each row, or the error of a bad one. The caller may keep them.
 func (b *Block) Rows() iter.Seq2[typemap.Row, error] {
 	return func(yield func(typemap.Row, error) bool) {
 		// A row that is kept holds on to the others of its slab.
 		const slabValues = 512
-		columns := record.NewColumns(b.Names())
-		width := len(b.Vectors) + 1 // with a cell for the names
-		aside := b.Aside
+		width, aside := len(b.Vectors), b.Aside
 		for from, step := 0, max(1, slabValues/width); from < b.Len; from += step {
 			to := min(from+step, b.Len)
 			slab := make(typemap.Row, (to-from)*width)
@@ -229,13 +226,10 @@ func (b *Block) Rows() iter.Seq2[typemap.Row, error] {
 				b.Vectors[i].copyValues(slab[i:], width, from, to)
 			}
 			for index := from; index < to; index, slab = index+1, slab[width:] {
-				row, err := columns.NameInPlace(slab[:width]), error(nil)
+				row, err := slab[:width:width], error(nil)
 				if len(aside) > 0 && aside[0].Index == index {
 					row, err = aside[0].Yield()
 					aside = aside[1:]
-					if err == nil {
-						row = columns.Name(row)
-					}
 				}
 				if !yield(row, err) {
 					return

@@ -1,12 +1,10 @@
 package handover
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
-	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
@@ -93,77 +91,58 @@ func (t Table) mappingOf(names []string) (m mapping) {
 	return m
 }
 
-// Placer puts the columns of a source's blocks and rows in a table's order.
+// Placer puts the columns of a source's blocks in a table's order.
 type Placer struct {
-	// ByNameOnly refuses columns that are not the table's, in some order. Otherwise those
-	// with other names go by position, unless a name shows that to be wrong.
-	ByNameOnly bool
-
-	// mapping is for a source with these names, and columns is what the last row had them from.
-	names   []string
-	columns *record.Columns
+	// mapping is for blocks with these names.
+	names []string
 	mapping
 }
 
-// Block returns a block with the table's order.
-func (p *Placer) Block(b *block.Block, t Table) (*block.Block, error) {
-	if !p.isFor(b) {
-		p.match(b.Names(), t)
+// ByName refuses a block whose columns are not the table's, in some order.
+func (p *Placer) ByName(b *block.Block, t Table) (*block.Block, error) {
+	p.match(b, t)
+	if p.unmatched != "" {
+		return nil, p.notTheSame()
 	}
-	order, err := p.orderIn(t)
-	if order == nil {
-		return b, err
-	}
-	return b.Reordered(order), nil
+	return p.ByNameOrPlace(b, t)
 }
 
-// Row is [Placer.Block] for a row that has come through a loop. One with no names is in the table's order already.
-func (p *Placer) Row(row typemap.Row, t Table) (typemap.Row, error) {
-	columns := record.ColumnsOf(row)
-	if columns == nil {
-		return row, nil
-	}
-	if columns != p.columns {
-		p.match(columns.Names, t)
-		p.columns = columns
-	}
-	order, err := p.orderIn(t)
-	if order == nil {
-		return row, err
-	}
-	if record.WasEdited(row) {
-		return nil, errors.New("the source's schema has the table's columns in another order, and a loop has changed its row, " +
-			"which could now be in either: give the source Table.Schema(), or yield a new row in the table's order")
-	}
-	placed := make(typemap.Row, len(order))
-	for to, from := range order {
-		placed[to] = row[from]
-	}
-	return placed, nil
-}
-
-// orderIn returns nil if the values stay where they are.
-func (p *Placer) orderIn(t Table) ([]int, error) {
+// ByNameOrPlace also takes a block with other names, by position, unless a name shows that to be wrong.
+func (p *Placer) ByNameOrPlace(b *block.Block, t Table) (*block.Block, error) {
+	p.match(b, t)
 	fits := len(p.names) == len(t.Schema)
 	switch {
-	case p.ByNameOnly && p.unmatched != "", !fits && t.Rules.Masks():
-		return nil, fmt.Errorf("only one of the source's schema and the table has the column %q: %s", p.unmatched, waysToMatch)
+	case !fits && t.Rules.Masks():
+		return nil, p.notTheSame()
 	case !fits: // each row is a bad one
-		return nil, nil
+		return b, nil
 	case p.refusal != nil:
 		return nil, p.refusal
+	case p.order != nil:
+		return b.Reordered(p.order), nil
 	}
-	return p.order, nil
+	return b, nil
 }
 
-func (p *Placer) match(names []string, t Table) {
-	p.columns = nil
-	if !slices.Equal(names, p.names) {
-		p.names = names
-		p.mapping = t.mappingOf(names)
+func (p *Placer) notTheSame() error {
+	return fmt.Errorf("only one of the source's schema and the table has the column %q: %s", p.unmatched, waysToMatch)
+}
+
+func (p *Placer) match(b *block.Block, t Table) {
+	if !p.isFor(b) {
+		p.names = b.Names()
+		p.mapping = t.mappingOf(p.names)
 	}
 }
 
 func (p *Placer) isFor(b *block.Block) bool {
-	return slices.EqualFunc(p.names, b.Vectors, func(name string, v block.Vector) bool { return name == v.Column.Name })
+	if len(p.names) != len(b.Vectors) {
+		return false
+	}
+	for i, name := range p.names {
+		if name != b.Vectors[i].Column.Name {
+			return false
+		}
+	}
+	return true
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/gostruct"
@@ -25,8 +26,6 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			return
 		}
 		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
-		b.placer.ByNameOnly = true
-		b.columns = record.NewColumns(plan.In.Names())
 		b.records.Table = handover.Table{Dialect: dialect, Rules: set, Schema: plan.In}
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
 		if b.currentRow == nil {
@@ -42,6 +41,9 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
 			between.Context = b.load.Context
+			if b.structs == nil && b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), plan.In.Names()) {
+				b.single = b.records.Table.NewBlock(plan.In)
+			}
 		}
 		rows(between.Yield)
 		b.records.Flush()
@@ -54,7 +56,6 @@ type binding[T any] struct {
 	plan *rules.Plan
 	// schema is land.Table.Schema, whose kinds a loop relies on.
 	schema  typemap.Schema
-	columns *record.Columns
 	records handover.Decoders
 	placer  handover.Placer
 	// structs is nil if T is typemap.Row, and currentRow then points to current.
@@ -64,7 +65,9 @@ type binding[T any] struct {
 
 	yield func(T, error) bool
 	// load is set if the loop is a load's own, which can take whole blocks.
-	load    *handover.Load
+	load *handover.Load
+	// single is set if that load has other columns. It gives a lone row the names by which the load places it.
+	single  *block.Block
 	read    int64
 	stopped bool
 }
@@ -79,15 +82,16 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 			return b.takeBlock(rows)
 		}
 	}
-	if err == nil {
-		row, err = b.placer.Row(row, b.records.Table)
-	}
 	switch {
 	case err != nil:
 		b.stopped = !b.giveError(err)
 	case len(row) != len(b.plan.In):
 		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
 		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
+	case b.single != nil:
+		b.single.Reset()
+		b.single.AddOrSetAside(row, nil)
+		b.stopped = !b.passOn(b.single)
 	default:
 		b.stopped = !b.give(row, nil, 0)
 	}
@@ -98,7 +102,7 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 	if b.stopped {
 		return false
 	}
-	rows, err := b.placer.Block(rows, b.records.Table)
+	rows, err := b.placer.ByName(rows, b.records.Table)
 	if err != nil {
 		b.giveError(err)
 		b.stopped = true
@@ -181,9 +185,6 @@ func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
 			from.Locate(index, bad)
 		}
 		return b.yield(zero, b.plan.Conceal(*bad))
-	}
-	if b.structs == nil {
-		*b.currentRow = b.columns.Name(*b.currentRow)
 	}
 	return b.yield(b.current, nil)
 }

@@ -112,18 +112,13 @@ func (f *Feeder[T]) takeCurrent() error {
 		if r := record.Of(*f.currentRow); r != nil {
 			return f.addRecord(r)
 		}
-		placed, err := f.placer.Row(*f.currentRow, f.records.Table)
-		if err != nil {
-			return f.ofSource(err)
-		}
-		*f.currentRow = placed
-		f.lacking.note(placed)
+		f.lacking.note(*f.currentRow)
 	}
 	return f.addCurrent()
 }
 
 func (f *Feeder[T]) takeCurrentBlock() error {
-	b, err := f.placer.Block(f.block, f.records.Table)
+	b, err := f.placer.ByNameOrPlace(f.block, f.records.Table)
 	if err != nil {
 		return f.ofSource(err)
 	}

@@ -62,10 +62,7 @@ func TestABadRowBehindALoopIsMappedAsItsGoodRowsAre(t *testing.T) {
 		if got != want || !strings.Contains(got, `id="42"`) {
 			t.Errorf("got %s, want %s", got, want)
 		}
-		misplaced := func() rowSource { return rowByRow(csvWithSchema(text, "no:int64,id:string,qty:int64", true)) }
-		_, err := table.Load(t.Context(), misplaced(), nil)
-		wantErrorText(t, err, "in another place")
-		if got := rejectsOfLoad(t, table, editing(misplaced(), copyOfRow)); got != "a.csv:2 row 2  qty " {
+		if got := rejectsOfLoad(t, table, rowByRow(csvWithSchema(text, "no:int64,id:string,qty:int64", true))); got != "a.csv:2 row 2  qty " {
 			t.Errorf("with a name in another place: %s", got)
 		}
 	}
