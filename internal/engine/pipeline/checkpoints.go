@@ -233,20 +233,38 @@ func (s *stager) warnOfNoCheckpoints() {
 	}
 }
 
-// checkOwnStart refuses rows that seem to be read from another table's watermark, when a checkpoint has taken that past this table's.
+// checkOwnStart refuses rows that seem to be read from another table's watermark, when checkpoints have parted that from this table's.
 func (s *stager) checkOwnStart(table int) error {
 	own := s.tables[table]
 	if own.askedSince || !own.followsColumn() && own.job.Head.Mark.IsZero() {
 		return nil
 	}
 	for _, other := range s.tables {
-		if other.askedSince && other.job.Head.BeforeCheckpoints != nil && !other.job.Since.IsZero() && mayBeBehind(own.job.Since, other.job.Since) {
-			return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %s, and this table only to %q, "+
-				"so a read from there could pass over its rows: ask each batch for its Since, and give it the rows from there on",
-				other.job.Tag.Table, other.job.Since, own.job.Since))
+		if !other.askedSince {
+			continue
 		}
+		var harm string
+		switch from := other.job.Since; {
+		case other.job.Head.BeforeCheckpoints != nil && !from.IsZero() && mayBeBehind(own.job.Since, from):
+			harm = "pass over"
+		case own.job.Head.BeforeCheckpoints != nil && !own.knowsRowsAgain() && own.job.Since != from:
+			harm = "double"
+		default:
+			continue
+		}
+		return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %q, and this table to %q, "+
+			"so a read from there could %s its rows: ask each batch for its Since, and give it the rows from there on",
+			other.job.Tag.Table, other.job.Since, own.job.Since, harm))
 	}
 	return nil
+}
+
+// knowsRowsAgain reports whether a row that is sent twice lands once.
+func (t *tableStager) knowsRowsAgain() bool {
+	if t.columns != nil {
+		return t.columns.Roles.Key != nil || t.followsColumn()
+	}
+	return t.job.Opts.Layout.Idempotent
 }
 
 // mayBeBehind takes marks that cannot be compared for behind: tokens that differ, and marks of two kinds.

@@ -108,7 +108,7 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = true
 		return false
 	}
-	if b.load != nil && b.load.Survey == nil && (b.structs == nil || b.structs.Passes(rows)) {
+	if b.load != nil && b.load.Survey == nil && (b.structs == nil || b.loadHasOwnTypes() && b.structs.Passes(rows)) {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
@@ -126,6 +126,11 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		index++
 	}
 	return !b.stopped
+}
+
+// loadHasOwnTypes is false if the load writes a struct's field in another form than it was read in, as into a stored json column.
+func (b *binding[T]) loadHasOwnTypes() bool {
+	return slices.EqualFunc(b.load.Schema, b.plan.In, func(loaded, read typemap.Column) bool { return loaded.Type == read.Type })
 }
 
 // passOn gives a whole block to the load.

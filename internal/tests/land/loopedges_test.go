@@ -323,3 +323,25 @@ func TestBoundPayloadsKeepTheirText(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+type wrappedCode struct {
+	StringVal string
+	Valid     bool
+}
+
+func (c wrappedCode) MarshalJSON() ([]byte, error) { return json.Marshal(c.StringVal) }
+
+func TestAWrapperThatIsReadIntoAStoredJSONColumnLandsAlikeWithNoLoop(t *testing.T) {
+	type coded struct {
+		ID   int64       `land:"id"`
+		Code wrappedCode `land:"code"`
+	}
+	wh := inMemory(t)
+	must(keyedByID[typemap.Row](wh, "t", "id:int64,code:json").Load(t.Context(), land.Rows[typemap.Row](), nil))
+	table := must(land.NewTable[coded](wh, "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
+	for row, err := range table.Bind(csvOf("id,code\n1,123\n")) {
+		must(table.Load(t.Context(), land.Rows(must(row, err)), nil))
+	}
+	must(table.Load(t.Context(), table.Bind(csvOf("id,code\n2,123\n")), nil))
+	wantTableText(t, wh, "t", "id, code", `1 "123"|2 "123"`)
+}

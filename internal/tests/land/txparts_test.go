@@ -317,3 +317,28 @@ func TestASourceOutOfOrderSetsBackEachTableOfItsTx(t *testing.T) {
 		t.Errorf("got %v, with the watermarks %s", err, marks)
 	}
 }
+
+func TestATxRefusesOneReadFromAWatermarkThatCheckpointsLeftBehind(t *testing.T) {
+	wh := inMemory(t)
+	ids := func(name string) rowTable {
+		return must(land.NewTable[typemap.Row](wh, name, land.Options{
+			Schema: must(typemap.ParseSchema("id:int64")), Mode: merge.Append{}, Checkpoint: land.Checkpoint{Rows: 2},
+		}))
+	}
+	orders, payments := ids("orders"), ids("payments")
+	addPage := func(batch *land.Batch[typemap.Row], page int64) error {
+		err := errors.Join(batch.Add(typemap.Row{typemap.Int64Value(page * 10)}), batch.Add(typemap.Row{typemap.Int64Value(page*10 + 1)}))
+		batch.Reached(watermark.Int(page))
+		return err
+	}
+	crashed := must(land.Begin(t.Context(), nil, orders, payments))
+	orders.In(crashed).Since()
+	must(0, addPage(payments.In(crashed), 1))
+	must(0, payments.In(crashed).Add(typemap.Row{typemap.Int64Value(20)}))
+	crashed.Abort()
+
+	retry := must(land.Begin(t.Context(), nil, orders, payments))
+	defer retry.Abort()
+	wantErrorText(t, addPage(payments.In(retry), orders.In(retry).Since().Int()+1), "could double its rows")
+	wantText(t, wh, "SELECT string_agg(id, ' ' ORDER BY id) FROM payments", "10 11")
+}
