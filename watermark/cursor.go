@@ -23,8 +23,9 @@ type Cursor struct {
 	// LookbackInt does the same for an integer watermark.
 	LookbackInt int64
 	// MaxAhead keeps a time watermark near the present. A row that is dated further ahead
-	// than this lands, with a warning, and does not move the watermark. Allow for the
-	// source's clock and, for a date or datetime, its time zone. Zero is no limit.
+	// than this lands, with a warning, and does not move the watermark. The default is a minute,
+	// 14 hours more for a date or datetime, and two days for a position that the source reports.
+	// Under the default, a source whose times have all been in the future is followed there.
 	MaxAhead time.Duration
 	// KeepNulls lands rows whose Column is NULL, without moving the watermark. By
 	// default they are bad rows. A mode that appends cannot keep them.

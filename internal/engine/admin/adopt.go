@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -189,8 +190,11 @@ func (d *draft) mendTombstones(ctx context.Context) (contradicted bool, _ error)
 // row came ahead of the syncs. A restored table may end before the watermark. One that ends after it has a gap.
 func (d *draft) takeWatermark(ctx context.Context) error {
 	var limit time.Time
-	if ahead := d.Opts.Cursor.MaxAhead; ahead > 0 {
-		limit = d.Conn.Started.Add(ahead)
+	if kind := d.Opts.CursorKind(); kind == typemap.Timestamp || kind == typemap.DateTime || kind == typemap.Date {
+		limit = d.Opts.Horizon(d.Conn.Started)
+		if d.head.Mark.Time().After(limit) { // the source runs ahead
+			limit = d.head.Mark.Time()
+		}
 	}
 	query, ordered := d.Opts.Upkeep.NewestCursorInScope(limit)
 	if !ordered {
@@ -213,9 +217,5 @@ func (d *draft) takeWatermark(ctx context.Context) error {
 		}
 	}
 	d.head.SetCursor(d.Opts.Shape.Cursor)
-	if limit.IsZero() && d.head.Mark.Time().After(d.Conn.Started.Add(24*time.Hour)) {
-		return fmt.Errorf("%w: the table's highest cursor, %s, is in the future, so syncs would pass over all rows until then: correct that row, or set Cursor.MaxAhead",
-			ErrPreflight, d.head.Mark)
-	}
 	return nil
 }

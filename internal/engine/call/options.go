@@ -175,8 +175,6 @@ func (o *Options) checkCursor() error {
 		option = "Lookback"
 	case c.LookbackInt > 0:
 		option = "LookbackInt"
-	case c.MaxAhead > 0:
-		option = "MaxAhead"
 	default:
 		return nil
 	}
@@ -189,16 +187,6 @@ func (o *Options) CursorKind() typemap.Kind {
 		return o.Spec.Schema[i].Type.Kind
 	}
 	return 0
-}
-
-// InFuture reports whether a watermark is too far ahead to be put down to clocks, or to
-// the time zone of a cursor that has none.
-func (o *Options) InFuture(mark watermark.Mark, now time.Time) bool {
-	allowance := time.Hour
-	if kind := o.CursorKind(); kind == typemap.Date || kind == typemap.DateTime {
-		allowance = 24 * time.Hour
-	}
-	return mark.Time().After(now.Add(max(allowance, o.Cursor.MaxAhead)))
 }
 
 // ForLoad returns the settings of one load.

@@ -67,10 +67,10 @@ func (in *Intake) plainUntil(b *block.Block, from, to int) int {
 		to = min(to, from+seedRun-in.part.uncounted)
 	}
 	to = in.part.stager.PlainUntil(b, from, to)
-	if in.cursor < 0 || !in.commitsInParts() && in.Opts.Cursor.MaxAhead == 0 {
+	if in.cursor < 0 || !in.commitsInParts() {
 		return to
 	}
-	passed := in.commitsInParts() && in.passedLimit()
+	passed := in.passedLimit()
 	if limit := in.Checkpoint.Rows; limit > 0 && !passed {
 		to = from + int(min(int64(to-from), limit-(in.Read-in.part.readBefore)))
 	}
@@ -87,9 +87,7 @@ func (in *Intake) followsPlainly(mark watermark.Mark, passedLimit bool) bool {
 	switch {
 	case mark.IsZero():
 		return true
-	case in.Opts.Cursor.MaxAhead > 0 && mark.Time().After(in.horizon):
-		return false
-	case in.commitsInParts() && (mark.Before(in.highest) || passedLimit && in.highest.Before(mark)):
+	case mark.Before(in.highest) || passedLimit && in.highest.Before(mark):
 		return false
 	}
 	in.highest = in.highest.Advance(mark)
@@ -104,15 +102,24 @@ func (in *Intake) countPlain() (err error) {
 	}
 	in.part.uncounted = 0
 	if in.cursor >= 0 {
-		if mark := lastMark(&b.Vectors[in.cursor], b.Len-rows, b.Len); !mark.IsZero() {
-			in.highest, in.believed = in.highest.Advance(mark), in.believed.Advance(mark)
-		}
+		in.followCursors(&b.Vectors[in.cursor], b.Len-rows, b.Len)
 	}
 	if err := in.part.stager.CountPlain(b, b.Len-rows, in.ordinal(in.Read-int64(rows)+1)); err != nil {
 		return err
 	}
 	in.part.filling, err = in.part.sink.Block()
 	return err
+}
+
+// followCursors looks at each of some rows only if one of them is in the future.
+func (in *Intake) followCursors(cursor *block.Vector, from, to int) {
+	if mark := lastMark(cursor, from, to); in.isPresent(mark) {
+		in.followCursor(mark)
+		return
+	}
+	for row := from; row < to; row++ {
+		in.followCursor(watermark.Of(cursor.Value(row)))
+	}
 }
 
 // lastMark returns the highest mark of some rows, or of tokens the last.

@@ -3,7 +3,6 @@
 package intake
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,8 +38,9 @@ type Config struct {
 	MinRows int64
 	// Seed is set for a first load in ranges.
 	Seed *Seed
-	// Shard is set for one shard of a load.
+	// Shard is set for one shard of a load, and Until is then the watermark that the load leaves.
 	Shard *Split
+	Until watermark.Mark
 	// EndsAnywhere is true if a part may end between any two rows: when a stream is quiet, or another table's part ends.
 	EndsAnywhere bool
 	// Earlier is what other tries of the load have committed.
@@ -81,6 +81,8 @@ type Intake struct {
 
 	// Due makes the part end where the cursor next grows, whatever its own limits say.
 	Due bool
+	// AskedWhereToStart is true once the source has taken the mark to read from.
+	AskedWhereToStart bool
 	// Read counts the rows of all parts.
 	Read int64
 	rejects
@@ -111,6 +113,7 @@ type part struct {
 func New(c Config, fetchKnown func() (*KnownRejects, error)) *Intake {
 	in := &Intake{fetchKnown: fetchKnown}
 	in.configure(c)
+	in.start = c.Head.Mark
 	switch {
 	case c.Seed != nil:
 		in.reported = c.Seed.Position
@@ -242,15 +245,21 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		return Notes{}, err
 	}
 	if kind == merge.KindLoad && in.Shard == nil {
-		if err := cmp.Or(in.CheckRejectedShare(), in.checkLastRowsMoved()); err != nil {
+		if err := in.CheckRejectedShare(); err != nil {
 			return Notes{}, err
 		}
+	}
+	move, err := in.move(kind)
+	if err == nil && kind == merge.KindLoad {
+		err = in.checkLastRows()
+	}
+	if err != nil {
+		return Notes{}, err
 	}
 	summary, err := in.part.stager.Summary()
 	if in.Shard != nil && errors.Is(err, merge.ErrEmpty) { // that is for the shards together
 		err = nil
 	}
-	move := in.move(kind)
 	n := Notes{
 		Kind: kind, From: in.part.from, Summary: summary, PerLoad: in.Opts.Spec.PerLoad, Split: in.Shard,
 		Watermark: move.Reached, Highest: move.Highest, Moved: move.Moved, Seed: move.Seed, Future: in.part.future,

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"time"
 
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
@@ -16,34 +15,48 @@ import (
 type position struct {
 	// cursor is the place of the cursor column, or -1.
 	cursor int
+	// start is the stored watermark when the read began.
+	start watermark.Mark
 	// highest is that of the cursor column, and believed the highest that is not too far in
 	// the future. Reported comes from the source itself, and is preferred.
 	highest, believed, reported watermark.Mark
-	// horizon is the last time that was known not to be too far in the future.
-	horizon time.Time
-	// signalledAt is Read at the last signal, and movesMarks is true once one has been a [watermark.Moved].
-	signalledAt int64
-	movesMarks  bool
+	future                      futureCursors
+	// signalledAt is Read at the last signal. Reports is true once one has been a [watermark.Reached], and movesMarks a [watermark.Moved].
+	signalledAt         int64
+	reports, movesMarks bool
 }
 
 // move returns how far the part takes the stored position.
-func (in *Intake) move(kind merge.EntryKind) ledger.Move {
+func (in *Intake) move(kind merge.EntryKind) (ledger.Move, error) {
 	move := ledger.Move{Moved: in.part.moved}
 	switch {
-	case in.Seed != nil && kind == merge.KindCheckpoint: // the source's position is not in the watermark's terms
-		move.Seed = &ledger.SeedState{Open: true, Position: in.reported.String(), HandOver: in.Seed.HandOver.String(), First: in.Seed.First}
 	case in.Seed != nil:
-		move.Seed = new(ledger.SeedState)
-		if in.believes(in.Seed.HandOver) {
-			move.Reached = in.Seed.HandOver
+		if err := in.moveSeed(kind, &move); err != nil {
+			return move, err
 		}
 	case !in.Opts.Spec.PerLoad.Backfill && in.Shard == nil:
-		move.Reached = cmp.Or(in.reported, in.believed)
+		move.Reached = cmp.Or(in.reported, in.reachedByCursor())
 	}
-	if move.Reached.Before(in.highest) {
-		move.Highest = in.highest
+	if highest := in.believed.Advance(in.future.coming); move.Reached.Before(highest) {
+		move.Highest = highest
 	}
-	return move
+	return move, nil
+}
+
+// moveSeed keeps the source's position apart, as that is not in the watermark's terms.
+func (in *Intake) moveSeed(kind merge.EntryKind, move *ledger.Move) error {
+	handOver := in.Seed.HandOver
+	believed := in.Opts.BelievesHandOver(handOver, in.Head.Mark, in.Now())
+	move.Seed = new(ledger.SeedState)
+	switch {
+	case !believed && (kind == merge.KindLoad || !in.Opts.Layout.Idempotent):
+		return in.passOver(handOver)
+	case kind == merge.KindCheckpoint:
+		move.Seed = &ledger.SeedState{Open: true, Position: in.reported.String(), HandOver: handOver.String(), First: in.Seed.First}
+	default:
+		move.Reached = handOver
+	}
+	return nil
 }
 
 // followCursor takes the cursor of a good row, which is zero if it has none.
@@ -52,21 +65,11 @@ func (in *Intake) followCursor(mark watermark.Mark) {
 		return
 	}
 	in.highest = in.highest.Advance(mark)
-	if in.believes(mark) {
+	if in.isPresent(mark) {
 		in.believed = in.believed.Advance(mark)
+	} else {
+		in.noteFutureCursor(mark)
 	}
-}
-
-// believes reports whether a mark may become the watermark, and counts those that may not.
-func (in *Intake) believes(mark watermark.Mark) bool {
-	if in.Opts.Cursor.MaxAhead == 0 || !mark.Time().After(in.horizon) {
-		return true
-	}
-	if in.horizon = in.Now().Add(in.Opts.Cursor.MaxAhead); mark.Time().After(in.horizon) {
-		in.part.future++
-		return false
-	}
-	return true
 }
 
 // Reach takes the source's own word for how far the rows so far bring it.
@@ -77,15 +80,16 @@ func (in *Intake) Reach(mark watermark.Mark) error {
 	if in.commitsInParts() && in.movesMarks {
 		return errMixedSignals
 	}
-	if in.signalledAt = in.Read; in.Shard != nil { // the split has fixed the watermark
-		return nil
-	}
-	if (in.commitsInParts() || in.mustGoOn()) && mark.Before(in.reported) {
+	in.signalledAt = in.Read
+	in.reports = in.reports || !mark.IsZero()
+	if in.Shard == nil && (in.commitsInParts() || in.mustGoOn()) && mark.Before(in.reported) {
 		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
 	}
-	if in.Seed != nil || in.believes(mark) {
-		in.reported = in.reported.Advance(mark)
+	movesWatermark := in.Seed == nil && in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill
+	if movesWatermark && !in.Opts.BelievesReport(mark, cmp.Or(in.reported, in.Head.Mark), in.Now()) {
+		return in.passOver(mark)
 	}
+	in.reported = in.reported.Advance(mark)
 	return nil
 }
 
@@ -117,6 +121,8 @@ func (in *Intake) moveMark(name string, from, to watermark.Mark) error {
 	switch last, seen := all.To[name]; {
 	case to.Before(from):
 		return fmt.Errorf("the mark %q would go back from %s to %s: only Admin.SetMark does that", name, from, to)
+	case !in.Opts.BelievesReport(to, from, in.Now()): // its next move must start there, so it cannot be left out
+		return fmt.Errorf("the mark %q: %w", name, FuturePositionError(to))
 	case seen && last != from:
 		return ledger.Conflict(fmt.Sprintf("rows were read up to %s of the mark %q, and the next from %s: read again from the stored marks", last, name, from))
 	case all.To == nil:
@@ -131,11 +137,39 @@ func (in *Intake) moveMark(name string, from, to watermark.Mark) error {
 // hasMovedMarks reports whether the part is worth a commit even with no rows, as a source may drop what its marks have passed.
 func (in *Intake) hasMovedMarks() bool { return !maps.Equal(in.part.moved.From, in.part.moved.To) }
 
-// checkLastRowsMoved refuses rows that would commit without their marks, and so be read again.
-func (in *Intake) checkLastRowsMoved() error {
-	consumes := in.movesMarks || in.Head.Marks != nil && in.FromWatermark && in.cursor < 0 && in.Seed == nil
-	if in.commitsInParts() && consumes && in.signalledAt < in.Read {
-		return fmt.Errorf("the source ended with %d rows after its last watermark.Moved, if it had one: yield one after them", in.Read-in.signalledAt)
+// checkLastRows refuses a load whose last rows its position would not cover, where reading them again would do harm.
+func (in *Intake) checkLastRows() error {
+	if in.cursor >= 0 || in.Seed != nil || in.Opts.Spec.PerLoad.Backfill {
+		return nil
+	}
+	unsignalled, doubles := in.Read-in.signalledAt, !in.Opts.Layout.Idempotent
+	if in.Shard != nil {
+		return in.checkShardEnd()
+	}
+	goesOn := in.FromWatermark && (in.AskedWhereToStart || in.commitsInParts())
+	consumes := in.movesMarks || in.Head.Marks != nil && goesOn && !in.reports
+	stays := in.FromWatermark && in.AskedWhereToStart && !in.start.IsZero() && in.start.Advance(in.reported) == in.start
+	switch {
+	case consumes && unsignalled > 0 && (doubles || in.commitsInParts()):
+		return fmt.Errorf("the source ended with %d rows after its last watermark.Moved, if it had one: yield one after them", unsignalled)
+	case consumes || !doubles:
+		return nil
+	case in.reports && unsignalled > 0:
+		return fmt.Errorf("the source ended with %d rows after its last watermark.Reached. They have no identity, so the next sync "+
+			"would double them: yield one after them, or give the Append a Key", unsignalled)
+	case stays && in.Read > 0:
+		return fmt.Errorf("the source gave %d rows from %s, and no watermark.Reached past that. They have no identity, so the next sync "+
+			"would double them: yield one after them, or if no sync reads them, use Load", in.Read, in.start)
 	}
 	return nil
+}
+
+// checkShardEnd refuses a shard whose signals show rows past the watermark that the split has fixed.
+func (in *Intake) checkShardEnd() error {
+	passed := in.Until.Before(in.reported) || in.reported == in.Until && in.signalledAt < in.Read
+	if in.Opts.Layout.Idempotent || in.Until.IsZero() || !passed {
+		return nil
+	}
+	return fmt.Errorf("the shard has rows past %s, and reached %s. They have no identity, so the next sync would double them: "+
+		"stop the source at Shard.Until, or give the Append a Key", in.Until, in.reported)
 }

@@ -41,7 +41,7 @@ func (l *Load) shardJobs() ([]Job, error) {
 	job := Job{From: plan.From, Since: plan.Split.Since, FilesAttempt: shard.Attempt(d.Conn.Tag.Attempt), Plan: plan}
 	job.Config = intake.Config{
 		Opts: opts, Head: ledger.Head{Record: ledger.Record{Definition: plan.Split.Definition, Hashes: plan.Hashes}},
-		Tag: d.Conn.Tag, Started: d.Conn.Started, Now: d.Table.Clock.Now, Shard: shard,
+		Tag: d.Conn.Tag, Started: d.Conn.Started, Now: d.Table.Clock.Now, Shard: shard, Until: plan.Watermark,
 	}
 	return []Job{job}, nil
 }

@@ -125,8 +125,12 @@ func (d *Destination) finalWatermark(ctx context.Context) (watermark.Mark, error
 	if err != nil {
 		return none, err
 	}
-	if opts.Cursor.MaxAhead > 0 && mark.Time().After(d.Table.Clock.Now().Add(opts.Cursor.MaxAhead)) {
+	switch {
+	case opts.BelievesHandOver(mark, d.Target.Ledger.Head.Mark, d.Table.Clock.Now()):
+	case opts.Layout.Idempotent:
 		return none, nil
+	default:
+		return none, intake.FuturePositionError(mark)
 	}
 	cursor := opts.Cursor
 	cursor.Start = mark

@@ -131,6 +131,7 @@ func (s *stager) newSink(t *tableStager) (intake.Sink, error) {
 func (s *stager) cut(kind merge.EntryKind) (cut, error) {
 	rows := make(cut, len(s.tables))
 	for i, t := range s.tables {
+		t.intake.AskedWhereToStart = t.askedSince
 		notes, err := t.intake.FinishPart(kind)
 		if err != nil {
 			return nil, t.blame(err)

@@ -120,7 +120,7 @@ func (t *tally) allViolations(d *Destination, mark watermark.Mark) []merge.Viola
 		all = append(all, merge.Violation{Check: "no cursor is further in the future than Cursor.MaxAhead", Count: t.future, Warn: true})
 	}
 	if d.Target.Opts.InFuture(mark, d.Conn.Clock.Now()) {
-		check := "the watermark is not in the future: syncs read nothing until " + mark.String() + ", so set it back, and set Cursor.MaxAhead"
+		check := "the watermark is not in the future: syncs read nothing until " + mark.String() + ", so set it back, or if the source runs ahead, set Cursor.MaxAhead"
 		all = append(all, merge.Violation{Check: check, Count: 1, Warn: true})
 	}
 	return all

@@ -28,9 +28,10 @@ func TestAWatermarkInTheFutureIsReported(t *testing.T) {
 		"date":      {"date", "2026-01-02", "2026-01-03"},
 	}, func(t *testing.T, l limit) {
 		p := newPipeline(t, "id:int64,at:"+l.kind, keyedAppend("id"), cursor("at"))
-		p.sync("1|" + l.near).inserted(1).warnedOfFuture(false)
+		p.with(maxAhead(72 * time.Hour)).sync("1|" + l.near).inserted(1)
+		p.sync().inserted(0).warnedOfFuture(false)
 		equal(p, "future", p.status().FutureWatermark, false)
-		p.sync("2|" + l.far).inserted(1).warnedOfFuture(true)
+		p.with(maxAhead(72 * time.Hour)).sync("2|" + l.far).inserted(1).warnedOfFuture(false)
 		p.sync().inserted(0).warnedOfFuture(true)
 		equal(p, "future", p.status().FutureWatermark, true)
 

@@ -19,9 +19,7 @@ func TestOptionsThatCannotWorkTogetherAreRefusedByName(t *testing.T) {
 	each(t, map[string]conflict{
 		"append, Lookback":    {merge.Append{}, watermark.Cursor{Lookback: time.Hour}, []string{"Append", "Lookback"}},
 		"append, LookbackInt": {merge.Append{}, watermark.Cursor{LookbackInt: 5}, []string{"Append", "Lookback"}},
-		"append, MaxAhead":    {merge.Append{}, watermark.Cursor{MaxAhead: time.Hour}, []string{"Append", "MaxAhead"}},
 		"raw, Lookback":       {merge.Raw{}, watermark.Cursor{Lookback: time.Hour}, []string{"Raw", "Lookback"}},
-		"raw, MaxAhead":       {merge.Raw{}, watermark.Cursor{MaxAhead: time.Hour}, []string{"Raw", "MaxAhead"}},
 	}, func(t *testing.T, c conflict) {
 		p := newPipeline(t, "id:int64", c.mode)
 		p.opts.Cursor = c.cursor

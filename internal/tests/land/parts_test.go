@@ -8,6 +8,7 @@ import (
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 // add pushes lines into a batch, whose Commit reports any error.
@@ -57,6 +58,7 @@ func TestABatchContinuesALoadOnlyIfItAskedWhereToStart(t *testing.T) {
 	p.must(err)
 	equal(p, "start", batch.Since().String(), "int:2")
 	p.add(batch, "3")
+	batch.Reached(watermark.Int(3))
 	p.ended(batch.Commit()).inserted(3)
 	p.wantRows("id", "1", "2", "3")
 }

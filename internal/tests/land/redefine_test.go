@@ -34,7 +34,7 @@ func TestRedefineNeedsAWatermarkWhereRowsWouldBeDoubled(t *testing.T) {
 		p.wantMention(err, "watermark")
 	})
 	p.applied(p.admin().Redefine(t.Context(), &land.RedefineOptions{Watermark: watermark.Token("b")}))
-	p.sync(wideRow2).inserted(1).read(`token:"b"`)
+	p.sync(wideRow2, `@token:"c"`).inserted(1).read(`token:"b"`)
 }
 
 func TestRedefineKeepsTheWatermarkOfTheSameCursor(t *testing.T) {
