@@ -126,6 +126,11 @@ func (c *csvDecoder) fields() ([]csvField, *typemap.RowError) {
 	if c.header.isRepeatedBy(c.record.fields) {
 		return nil, malformed("", errors.New("this row repeats the header: remove it"))
 	}
+	if c.record.count > width {
+		if bad := c.checkExtraFields(); bad != nil {
+			return nil, bad
+		}
+	}
 	return c.record.fields, nil
 }
 
@@ -135,6 +140,7 @@ func (c *csvDecoder) values() (typemap.Row, *typemap.RowError) {
 		return nil, bad
 	}
 	row := make(typemap.Row, len(c.schema))
+	var faults []int
 	for i, field := range fields {
 		position := c.header.positions[i]
 		if position == unnamed && strings.TrimSpace(field.text) != "" {
@@ -158,9 +164,15 @@ func (c *csvDecoder) values() (typemap.Row, *typemap.RowError) {
 		if err == nil {
 			row[position], err = c.opts.parse(column.Type, text)
 		}
-		if err != nil && bad == nil {
-			bad = badValue(column.Name, field.text, err)
+		if err != nil {
+			faults = append(faults, i)
 		}
+		if err != nil && bad == nil {
+			bad = badValue(column.Name, field.text, c.asShiftable(err, i))
+		}
+	}
+	for _, fault := range faults {
+		c.withholdShifted(row, fault)
 	}
 	return unlessBad(row, bad)
 }

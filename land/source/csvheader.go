@@ -23,6 +23,8 @@ type header struct {
 	// positions holds each field's place in the schema, once bound, and placed counts those that have one.
 	positions []int
 	placed    int
+	// masked has the places of the fields that a rule drops or hashes.
+	masked []int
 }
 
 func newHeader(line string, separator rune, isDeclared func(name string) bool) header {
@@ -134,11 +136,14 @@ func (h *header) bindAgain(columns *columns) error {
 	return h.bind(columns)
 }
 
-// markGiven takes a header that has been bound.
+// markGiven takes a header that has been bound. It also finds its masked fields.
 func (h *header) markGiven(l *layout) {
-	for _, position := range h.positions {
+	for i, position := range h.positions {
 		if position >= 0 {
 			l.given[position].Store(true)
+		}
+		if name := h.names[i]; name != "" && (l.table.Rules.Drops(name) || l.table.Rules.Hashes(name)) {
+			h.masked = append(h.masked, i)
 		}
 	}
 }

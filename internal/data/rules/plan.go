@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/record"
@@ -108,6 +109,8 @@ func (p *Plan) Apply(dst, row typemap.Row) (typemap.Row, error) {
 	bad := &typemap.RowError{Column: p.Out[i].Name, Code: typemap.CodeValue, Values: slices.Clone(dst), Err: err}
 	if p.hidesCause(bad.Column) {
 		bad.Err = errWithheld()
+	} else if given := row[p.columns[i].from]; p.masksNamedField() && given.Kind() == typemap.String && quotes(err, given.Text()) {
+		bad.Err = errors.New("a rule cannot read the value, " + asShifted)
 	}
 	return dst[:0], bad
 }
@@ -192,6 +195,27 @@ type Harmless struct{ Err error }
 func (h Harmless) Error() string { return h.Err.Error() }
 func (h Harmless) Unwrap() error { return h.Err }
 
+// Shiftable marks an error that quotes a field of a CSV line, where a missing or an extra separator can put any of the line's values.
+type Shiftable struct{ Err error }
+
+func (s Shiftable) Error() string { return s.Err.Error() }
+func (s Shiftable) Unwrap() error { return s.Err }
+
+const asShifted = "which is withheld, as in a line whose fields have shifted it could be a masked one"
+
+// masksNamedField overlooks a rule for the fields with no name.
+func (s *Set) masksNamedField() bool {
+	return slices.ContainsFunc(s.Secrets(), func(field string) bool { return field != "" })
+}
+
+// quotes reports whether an error has the start of some text.
+func quotes(err error, text string) bool {
+	const enough = 4
+	text = strings.TrimSpace(text)
+	start := text[:min(len(text), enough)]
+	return strings.Contains(err.Error(), start) || strconv.Quote(start) != `"`+start+`"` // it may be there in escapes
+}
+
 // hidesCause takes one of Out's columns.
 func (p *Plan) hidesCause(column string) bool {
 	return p.Hashes(column) || p.columns[p.Out.Index(column)].aboveSecret
@@ -221,8 +245,13 @@ func (p *Plan) Reject(bad typemap.RowError) *typemap.RowError {
 	if bad.Source = ""; broken && bad.Column == "" || len(given) != len(p.In) { // its values may have slipped into other columns
 		bad.Values = nil
 	}
-	if !harmless && (broken || !known || p.hidesCause(column) || p.quotesSecret(fmt.Sprint(bad.Err), given)) {
+	_, shiftable := errors.AsType[Shiftable](bad.Err)
+	switch {
+	case harmless:
+	case broken || !known || p.hidesCause(column) || p.quotesSecret(fmt.Sprint(bad.Err), given):
 		bad.Err = errWithheld()
+	case shiftable && p.masksNamedField():
+		bad.Err = Harmless{fmt.Errorf("a column of type %s cannot take the value, %s", p.Out[p.Out.Index(column)].Type, asShifted)}
 	}
 	return &bad
 }

@@ -30,7 +30,7 @@ func TestEachBadRowOfALoopIsStoredWithItsValue(t *testing.T) {
 			})
 			for _, value := range c.values {
 				must(table.Load(t.Context(), func(yield func(typemap.Row, error) bool) {
-					for row := range csvRows("page,n,ssn\n7," + value + ",secret\n") {
+					for row := range csvRows("page,n,,,ssn\n7," + value + ",,,secret\n") { // too far for a shifted ssn
 						yield(nil, c.judge(row))
 					}
 				}, nil))
