@@ -133,6 +133,8 @@ func (s *survey) Result() ([]Statement, Counts, error) {
 	return s.b.apply(s.scope, s.tally), counts, nil
 }
 
+func (s *survey) Removed() string { return s.b.strategy.removals(s.scope).rows }
+
 func (s *survey) KeyTrend() tabledef.KeyTrend { return s.trend }
 
 // Reach is how much of the target a batch's statements can read.

@@ -15,7 +15,6 @@ import (
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
-	"github.com/landfall/landfall/watermark"
 )
 
 const (
@@ -68,22 +67,17 @@ func (m mirror) mount(ctx context.Context, table source.TableOptions) (entry cli
 	return entry, d, err
 }
 
-// prepare readies a target for a source that has changed since the last run.
+// prepare refuses a target whose source has moved since the last run.
 func prepare(ctx context.Context, target land.Admin, was, now description) error {
-	moved, replaced := was.SourceSchema != "" && was.SourceSchema != now.SourceSchema, was.Cursor.Column != "" && now.Cursor.Column == ""
-	if !moved && !replaced {
+	if was.SourceSchema == "" || was.SourceSchema == now.SourceSchema {
 		return nil
 	}
 	status, err := target.Status(ctx)
-	switch {
-	case err != nil:
+	if err != nil || status.Last == nil {
 		return err
-	case moved && status.Last != nil:
-		return fmt.Errorf("its copy is of the schema %q, and would be mixed with rows of %q: land these in another place, or drop the copy and reset it", was.SourceSchema, now.SourceSchema)
-	case replaced && !status.Watermark.IsZero(): // after a replace it would not say what the copy holds
-		_, err = target.SetWatermark(ctx, watermark.Mark{})
 	}
-	return err
+	return fmt.Errorf("its copy is of the schema %q, and would be mixed with rows of %q: land these in another place, or drop the copy and reset it",
+		was.SourceSchema, now.SourceSchema)
 }
 
 // checkName refuses a table whose rows could end up in another's target.

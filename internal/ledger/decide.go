@@ -178,15 +178,3 @@ func (v View) earliestStart(mark watermark.Mark) watermark.Mark {
 	}
 	return mark
 }
-
-// SetWatermark moves the watermark by hand, and stops the feed's loads whose extraction has begun.
-func (h *Head) SetWatermark(mark watermark.Mark) {
-	before := h.Mark
-	h.bar()
-	if h.Mark = mark; mark.Before(before) {
-		h.AddLead(before)
-	}
-	if h.BeforeCheckpoints != nil && !h.BeforeCheckpoints.Before(mark) {
-		h.BeforeCheckpoints = nil
-	}
-}

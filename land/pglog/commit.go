@@ -144,14 +144,18 @@ func landShares(ctx context.Context, shares []share, position watermark.Mark) er
 func (s share) source(position watermark.Mark) pipeline.Source[typemap.Row] {
 	return func(ctx context.Context, job pipeline.Job) iter.Seq2[typemap.Row, error] {
 		return func(yield func(typemap.Row, error) bool) {
-			if job.Since != s.state.position {
+			if job.From.Mark != s.state.position {
 				yield(nil, fmt.Errorf("%w: the watermark of %s has moved", land.ErrConflict, job.Tag.Table))
 				return
 			}
 			if s.landing != nil {
 				s.landing.rows(ctx)(yield) // with no loop between, a copy hands over whole columns
 			}
-			_ = yield(nil, watermark.Reached{Mark: position}) && yield(nil, watermark.Moved{From: s.state.marks, To: s.marks})
+			moved := watermark.Moved{To: s.marks}
+			if job.Opts.Layout.Incremental { // a replace starts from nothing
+				moved.From = s.state.marks
+			}
+			_ = yield(nil, watermark.Reached{Mark: position}) && yield(nil, moved)
 		}
 	}
 }

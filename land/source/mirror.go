@@ -12,9 +12,6 @@ import (
 // Mode returns the mode that keeps a copy of the table: an upsert if its rows have a key and a
 // cursor, and otherwise a replace. The upsert has no version, as a row that is read from its own table
 // is always current, whatever its cursor says.
-//
-// A replace leaves the watermark of earlier upserts, which no longer says what the copy holds. So clear
-// it before one, with Admin.SetWatermark.
 func (t *Table) Mode() merge.Mode {
 	if !t.isIncremental() {
 		return merge.Replace{AllowEmpty: true}

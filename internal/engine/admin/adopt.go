@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -189,12 +187,9 @@ func (d *draft) mendTombstones(ctx context.Context) (contradicted bool, _ error)
 // takeWatermark takes the table's highest cursor, unless the stored watermark is lower or the
 // row came ahead of the syncs. A restored table may end before the watermark. One that ends after it has a gap.
 func (d *draft) takeWatermark(ctx context.Context) error {
-	var limit time.Time
-	if kind := d.Opts.CursorKind(); kind == typemap.Timestamp || kind == typemap.DateTime || kind == typemap.Date {
-		limit = d.Opts.Horizon(d.Conn.Started)
-		if d.head.Mark.Time().After(limit) { // the source runs ahead
-			limit = d.head.Mark.Time()
-		}
+	limit := d.Opts.Horizon(d.Conn.Started)
+	if d.head.Mark.Time().After(limit) { // the source runs ahead
+		limit = d.head.Mark.Time()
 	}
 	query, ordered := d.Opts.Upkeep.NewestCursorInScope(limit)
 	if !ordered {

@@ -297,8 +297,7 @@ func (r *redefinition) redefineScope(d *draft) error {
 		d.note("The table's rows have no identity, so the watermark stays: backfill the rows that the scope has gained.")
 	case r.mark.IsZero():
 		d.note("Its next sync reads from the start.")
-		d.head.SetWatermark(watermark.Mark{})
-		d.clearMarks()
+		d.moveTo(d.head.Position().Start())
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,7 +12,6 @@ import (
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/watermark"
 )
 
 // doubtLoads is for a restored table whose rows do not name their loads, so that any load may be missing.
@@ -30,15 +28,20 @@ func (d *draft) doubtLoads() {
 	d.note("The table may lack any earlier load. One that is sent again lands again where order does not matter, and is otherwise refused.")
 }
 
+// startOverWithoutCursor takes back to the start each mark that the table's rows cannot show.
 func (d *draft) startOverWithoutCursor() {
-	if _, ordered := d.Opts.Upkeep.NewestCursor(time.Time{}); d.head.Feeds != nil && !d.head.Mark.IsZero() {
-		d.head.SetWatermark(watermark.Mark{})
+	start := d.head.Position().Start()
+	if _, ordered := d.Opts.Upkeep.NewestCursor(time.Time{}); ordered && d.head.Feeds == nil {
+		delete(start, ledger.Watermark)
+	}
+	d.moveTo(start)
+	switch {
+	case start.IsZero():
+	case d.head.Feeds != nil:
 		d.note("Nothing shows how far each feed's rows reach, so their next syncs read from the start. If you know, set their watermarks.")
-	} else if !ordered && !d.head.Mark.IsZero() {
-		d.head.SetWatermark(watermark.Mark{})
+	default:
 		d.note("No column shows how far the table's rows reach, so the next sync reads from the start. If you know, set the watermark.")
 	}
-	d.clearMarks()
 }
 
 // findLostLoads frees the IDs of the loads that an append's table lacks, and goes back to where they began.
@@ -87,9 +90,9 @@ func (d *draft) followBackup(ctx context.Context, compared map[string]comparison
 	var whole comparison
 	err := d.eachFeed(func() error {
 		c := compared[d.head.Feed]
-		err := d.moveWatermarkToBackup(&c)
+		d.moveToBackup(&c)
 		whole.join(c)
-		return cmp.Or(err, d.resumeSeed(c))
+		return d.resumeSeed(c)
 	})
 	if err != nil {
 		return err
@@ -117,7 +120,7 @@ func (d *draft) rowsByLoad(ctx context.Context, entries []ledger.Entry) (_ map[s
 
 // endsBeforeLedger is for a backup that may lack loads which retention has removed from the ledger.
 func (d *draft) endsBeforeLedger() error {
-	if !d.Opts.Layout.Idempotent && (!d.head.Mark.IsZero() || d.head.Marks != nil) {
+	if !d.Opts.Layout.Idempotent && !d.head.Position().IsZero() {
 		return fmt.Errorf("%w: the table holds none of the loads that retention, or a feed's reset, has left in the ledger, so nothing shows where it ends: "+
 			"reset, and set the watermark to there", ErrPreflight)
 	}
@@ -126,61 +129,75 @@ func (d *draft) endsBeforeLedger() error {
 	return nil
 }
 
-// moveWatermarkToBackup also adds to the lost entries the empty ones after the backup's end.
-func (d *draft) moveWatermarkToBackup(c *comparison) error {
+// moveToBackup puts each mark where the table's rows end. It also adds to the lost entries the empty ones after that.
+func (d *draft) moveToBackup(c *comparison) {
 	// A backup ends at one point in the ledger. Loads that are missing before it were removed in some other way.
-	end := c.lastHeld.Seq
-	if c.restored && d.Opts.Layout.Idempotent { // a load may have landed in the backup, and reading again is harmless
+	end, idempotent := c.lastHeld.Seq, d.Opts.Layout.Idempotent
+	if c.restored && idempotent { // a load may have landed in the backup, and reading again is harmless
 		end = 0
+	}
+	missing := entriesAfter(c.lost, end)
+	if len(missing) > 0 {
+		empty := entriesAfter(c.empty, missing[0].Seq)
+		c.lost = append(c.lost, empty...)
+		missing = append(missing, empty...)
+	}
+	switch {
+	case idempotent:
 		for _, parts := range c.incomplete {
-			if err := d.goBackTo(parts[0].Since, parts[0].Seq); err != nil {
-				return err
+			if parts[len(parts)-1].Seq >= end {
+				missing = append(missing, parts...)
 			}
 		}
+		d.moveTo(d.earliestStartOf(missing))
+	case c.found == nil && c.revived == nil:
+		d.moveTo(d.startOf(missing))
+	default:
+		d.moveTo(d.endOfOtherBranch(*c))
 	}
-	defer d.moveMarksToBackup(c, end)
-	if i := slices.IndexFunc(c.lost, func(e ledger.Entry) bool { return e.Seq > end }); i >= 0 {
-		first := c.lost[i]
-		c.lost = append(c.lost, slices.DeleteFunc(c.empty, func(e ledger.Entry) bool { return e.Seq < first.Seq })...)
-		if err := d.goBackTo(first.Since, first.Seq); err != nil {
-			return err
+}
+
+func entriesAfter(entries []ledger.Entry, seq int64) []ledger.Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e ledger.Entry) bool { return e.Seq <= seq })
+}
+
+func (d *draft) spansOf(entries ...[]ledger.Entry) map[string]ledger.Span {
+	return d.head.SpansOf(slices.SortedFunc(slices.Values(slices.Concat(entries...)), bySeq))
+}
+
+// startOf returns where some entries found the marks that they moved.
+func (d *draft) startOf(entries ...[]ledger.Entry) ledger.Position {
+	start := ledger.Position{}
+	for name, span := range d.spansOf(entries...) {
+		start[name] = span.From
+	}
+	return start
+}
+
+// earliestStartOf is startOf for rows that have an identity, where the earlier of two marks is the safe one.
+func (d *draft) earliestStartOf(entries []ledger.Entry) ledger.Position {
+	start, now := ledger.Position{}, d.head.Position()
+	for name, span := range d.spansOf(entries) {
+		if !now[name].Before(span.Earliest) {
+			start[name] = span.Earliest
 		}
 	}
-	if c.found == nil && c.revived == nil || d.Opts.Layout.Idempotent {
-		return nil
-	}
-	return d.goBackTo(c.lastHeld.Watermark, c.lastHeld.Seq) // an undo or an adoption had set it back past rows that are here again
+	return start
 }
 
-// moveMarksToBackup is for the named marks. It takes the Seq after which entries were lost with the backup's end.
-func (d *draft) moveMarksToBackup(c *comparison, end int64) {
-	lost := slices.DeleteFunc(slices.Clone(c.lost), func(e ledger.Entry) bool { return e.Seq <= end })
-	marks := map[string]watermark.Mark{}
-	if d.Opts.Layout.Idempotent {
-		lost = append(lost, slices.Concat(c.incomplete...)...)
-	} else if c.found != nil || c.revived != nil {
-		held, _ := ledger.MovesOf(c.held)
-		marks = held.To
+// endOfOtherBranch is for a backup with rows that an undo or an adoption had given up. The
+// loads since then went on from an earlier position, so only those that it holds show where it ends.
+func (d *draft) endOfOtherBranch(c comparison) ledger.Position {
+	revived := countLoads(c.revived)
+	held := slices.DeleteFunc(slices.Clone(c.held), func(e ledger.Entry) bool { return e.Seq > c.lastHeld.Seq })
+	back := slices.DeleteFunc(slices.Clone(held), func(e ledger.Entry) bool { return revived[e.LoadID] == 0 })
+	end := d.startOf(c.lost, c.found, back)
+	for name, span := range d.spansOf(held) {
+		if _, changes := end[name]; changes {
+			end[name] = span.To
+		}
 	}
-	missing, _ := ledger.MovesOf(slices.SortedFunc(slices.Values(lost), bySeq))
-	maps.Copy(marks, missing.From)
-	if d.Opts.Layout.Idempotent { // the earlier of two marks is the safe one
-		maps.DeleteFunc(marks, func(name string, mark watermark.Mark) bool { return d.head.Marks[name].Before(mark) })
-	}
-	d.setMarks(marks)
-}
-
-// goBackTo takes a mark from the entry with a Seq.
-func (d *draft) goBackTo(text string, seq int64) error {
-	mark, err := watermark.Parse(text)
-	if seq < d.head.CursorChangedAt {
-		mark = watermark.Mark{}
-	}
-	// Where rows have an identity, the earlier of two marks is the safe one.
-	if err == nil && (!d.Opts.Layout.Idempotent || !d.head.Mark.Before(mark)) {
-		d.head.SetWatermark(mark)
-	}
-	return err
+	return end
 }
 
 // amendLoads makes the entries say which loads the table holds.

@@ -37,8 +37,8 @@ func Undo() Change {
 			return fmt.Errorf("%w: the ledger has no load %q", driver.ErrNotFound, loadID)
 		}
 		if d.Opts.Columnless { // the table was empty in a Tx, and has only its position to take back
-			d.rewindMarks(parts)
-			return d.rewindTo(parts)
+			d.rewind(parts)
+			return nil
 		}
 		later, err := d.Ledger.Select(ctx, d.Ledger.SQL.From(parts[0].Seq))
 		if err := cmp.Or(d.CheckBound(), err); err != nil {
@@ -64,8 +64,8 @@ func Undo() Change {
 		if d.entry.Counts.Removed > 0 || ledger.Total(parts).Rejected > 0 {
 			d.reopenOverlapping(loadID, later)
 		}
-		d.rewindMarks(parts)
-		return cmp.Or(d.rewindTo(parts), d.editRejects(ctx, d.Opts.Upkeep.RejectsOfLoads(loadID)))
+		d.rewind(parts)
+		return cmp.Or(d.editRejects(ctx, d.Opts.Upkeep.RejectsOfLoads(loadID)))
 	}}
 }
 
@@ -101,43 +101,35 @@ func (d *draft) reopenOverlapping(undone string, later []ledger.Entry) {
 	}
 }
 
-// rewindMarks is rewindTo for the named marks that a load moved.
-func (d *draft) rewindMarks(parts []ledger.Entry) {
-	moved, gapped := ledger.MovesOf(parts)
-	for _, name := range slices.Sorted(maps.Keys(moved.From)) {
-		from, now := moved.From[name], d.head.Marks[name]
-		if last := now == moved.To[name] && !gapped[name]; !last && (!d.Opts.Layout.Idempotent || now.Before(from)) {
-			delete(moved.From, name)
-			d.note("Other loads have moved the mark %q, so it stays: backfill the corrected rows.", name)
+// rewind sets the position back to where a load began, unless rows of later loads would then be doubled.
+func (d *draft) rewind(parts []ledger.Entry) {
+	spans, now, to := d.head.SpansOf(parts), d.head.Position(), ledger.Position{}
+	if parts[0].Seq < d.head.CursorChangedAt {
+		delete(spans, ledger.Watermark)
+		d.rewindUnderOtherCursor(parts)
+	}
+	for _, name := range slices.Sorted(maps.Keys(spans)) {
+		span, mark := spans[name], now[name]
+		from := span.From
+		if d.Opts.Layout.Idempotent { // a load that was sent again after another's undo began from an earlier mark
+			from = span.Earliest
+		}
+		switch isLast := span.To == mark && !span.Gapped; {
+		case from == mark, mark.Before(from):
+		case isLast, d.Opts.Layout.Idempotent && from.Before(mark):
+			to[name] = from
+		default:
+			d.note("Later loads have moved %s, so it stays: backfill the corrected rows.", ledger.SpellMark(name))
 		}
 	}
-	d.setMarks(moved.From)
+	d.moveTo(to)
 }
 
-// rewindTo sets the watermark back to where a load began, unless rows of later loads would then be doubled.
-func (d *draft) rewindTo(parts []ledger.Entry) error {
-	mark := d.head.Mark
-	since, err := watermark.Parse(parts[0].Since)
-	last := parts[len(parts)-1].Watermark == mark.String()
-	for i := 1; i < len(parts); i++ {
-		last = last && parts[i].Since == parts[i-1].Watermark
-		// A load that was sent again after another's undo began from an earlier mark.
-		if again, err := watermark.Parse(parts[i].Since); err == nil && again.Before(since) && d.Opts.Layout.Idempotent {
-			since = again
-		}
-	}
-	switch otherCursor := parts[0].Seq < d.head.CursorChangedAt; {
-	case err != nil:
-	case otherCursor && d.Opts.Layout.Idempotent && parts[len(parts)-1].Watermark != parts[0].Since:
-		d.head.SetWatermark(watermark.Mark{})
-		d.note("The cursor has changed since, so the next sync reads from the start. If you know better, set the watermark.")
-	case otherCursor:
+func (d *draft) rewindUnderOtherCursor(parts []ledger.Entry) {
+	if !d.Opts.Layout.Idempotent || parts[len(parts)-1].Watermark == parts[0].Since {
 		d.note("The cursor has changed since, so the watermark stays: backfill the corrected rows.")
-	case since == mark:
-	case d.Opts.Layout.Idempotent && since.Before(mark), last && !mark.Before(since):
-		d.head.SetWatermark(since)
-	case !mark.Before(since):
-		d.note("Later loads have moved the watermark, so it stays: backfill the corrected rows.")
+		return
 	}
-	return err
+	d.head.SetWatermark(watermark.Mark{})
+	d.note("The cursor has changed since, so the next sync reads from the start. If you know better, set the watermark.")
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
@@ -18,13 +16,7 @@ func SetWatermark(mark watermark.Mark) Change {
 		if err := cmp.Or(d.checkMark(mark), d.checkDefinition(ctx)); err != nil {
 			return err
 		}
-		switch {
-		case d.Before.Before(mark):
-			d.note("Syncs will pass over the source's rows between the two marks.")
-		case mark != d.Before && !d.Opts.Layout.Idempotent:
-			d.note("The table's rows have no identity, so those that are read again will be doubled.")
-		}
-		d.head.SetWatermark(mark)
+		d.setByHand(ledger.Watermark, mark)
 		if cursor := d.Opts.Shape.Cursor; cursor.Name != "" {
 			if d.head.Seed.HandOver != "" && d.head.AdmitCursor(cursor) != nil {
 				return d.head.AdmitCursor(cursor)
@@ -41,30 +33,30 @@ func SetMark(name string, mark watermark.Mark) Change {
 		if err := cmp.Or(ledger.CheckMark(name, mark), d.checkDefinition(ctx)); err != nil {
 			return err
 		}
-		if before := d.head.Marks[name]; mark != before && !before.Before(mark) && !d.Opts.Layout.Idempotent {
-			d.note("The table's rows have no identity, so those that are read again will be doubled.")
-		}
-		d.setMarks(map[string]watermark.Mark{name: mark})
+		d.setByHand(name, mark)
 		return nil
 	}}
 }
 
-func (d *draft) setMarks(to map[string]watermark.Mark) {
-	to = maps.Clone(to)
-	maps.DeleteFunc(to, func(name string, mark watermark.Mark) bool { return d.head.Marks[name] == mark })
-	for _, name := range slices.Sorted(maps.Keys(to)) {
-		d.note("The mark %q goes from %s to %s.", name, cmp.Or(d.head.Marks[name].String(), "none"), cmp.Or(to[name].String(), "none"))
+func (d *draft) setByHand(name string, mark watermark.Mark) {
+	switch before := d.head.Position()[name]; {
+	case before.Before(mark):
+		d.note("Syncs will pass over the source's rows between the two marks.")
+	case mark != before && !d.Opts.Layout.Idempotent:
+		d.note("The table's rows have no identity, so those that are read again will be doubled.")
 	}
-	d.head.SetMarks(to)
+	d.moveTo(ledger.Position{name: mark})
 }
 
-// clearMarks makes the feed's source start again from all its positions.
-func (d *draft) clearMarks() {
-	cleared := map[string]watermark.Mark{}
-	for name := range d.head.Marks {
-		cleared[name] = watermark.Mark{}
+// moveTo sets some marks. The report has fields for the watermark, and notes for the others.
+func (d *draft) moveTo(to ledger.Position) {
+	now := d.head.Position()
+	for _, name := range to.Names() {
+		if name != ledger.Watermark && now[name] != to[name] {
+			d.note("The mark %q goes from %s to %s.", name, cmp.Or(now[name].String(), "none"), cmp.Or(to[name].String(), "none"))
+		}
 	}
-	d.setMarks(cleared)
+	d.head.SetPosition(to)
 }
 
 func (d *draft) checkMark(mark watermark.Mark) error {

@@ -145,6 +145,9 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	proposal.Head.KeyTrend = survey.KeyTrend()
 	proposal.Changes, proposal.Entry.Counts, err = survey.Result()
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: -p.staged.Repeated, Duplicate: -p.staged.Repeated})
+	if err == nil {
+		err = p.limitWatermark(ctx, &proposal.Head)
+	}
 	return proposal, err
 }
 

@@ -77,11 +77,10 @@ func (d *Destination) newJob() Job {
 // startOfRead returns the mark that a source is given.
 func (d *Destination) startOfRead() watermark.Mark {
 	opts, head := d.Target.Opts, d.Target.Head()
-	followsColumn := head.Cursor != nil && head.Cursor.Name != ""
 	switch {
 	case opts.Spec.PerLoad.Snapshot != nil:
 		return watermark.Mark{}
-	case !opts.Layout.Incremental && followsColumn: // a replace between syncs needs more than the changes
+	case !opts.Layout.Incremental && head.ReadsFromStart(opts.Shape.Definition): // it needs more than the changes
 		return opts.Cursor.Since(watermark.Mark{})
 	}
 	return opts.Cursor.Since(head.Mark)

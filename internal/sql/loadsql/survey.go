@@ -54,6 +54,8 @@ type Survey interface {
 	Reach() merge.Reach
 	// Unpruned returns those statements without their filters, to compare costs.
 	Unpruned() []merge.Statement
+	// Removed returns the FROM clause of the stored rows that a replace or an overwrite takes away.
+	Removed() string
 	// KeyTrend returns what the next batch's survey should know of this one.
 	KeyTrend() tabledef.KeyTrend
 }

@@ -49,10 +49,7 @@ func (t Target) newestCursor(limit time.Time, within string) (merge.Query, bool)
 		return merge.Query{}, false
 	}
 	cursor := t.spec.Schema[i]
-	if !limit.IsZero() {
-		within = sqltext.And(within, t.ref(cursor.Name)+" <= "+t.sql.Literal(timeValue(cursor.Type.Kind, limit.UTC())))
-	}
-	return merge.Query{Step: stepPreflight, Columns: []typemap.Type{cursor.Type}, SQL: "SELECT MAX(" + t.ref(cursor.Name) + ") " + t.fromTarget(within)}, true
+	return t.Highest(cursor, t.fromTarget(sqltext.And(within, t.upTo(cursor, limit)))), true
 }
 
 func timeValue(kind typemap.Kind, at time.Time) typemap.Value {

@@ -53,6 +53,8 @@ func TestStatusShowsAWatermarkInTheFuture(t *testing.T) {
 	p := start(t, time.Now().AddDate(1, 0, 0).Format(time.RFC3339))
 	p.deploy("id:timestamp", land.Options{Cursor: watermark.Cursor{Column: "id"}})
 	p.do("run", cli.ExitOK, "future")
+	p.do("status", cli.ExitOK, `users +ok`)
+	p.do("watermark set users 2206-01-01 -yes", cli.ExitOK)
 	p.do("status", cli.ExitAttention, `users +future`)
 	p.do("watermark set users 2020-01-01 -yes", cli.ExitOK)
 	p.do("status", cli.ExitOK, `users +ok`)

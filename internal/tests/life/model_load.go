@@ -171,6 +171,8 @@ func (m *model) advanceWatermark(x *extraction, p part, b batch) {
 			m.watermark = max(m.watermark, x.handOver)
 		}
 	case c.perLoad.Backfill:
+	case c.wholeTable():
+		m.watermark = m.watermarkAfterWholeTable(x, b)
 	case x.plan != nil:
 		m.watermark = max(m.watermark, x.handOver)
 	case c.options.cursor == "":
@@ -180,6 +182,25 @@ func (m *model) advanceWatermark(x *extraction, p part, b batch) {
 			m.watermark = max(m.watermark, r.tick)
 		}
 	}
+}
+
+// watermarkAfterWholeTable is where the rows of a replace or a snapshot end.
+func (m *model) watermarkAfterWholeTable(x *extraction, b batch) int64 {
+	var highest int64
+	for _, r := range b.rows {
+		if m.kind.cursor {
+			highest = max(highest, r.tick)
+		}
+	}
+	switch {
+	case x.plan != nil && x.handOver != 0:
+		return x.handOver
+	case x.by.perLoad.Snapshot == nil:
+		return min(m.watermark, highest)
+	case x.plan != nil:
+		return m.watermark
+	}
+	return cmp.Or(highest, m.watermark)
 }
 
 func (m *model) recordPart(id string, p part, counts merge.Counts, before int64, now time.Time) {

@@ -124,7 +124,7 @@ func (l *life) readUnordered(x *extraction, since watermark.Mark) {
 
 // readState reads the whole source as it is now, for a snapshot or a replace.
 func (l *life) readState(x *extraction, since watermark.Mark) {
-	if !since.IsZero() && (x.by.perLoad.Snapshot != nil || l.kind.cursor) {
+	if !since.IsZero() {
 		l.failf("%s was asked to read from %q, not from the start", x.by, since)
 	}
 	x.rows = l.source.state()

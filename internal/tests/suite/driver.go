@@ -156,6 +156,7 @@ func driverTests() map[string][]string {
 		"Watermarks": {
 			"a time keeps its nanoseconds",
 			"dates and wall-clock times are read as UTC",
+			"older rows in the place of newer take it back",
 		},
 	}
 }

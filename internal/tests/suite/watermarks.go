@@ -19,6 +19,7 @@ func watermarkTests() topic {
 		"a mark of another kind is refused":               markOfAnotherKind,
 		"dates and wall-clock times are read as UTC":      civilCursors,
 		"stale rows and deletes still move the watermark": unwrittenRowsAdvance,
+		"older rows in the place of newer take it back":   olderRowsTakeItBack,
 	}
 }
 
@@ -130,4 +131,17 @@ func unwrittenRowsAdvance(e env) {
 	x.expectWatermark(watermark.Int(11))
 	x.load("1|6|12|true").committed(counts{Deleted: 1})
 	x.expectWatermark(watermark.Int(12))
+}
+
+func olderRowsTakeItBack(e env) {
+	const (
+		schema              = "id:string,at:timestamp"
+		eight, nine, eleven = "a|2024-03-10T08:00:00Z", "b|2024-03-10T09:00:00Z", "c|2024-03-10T11:00:00Z"
+	)
+	x := e.table(schema, merge.Upsert{Key: []string{"id"}, Version: []string{"at"}}).partitioned(merge.ByDay("at"))
+	x.following("at").seed(eight, nine, eleven)
+	x.reshaped(schema, merge.Overwrite{}).load(eight, nine).committed(counts{Inserted: 2, Removed: 3})
+	x.expectWatermark(clock(9, 0, 0))
+	x.reshaped(schema, merge.Replace{}).load(eight, "z|2206-01-01T00:00:00Z").committed(counts{Inserted: 2, Removed: 2})
+	x.expectWatermark(clock(8, 0, 0))
 }

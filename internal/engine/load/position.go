@@ -1,0 +1,54 @@
+package load
+
+import (
+	"context"
+
+	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+// limitWatermark is for a replace or an overwrite between syncs by a cursor column. If its rows
+// end before the watermark, the next sync must go on from where they end.
+func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
+	opts := p.table.Opts
+	if opts.Layout.Incremental || p.staged.PerLoad.Backfill || !head.FollowsColumn() || head.Mark.IsZero() {
+		return nil
+	}
+	column, held, err := p.highestStaged(ctx, *head)
+	if err != nil || !held.Before(head.Mark) {
+		return err
+	}
+	if opts.Shape.Mode == "overwrite" {
+		// The partitions of a past window end before the watermark anyway.
+		if loses, err := p.removesRowsAfter(ctx, column, held); !loses || err != nil {
+			return err
+		}
+	}
+	head.Place(ledger.Position{ledger.Watermark: held})
+	return nil
+}
+
+// highestStaged returns the zero mark if the batch has no column that gives marks like the watermark.
+func (p *Part) highestStaged(ctx context.Context, head ledger.Head) (typemap.Column, watermark.Mark, error) {
+	t := p.table
+	cursor := watermark.Cursor{Column: head.Cursor.Name, Start: head.Mark}
+	if cursor.Validate(t.Opts.Spec.Schema) != nil || head.Mark.Kind() == watermark.KindToken || p.staged.Rows.Rows == 0 {
+		return typemap.Column{}, watermark.Mark{}, nil
+	}
+	column := t.Opts.Spec.Schema[t.Opts.Spec.Schema.Index(cursor.Column)]
+	limit := watermark.Time(t.Conn.Clock.Now()).Advance(watermark.Time(head.Mark.Time()))
+	highest, err := t.Conn.Value(ctx, t.Opts.Upkeep.HighestStaged(*p.rows, column, limit.Time()))
+	return column, watermark.Of(highest), err
+}
+
+// removesRowsAfter reports whether an overwrite takes away a row that is past a mark.
+func (p *Part) removesRowsAfter(ctx context.Context, column typemap.Column, mark watermark.Mark) (bool, error) {
+	t := p.table
+	if !target.HasColumn(t.Info, column.Name) {
+		return false, nil
+	}
+	removed, err := t.Conn.Value(ctx, t.Opts.Upkeep.Highest(column, p.surveyed.Removed()))
+	return mark.Before(watermark.Of(removed)), err
+}

@@ -1,0 +1,26 @@
+package upkeep
+
+import (
+	"time"
+
+	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// HighestStaged returns the query for a column's highest value in a staging table. Of times, it leaves out those past a limit.
+func (t Target) HighestStaged(staging merge.Name, column typemap.Column, limit time.Time) merge.Query {
+	return t.Highest(column, t.from(staging, t.upTo(column, limit)))
+}
+
+// Highest returns the query for a column's highest value among the rows of a FROM clause.
+func (t Target) Highest(column typemap.Column, from string) merge.Query {
+	return merge.Query{Step: stepPreflight, Columns: []typemap.Type{column.Type}, SQL: "SELECT MAX(" + t.ref(column.Name) + ") " + from}
+}
+
+// upTo is empty for a zero limit, and for a column that holds no time.
+func (t Target) upTo(column typemap.Column, limit time.Time) string {
+	kind := column.Type.Kind
+	isTime := kind == typemap.Timestamp || kind == typemap.DateTime || kind == typemap.Date
+	return sqltext.When(isTime && !limit.IsZero(), t.ref(column.Name)+" <= "+t.sql.Literal(timeValue(kind, limit.UTC())))
+}
