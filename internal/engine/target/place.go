@@ -6,6 +6,7 @@ import (
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/commit"
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 )
@@ -103,15 +104,20 @@ func (t *Table) checkDefaultPlace(ctx context.Context) error {
 		if own.Seq == 0 && !t.SamePlace(other.Head.MovedTo, t.Place()) {
 			return t.otherPlace(other.Head.MovedTo)
 		}
-	case own.Bound() && other.Head.Loads == 0 && !other.Head.Bound(): // a move that failed left it
+	case own.Bound() && isUnused(other.Head):
+	case isUnused(other.Head):
+		t.unused = other
 	case own.Bound() && own.Definition == nil:
 		t.leftoverSeq = other.Head.Seq
 	case other.Head.Seq > max(own.LeftoverSeq, t.leftoverSeq):
 		return t.otherPlace(t.Name().Schema)
-	case other.Head.Seq == 0 && !own.Bound():
-		t.unused = other
 	}
 	return nil
+}
+
+// isUnused reports whether a ledger holds nothing. Its Seq may have moved all the same, by the fence of a call that failed.
+func isUnused(head ledger.Head) bool {
+	return head.Loads == 0 && !head.Bound() && head.Position().IsZero()
 }
 
 // lookIn asks first whether there is a ledger, which on BigQuery takes no job.

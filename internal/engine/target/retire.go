@@ -36,7 +36,7 @@ func (r retirement) Prepare(context.Context) (commit.Proposal, error) {
 	switch head := r.ledger.Head; {
 	case head.MovedTo != "":
 		return commit.Proposal{}, r.table.otherPlace(head.MovedTo)
-	case r.onlyUnused && head.Seq > 0:
+	case r.onlyUnused && !isUnused(head):
 		return commit.Proposal{}, r.table.otherPlace(r.ledger.Name.Schema)
 	default:
 		return commit.Proposal{Head: head.Retired(r.table.Place())}, nil

@@ -159,7 +159,8 @@ func (l *life) compareColumns(schema typemap.Schema) {
 			least = least.with(c.options.columns)
 		}
 		partlyCommitted := c.extraction != nil && c.extraction.committed > 0
-		lostRace := c.began < len(l.past) && !c.options.failingCheck
+		otherAddedColumn := got.added && !c.columnsBefore.added && !c.options.added // which takes no commit
+		lostRace := (c.began < len(l.past) || otherAddedColumn) && !c.options.failingCheck
 		if !c.inShards() && (c.err == nil && c.method != stageMethod || c.struck || partlyCommitted || lostRace) {
 			most = most.with(c.options.columns)
 		}
