@@ -6,6 +6,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
@@ -33,6 +34,8 @@ type layout struct {
 	// checked is true for the inferred columns whose values must each be looked at, and given for those that the file has a field for.
 	checked []bool
 	given   []atomic.Bool
+	// inKey is true for the inferred columns of the key.
+	inKey []bool
 	// patches has the columns that a record leaves unchanged if it has no field for them.
 	patches []int
 }
@@ -42,6 +45,7 @@ func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layo
 	for i, column := range schema {
 		name := table.Rules.Name(column.Name)
 		l.byName[rules.Fold(name)], l.checked = i, append(l.checked, table.Inferred.Checks(name))
+		l.inKey = append(l.inKey, table.Inferred.InKey(name))
 	}
 	for _, column := range table.Schema {
 		if table.Patches && column.Partial {
@@ -51,6 +55,19 @@ func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layo
 		}
 	}
 	return l
+}
+
+// checkSeen holds a value, given with its text, to its inferred column.
+func (l *layout) checkSeen(position int, seen infer.Seen, text string) error {
+	if l.inKey[position] {
+		return seen.CheckKey(l.schema[position].Type, text)
+	}
+	return seen.Check(l.schema[position].Type, text)
+}
+
+// needsNoColumn reports whether a row can land although a field of it is unplaced.
+func (l *layout) needsNoColumn(field string, v typemap.Value) bool {
+	return l.table.Inferred.WaitsIfEmpty(l.table.Rules.Name(field), v)
 }
 
 // Lacking returns the columns that no field was for.

@@ -71,7 +71,7 @@ func (c *csvDecoder) fill(b *block.Block) bool {
 		v := &b.Vectors[position]
 		if text, null := c.text(field, v.Column.Type.Kind); null {
 			v.SetNull(slot)
-		} else if c.checked[position] && c.check(v.Column.Type, text) != nil || !c.opts.parseInto(v, slot, text) {
+		} else if c.checked[position] && c.check(position, field, text) != nil || !c.opts.parseInto(v, slot, text) {
 			return false
 		}
 	}
@@ -159,7 +159,7 @@ func (c *csvDecoder) values() (typemap.Row, *typemap.RowError) {
 		}
 		var err error
 		if c.checked[position] {
-			err = c.check(column.Type, text)
+			err = c.check(position, field, text)
 		}
 		if err == nil {
 			row[position], err = c.opts.parse(column.Type, text)
@@ -178,7 +178,8 @@ func (c *csvDecoder) values() (typemap.Row, *typemap.RowError) {
 }
 
 // check holds a value to its inferred column. A list in a field is JSON text.
-func (c *csvDecoder) check(t typemap.Type, text string) error {
+func (c *csvDecoder) check(position int, field csvField, text string) error {
+	t := c.schema[position].Type
 	if t.Kind.Nested() {
 		if _, err := t.Parse(text); err != nil {
 			return err
@@ -186,7 +187,16 @@ func (c *csvDecoder) check(t typemap.Type, text string) error {
 		_, err := infer.Convert(t, typemap.JSONValue(text))
 		return err
 	}
-	return c.opts.seen(strings.TrimSpace(text), false).Check(t, text)
+	return c.checkSeen(position, c.opts.seenInCell(field.text), field.text)
+}
+
+// seenInCell takes a field as the file has it.
+func (o *Options) seenInCell(cell string) infer.Seen {
+	text := strings.TrimSpace(cell)
+	if len(text) < len(cell) {
+		return o.seen(text, false).Padded()
+	}
+	return o.seen(text, false)
 }
 
 // text returns what is to be parsed of a field, unless it means NULL.

@@ -86,7 +86,7 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 	case !ok:
 		return malformed(shorten(key), fmt.Errorf(
 			"this field is not in the schema: declare it, rename or drop it by a rule, or remove it from the file%s", d.columns.ruleHint()))
-	case position == unplaced && raw != "null":
+	case position == unplaced && raw != "null" && !d.columns.needsNoColumn(key, typemap.JSONValue(raw)):
 		return unplacedField(key)
 	case position < 0:
 		return nil

@@ -77,7 +77,7 @@ func (l *layout) jsonValueAt(position int, raw string) (typemap.Value, error) {
 	case t.Kind.Nested():
 		return infer.Convert(t, typemap.JSONValue(raw))
 	default:
-		if err := l.opts.seenInJSON(raw).Check(t, strings.Trim(raw, `"`)); err != nil {
+		if err := l.checkSeen(position, l.opts.seenInJSON(raw), strings.Trim(raw, `"`)); err != nil {
 			return typemap.Value{}, err
 		}
 	}

@@ -147,7 +147,7 @@ func (p *typedRows) inferredRow(index int) (row typemap.Row, bad *typemap.RowErr
 			position, _ := c.find(name)
 			var err error
 			switch {
-			case position == leftOut || v.IsNull():
+			case position == leftOut || v.IsNull(), position == unplaced && c.needsNoColumn(name, v):
 				return
 			case position == unplaced:
 				bad = cmp.Or(bad, unplacedField(name))

@@ -12,38 +12,27 @@ import (
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/infer"
-	"github.com/landfall/landfall/typemap"
 )
 
 // A load that infers its columns reads each source twice. The first pass only notes what the values are like.
 
-var errChanged = errors.New("the file changed while it was read")
-
-// surveyFile opens the file again for the second pass, if it can tell that it is then the same.
+// surveyFile has a small file copied for the second pass. A larger one is opened again, if it can be told to be the same.
 func surveyFile(file fs.File, reopen func() (fs.File, error), opts Options, out handover.Output) error {
 	first, err := file.Stat()
 	if err != nil || !first.Mode().IsRegular() || first.ModTime().IsZero() {
 		return surveyReader(file, opts, out)
 	}
-	again := func(opts *Options, out handover.Output) error {
-		file, err := reopen()
+	surveyWhole(opts.Name, out, func(batch *infer.Batch) error {
+		if batch.CopiesCheaply(first.Size()) {
+			return cmp.Or(surveyCopy(out.Context, file, opts, batch), checkUnchanged(file, first))
+		}
+		again := &original{reopen: reopen, first: first}
+		content, err := again.content(file, &opts)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = file.Close() }() // every read has been checked
-		unchanged := func() error {
-			now, err := file.Stat()
-			if err == nil && (now.Size() != first.Size() || !now.ModTime().Equal(first.ModTime())) {
-				return errChanged
-			}
-			return err
-		}
-		if err := unchanged(); err != nil {
-			return err
-		}
-		return cmp.Or(sendRows(file, nil, opts, out), unchanged())
-	}
-	surveyWhole(opts.Name, out, func(batch *infer.Batch) error { return survey(out.Context, file, opts, batch, again) })
+		return survey(out.Context, content, rereading{&opts, again}, nil, batch)
+	})
 	return nil
 }
 
@@ -52,15 +41,16 @@ func surveyReader(r io.Reader, opts Options, out handover.Output) error {
 	if out.Stream && opts.format() != Parquet && !opts.whole && !opts.NoHeader {
 		return sendRecords(r, &opts, out)
 	}
-	surveyWhole(opts.Name, out, func(batch *infer.Batch) error {
-		spool, err := batch.Spool(&cancellable{ctx: out.Context, text: r})
-		if err != nil {
-			return err
-		}
-		again := func(opts *Options, out handover.Output) error { return sendRows(spool, nil, opts, out) }
-		return survey(out.Context, io.NewSectionReader(spool, 0, spool.Size()), opts, batch, again)
-	})
+	surveyWhole(opts.Name, out, func(batch *infer.Batch) error { return surveyCopy(out.Context, r, opts, batch) })
 	return nil
+}
+
+func surveyCopy(ctx context.Context, r io.Reader, opts Options, batch *infer.Batch) error {
+	copied, err := batch.Copy(&cancellable{ctx: ctx, text: r})
+	if err != nil {
+		return err
+	}
+	return survey(ctx, copied, rereading{opts: &opts}, copied, batch)
 }
 
 // surveyWhole gives the load a whole file in one call, and with it any error.
@@ -74,7 +64,8 @@ func surveyWhole(name string, out handover.Output, note func(*infer.Batch) error
 }
 
 // survey reads a file through, and gives the batch what will read it again.
-func survey(ctx context.Context, r io.Reader, opts Options, batch *infer.Batch, again func(*Options, handover.Output) error) (err error) {
+func survey(ctx context.Context, r io.Reader, again rereading, copied *io.SectionReader, batch *infer.Batch) (err error) {
+	opts := again.opts
 	var surveys []*infer.Survey
 	switch err = opts.validate(); {
 	case err != nil:
@@ -83,14 +74,12 @@ func survey(ctx context.Context, r io.Reader, opts Options, batch *infer.Batch, 
 	case opts.format() == Parquet:
 		surveys, err = surveyParquet(ctx, r, batch)
 	default:
-		surveys, err = surveyText(ctx, &input{Reader: r}, &opts, batch)
+		surveys, err = surveyText(ctx, &input{Reader: r}, opts, batch)
 	}
 	if err != nil && err != io.EOF {
 		return err
 	}
-	return batch.Add(func(yield func(typemap.Row, error) bool) {
-		yieldFatal(yield, opts.Name, again(&opts, handover.OutputOf(yield)))
-	}, opts.format() != JSON && surveys != nil, surveys...)
+	return batch.Add(again, opts.Name, copied, opts.format() != JSON && surveys != nil, surveys...)
 }
 
 // surveyText also sets the options to where it found a CSV header.
@@ -163,7 +152,7 @@ func (c *csvDecoder) survey(s *infer.Survey) func(record string) {
 		for i, cell := range cells {
 			switch text, null := c.text(cell, 0); {
 			case !null:
-				fields[i].Note(c.opts.seen(text, false))
+				fields[i].Note(c.opts.seenInCell(cell.text))
 			case cell.quoted || cell.text != text: // a text column would keep it
 				fields[i].Note(infer.Seen{})
 			}

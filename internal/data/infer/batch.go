@@ -5,7 +5,6 @@ package infer
 import (
 	"cmp"
 	"io"
-	"iter"
 
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
@@ -29,13 +28,10 @@ type Batch struct {
 	masks *maskWatch
 	// known has the type of each column that is declared or stored, by its folded name.
 	known   map[string]typemap.Type
-	sources []iter.Seq2[typemap.Row, error]
-	spool   *TempFile
-
-	// These are for what comes one at a time. Run is nil unless that came last.
-	journal   journal
-	run       *run
-	surveyors map[any]surveyor
+	journal journal
+	// sources counts the whole ones. What comes one at a time goes to records.
+	sources int64
+	records *RecordSurvey
 	// signalledAt is rows at the last signal, or -1.
 	rows, signalledAt int64
 	// err is why the batch cannot be resolved.
@@ -46,7 +42,7 @@ type Batch struct {
 func NewBatch(t Table) *Batch {
 	const defaultMaxColumns = 1000
 	t.MaxColumns = cmp.Or(t.MaxColumns, defaultMaxColumns)
-	b := &Batch{Table: t, known: map[string]typemap.Type{}, surveyors: map[any]surveyor{}, signalledAt: -1}
+	b := &Batch{Table: t, known: map[string]typemap.Type{}, signalledAt: -1}
 	for _, name := range t.Roles.all() {
 		b.known[rules.Fold(name)] = typemap.Type{}
 	}
@@ -55,30 +51,38 @@ func NewBatch(t Table) *Batch {
 			b.known[rules.Fold(t.Rules.Name(c.Name))] = c.Type
 		}
 	}
-	b.survey = b.NewSurvey()
+	b.records = b.NewRecordSurvey()
+	b.survey = b.records.survey
 	b.masks = newMaskWatch(b)
 	return b
 }
 
 // NewSurvey returns one for a part of the next source. It is safe for concurrent use.
-func (b *Batch) NewSurvey() *Survey { return &Survey{options: b.Options, Place: b.FirstPlace()} }
+func (b *Batch) NewSurvey() *Survey {
+	return &Survey{options: b.Options, Place: b.FirstPlace(), nested: new(int)}
+}
 
 // FirstPlace is [Survey.Place] at the start of the next source.
-func (b *Batch) FirstPlace() int64 { return int64(len(b.sources)) << 32 }
+func (b *Batch) FirstPlace() int64 { return b.sources << 32 }
 
-// Add takes the surveys of a source, and what reads it again once the columns are known.
-func (b *Batch) Add(again iter.Seq2[typemap.Row, error], hasHeader bool, surveys ...*Survey) error {
+// Source reads a whole file again, once the columns are known.
+type Source interface {
+	// ReadAgain takes the name and the copy that [Batch.Add] was given, with this Source or with one that is like it.
+	ReadAgain(name string, copied *io.SectionReader, yield func(typemap.Row, error) bool)
+	Like(other Source) bool
+}
+
+// Add takes the surveys of a whole source. The copy comes from [Batch.Copy], or is nil.
+func (b *Batch) Add(again Source, name string, copied *io.SectionReader, hasHeader bool, surveys ...*Survey) error {
 	for _, s := range surveys {
 		b.survey.merge(s)
 		b.rows += s.Rows
 	}
-	b.sources = append(b.sources, again)
-	b.run = nil
+	b.sources++
 	if hasHeader {
 		b.NoteHeader(surveys[0].names())
 	}
-	b.err = cmp.Or(b.err, b.survey.Err())
-	return b.err
+	return b.written(b.journal.writeSource(again, name, copied))
 }
 
 // Len counts the rows noted so far, bad ones too.
@@ -91,8 +95,8 @@ func (b *Batch) SinceSignal() (rows int64, signalled bool) {
 
 // Rows is the second pass.
 func (b *Batch) Rows(yield func(typemap.Row, error) bool) {
-	for _, source := range b.sources {
-		source(yield)
+	if err := b.journal.replay(yield); err != nil {
+		yield(nil, err)
 	}
 }
 
@@ -115,27 +119,31 @@ func (b *Batch) HasLength(field string) bool {
 
 // Flattens reports whether an object at some depth becomes a column for each member. It is safe for concurrent use.
 func (b *Batch) Flattens(field string, depth int) bool {
-	if !b.Flatten || depth >= deepest || b.Rules.Drops(field) || b.Rules.Converts(field) {
+	const longestName = 300 // no column has a longer one, and each member would repeat it
+	if !b.Flatten || depth >= deepest || len(field) > longestName || b.Rules.Drops(field) || b.Rules.Converts(field) {
 		return false
 	}
 	kind := b.known[rules.Fold(b.Rules.Name(field))].Kind
 	return kind != typemap.JSON && kind != typemap.Struct
 }
 
-// Spool keeps a copy of a source that cannot be read twice.
-func (b *Batch) Spool(source io.Reader) (_ *io.SectionReader, err error) {
-	if b.spool == nil {
-		if b.spool, err = NewTempFile(); err != nil {
-			return nil, err
-		}
-	}
-	start := b.spool.Size()
-	_, err = io.Copy(b.spool, source)
-	return b.spool.From(start), err
+// Copy keeps the content of a source that is not to be opened again.
+func (b *Batch) Copy(r io.Reader) (*io.SectionReader, error) {
+	copies := &b.journal.copies
+	start := copies.size()
+	size, err := io.Copy(copies, r)
+	return copies.section(start, size), err
+}
+
+// CopiesCheaply reports whether a file of some size is better copied than opened again.
+func (b *Batch) CopiesCheaply(size int64) bool {
+	const largestFile, mostInAll = 1 << 20, 256 << 20
+	total := b.journal.copies.size() + size
+	return total <= scratchInMemory || size <= largestFile && total <= mostInAll && b.journal.copies.open() == nil
 }
 
 // Close frees the temporary files.
 func (b *Batch) Close() {
-	b.spool.Close()
-	b.journal.file.Close()
+	b.journal.copies.file.Close()
+	b.journal.entries.file.Close()
 }

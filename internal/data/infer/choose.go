@@ -75,6 +75,8 @@ func (t Table) newList(element *Field, listOf func(typemap.Type) typemap.Type, a
 	switch list := listOf(of); {
 	case element.null && (at == inValue || of.Kind == typemap.Struct || of.Kind == 0):
 		return asText
+	case of.Kind == 0 && element.values() > 0: // its elements are empty lists, which show no type, and must not be left out
+		return asText
 	case of.Kind == 0:
 		return of
 	case t.Dialect.Check(typemap.Schema{{Name: "list", Type: list}}) != nil:

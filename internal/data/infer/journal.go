@@ -1,8 +1,6 @@
 package infer
 
 import (
-	"bufio"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -13,66 +11,92 @@ import (
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
-	"github.com/landfall/landfall/watermark"
 )
 
-// journal keeps the records, signals and bad rows that come one at a time, in a temporary file, for the second pass.
-// Each entry is a tag, a size and a body.
+// journal lists what a batch was given, in order, for the second pass: whole sources, and the records, signals and
+// bad rows that came one at a time. Each entry is a tag, a size and a body.
+//
+// A batch can have any number of pages, so the journal keeps nothing in memory for each. It keeps one
+// model of the sources or origins that differ only in their files' names, and writes those names in its entries.
 type journal struct {
-	file   *TempFile
-	writer *bufio.Writer
-	size   int64
-	// origins has those of the records, in the order of their tags.
-	origins []any
+	entries scratch
+	// copies has the content of the sources that are not opened again.
+	copies  scratch
+	sources models[Source]
+	origins models[Origin]
+	// slots has the origins of the latest records.
+	slots []Origin
 	// causes has the errors of the first bad rows, which a caller may look into. Of later ones only the text is kept.
 	causes []error
 	body   []byte
 }
 
-// The tags of entries. That of a record is tagRecord plus the place of its origin.
+// The tags of entries. That of a record is tagRecord plus the slot of its origin.
 const (
 	tagReached = iota
 	tagMoved
 	tagBadRow
+	tagSource
+	tagOrigin
 	tagRecord
 )
 
 const (
-	journalBuffer = 64 << 10
-	keptCauses    = 1000
+	keptCauses = 1000
+	// recentOrigins is how many files can take turns before each is taken for a new one.
+	recentOrigins = 64
 )
 
-// badRow is a [typemap.RowError] in a journal. Bytes keep text that is not UTF-8.
+type models[T interface{ Like(T) bool }] []T
+
+// placeOf returns the place of a recent model that is like a value, or makes that value a model.
+func (m *models[T]) placeOf(value T) int {
+	for i := len(*m) - 1; i >= max(len(*m)-recentOrigins, 0); i-- {
+		if value.Like((*m)[i]) {
+			return i
+		}
+	}
+	*m = append(*m, value)
+	return len(*m) - 1
+}
+
+// sourceEntry is a [Source] in a journal. Bytes keep text that is not UTF-8.
+type sourceEntry struct {
+	Model int
+	Name  []byte
+	// Offset and Size place its copy.
+	Offset, Size int64
+}
+
+// originEntry puts an origin in a slot, and empties the slots after that.
+type originEntry struct {
+	Slot, Model int
+	Name        []byte
+	// Sibling is the slot of another origin of the same file, or -1.
+	Sibling int
+}
+
+// badRow is a [typemap.RowError] in a journal.
 type badRow struct {
 	Error           typemap.RowError
 	Source, Message []byte
 	Harmless        bool
 	// Cause is a place in the journal's causes, or -1.
 	Cause int
-	// Record spells the row's record, if it has one. Origin is then a place in the journal's origins.
+	// Record spells the row's record, if it has one. Origin is then a slot.
 	Record []byte
 	Origin int
 }
 
 func (j *journal) write(tag int, body []byte) error {
-	if j.file == nil {
-		file, err := NewTempFile()
-		if err != nil {
-			return err
-		}
-		j.file, j.writer = file, bufio.NewWriterSize(file, journalBuffer)
-	}
-	head := binary.AppendUvarint(j.writer.AvailableBuffer(), uint64(tag))
+	var room [2 * binary.MaxVarintLen64]byte
+	head := binary.AppendUvarint(room[:0], uint64(tag))
 	head = binary.AppendUvarint(head, uint64(len(body)))
-	j.size += int64(len(head) + len(body))
-	_, _ = j.writer.Write(head) // the next write gives the same error
-	_, err := j.writer.Write(body)
+	if _, err := j.entries.Write(head); err != nil {
+		return err
+	}
+	_, err := j.entries.Write(body)
 	return err
-}
-
-func (j *journal) writeRecord(origin int, r *record.Record) error {
-	j.body = r.AppendTo(j.body[:0])
-	return j.write(tagRecord+origin, j.body)
 }
 
 func (j *journal) writeJSON(tag int, entry any) error {
@@ -83,8 +107,45 @@ func (j *journal) writeJSON(tag int, entry any) error {
 	return j.write(tag, body)
 }
 
+func (j *journal) writeSource(source Source, name string, copied *io.SectionReader) error {
+	entry := sourceEntry{Model: j.sources.placeOf(source), Name: []byte(name)}
+	if copied != nil {
+		_, entry.Offset, entry.Size = copied.Outer()
+	}
+	return j.writeJSON(tagSource, entry)
+}
+
+// slotOf gives a record's origin a slot, if it has none.
+func (j *journal) slotOf(r *record.Record) (int, error) {
+	origin, ok := r.Origin.(Origin)
+	if !ok {
+		return 0, errNoOrigin
+	}
+	for slot, taken := range slices.Backward(j.slots) {
+		if taken == origin {
+			return slot, nil
+		}
+	}
+	if len(j.slots) == recentOrigins {
+		j.slots = nil
+	}
+	entry := originEntry{Slot: len(j.slots), Model: j.origins.placeOf(origin), Name: []byte(origin.FileName())}
+	entry.Sibling = slices.IndexFunc(j.slots, func(other Origin) bool { return other.File() == origin.File() })
+	j.slots = append(j.slots, origin)
+	return entry.Slot, j.writeJSON(tagOrigin, entry)
+}
+
+func (j *journal) writeRecord(r *record.Record) error {
+	slot, err := j.slotOf(r)
+	if err != nil {
+		return err
+	}
+	j.body = r.AppendTo(j.body[:0])
+	return j.write(tagRecord+slot, j.body)
+}
+
 // writeBadRow leaves out the row's values, which have no columns yet, and keeps any record that has them.
-func (j *journal) writeBadRow(bad typemap.RowError) error {
+func (j *journal) writeBadRow(bad typemap.RowError) (err error) {
 	entry := badRow{Source: []byte(bad.Source), Message: fmt.Append(nil, bad.Err), Cause: -1}
 	_, entry.Harmless = errors.AsType[rules.Harmless](bad.Err)
 	if len(j.causes) < keptCauses {
@@ -92,91 +153,12 @@ func (j *journal) writeBadRow(bad typemap.RowError) error {
 		j.causes = append(j.causes, bad.Err)
 	}
 	if trace := record.TraceOf(&bad); trace != nil && trace.Record != nil {
-		if !slices.Contains(j.origins, trace.Record.Origin) {
-			j.origins = append(j.origins, trace.Record.Origin)
-		}
 		entry.Record = trace.Record.AppendTo(nil)
-		entry.Origin = slices.Index(j.origins, trace.Record.Origin)
+		if entry.Origin, err = j.slotOf(trace.Record); err != nil {
+			return err
+		}
 	}
 	bad.Source, bad.Values, bad.Err = "", nil, nil
 	entry.Error = bad
 	return j.writeJSON(tagBadRow, entry)
-}
-
-// replay yields the entries between two offsets. A record is good only until the next.
-func (j *journal) replay(from, to int64, yield func(typemap.Row, error) bool) error {
-	if err := j.writer.Flush(); err != nil {
-		return err
-	}
-	entries := bufio.NewReaderSize(io.NewSectionReader(j.file, from, to-from), int(min(to-from, journalBuffer)))
-	current := new(record.Record)
-	for {
-		tag, err := j.readEntry(entries)
-		switch {
-		case err == io.EOF: //nolint:errorlint // Only a bare one is the end.
-			return nil
-		case err != nil:
-			return err
-		case tag < tagRecord:
-			if !yield(nil, j.yielded(tag)) {
-				return nil
-			}
-		default:
-			current.Origin = j.origins[tag-tagRecord]
-			current.Restore(string(j.body))
-			if !yield(current.Row(), nil) {
-				return nil
-			}
-		}
-	}
-}
-
-// readEntry fills the body, and returns the tag.
-func (j *journal) readEntry(entries *bufio.Reader) (int, error) {
-	tag, err := binary.ReadUvarint(entries)
-	if err != nil {
-		return 0, err
-	}
-	size, err := binary.ReadUvarint(entries)
-	if err == nil {
-		j.body = append(j.body[:0], make([]byte, size)...)
-		_, err = io.ReadFull(entries, j.body)
-	}
-	if err != nil {
-		return 0, fmt.Errorf("read the rows back from a temporary file: %w", err)
-	}
-	return int(tag), nil
-}
-
-// yielded returns the signal or the bad row that the body holds.
-func (j *journal) yielded(tag int) error {
-	switch tag {
-	case tagReached:
-		var mark watermark.Mark
-		err := json.Unmarshal(j.body, &mark)
-		return cmp.Or[error](err, watermark.Reached{Mark: mark})
-	case tagMoved:
-		var moved watermark.Moved
-		if err := json.Unmarshal(j.body, &moved); err != nil {
-			return err
-		}
-		return moved
-	}
-	var entry badRow
-	if err := json.Unmarshal(j.body, &entry); err != nil {
-		return err
-	}
-	bad := &entry.Error
-	bad.Source, bad.Err = string(entry.Source), errors.New(string(entry.Message))
-	if entry.Cause >= 0 {
-		bad.Err = j.causes[entry.Cause]
-	} else if entry.Harmless {
-		bad.Err = rules.Harmless{Err: bad.Err}
-	}
-	if entry.Record != nil {
-		r := &record.Record{Origin: j.origins[entry.Origin]}
-		r.Restore(string(entry.Record))
-		record.SetTrace(bad, &record.Trace{Record: r})
-	}
-	return bad
 }

@@ -73,8 +73,13 @@ type Reading struct {
 	Warnings []string
 	// Dropped names the fields that have come and that a rule drops, as the table would, in lower case.
 	Dropped []string
+	// Guesses is true if the rows' values gave some column its type, or widened one.
+	Guesses bool
 	// By folded name: the fields that show no type yet, and the columns with values that they may not take.
 	waiting, checked map[string]bool
+	// inKey has the inferred columns of the key, and waitingIfEmpty the fields that hold something only in bad rows.
+	inKey, waitingIfEmpty map[string]bool
+	waitingPaths          []string
 }
 
 // Waits reports whether a field with no column holds nothing. Like Checks, it is false for a nil Reading.
@@ -87,6 +92,14 @@ func (r *Reading) Waiting() []string {
 
 // Checks reports whether a column's values must pass [Seen.Check], or if it is nested [Convert].
 func (r *Reading) Checks(column string) bool { return r != nil && r.checked[rules.Fold(column)] }
+
+// InKey reports whether a column's values must pass [Seen.CheckKey] in place of [Seen.Check].
+func (r *Reading) InKey(column string) bool { return r != nil && r.inKey[rules.Fold(column)] }
+
+// WaitsIfEmpty reports whether a value can be left out, although its field has no column and holds something in other rows.
+func (r *Reading) WaitsIfEmpty(column string, v typemap.Value) bool {
+	return r != nil && r.waitingIfEmpty[rules.Fold(column)] && waits(v)
+}
 
 // ErrNoColumns means that there is no table yet, and nothing to make one from.
 var ErrNoColumns = errors.New("no row has a value to infer a column from")
@@ -101,7 +114,8 @@ func (s *Survey) byColumn(set *rules.Set) (columns []*Field, _ error) {
 			merged[key] = &Field{Name: name}
 			columns = append(columns, merged[key])
 		}
-		if merged[key].merge(f); set.Renames(f.Name) {
+		merged[key].merge(f, new(int))
+		if set.Renames(f.Name) {
 			continue
 		}
 		if other, taken := spelled[key]; taken && rules.Fold(other) != rules.Fold(f.Name) {
@@ -122,15 +136,21 @@ type resolver struct {
 }
 
 // Resolve returns the columns for all that the batch's sources have shown.
-func (b *Batch) Resolve() (*Reading, error) {
+func (b *Batch) Resolve() (*Reading, error) { return b.resolve(b.survey) }
+
+// ResolveFrom returns the columns for the batch's good rows. The others stay bad unless they fit those columns too.
+func (b *Batch) ResolveFrom(good *RecordSurvey) (*Reading, error) { return b.resolve(good.survey) }
+
+func (b *Batch) resolve(deciding *Survey) (*Reading, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	fields, err := b.survey.byColumn(b.Rules)
+	fields, err := deciding.byColumn(b.Rules)
 	if err != nil {
 		return nil, err
 	}
-	r := resolver{b, &Reading{waiting: map[string]bool{}, checked: map[string]bool{}}, map[string]int{}, map[string]typemap.Column{}}
+	reading := &Reading{waiting: map[string]bool{}, checked: map[string]bool{}, inKey: map[string]bool{}, waitingIfEmpty: map[string]bool{}}
+	r := resolver{b, reading, map[string]int{}, map[string]typemap.Column{}}
 	for _, c := range b.Declared {
 		r.declared[rules.Fold(b.Rules.Name(c.Name))] = c
 	}
@@ -139,6 +159,11 @@ func (b *Batch) Resolve() (*Reading, error) {
 	}
 	for _, f := range fields {
 		if err := r.take(f); err != nil {
+			return nil, err
+		}
+	}
+	if deciding != b.survey {
+		if err := r.guardAgainstBadRows(); err != nil {
 			return nil, err
 		}
 	}
@@ -197,25 +222,62 @@ func (r resolver) take(f *Field) error {
 	case !stored && !fixed && r.Declared != nil && r.Rules.IgnoresUndeclared():
 		return nil
 	case stored && !fixed:
-		r.Schema[i].Type = r.grownType(r.Schema[i].Type, f, inColumn)
+		grown := r.grownType(r.Schema[i].Type, f, inColumn)
+		r.Guesses = r.Guesses || grown != r.Schema[i].Type
+		r.Schema[i].Type = grown
 	case !stored:
 		t, err := r.firstType(f)
-		if r.waiting[key] = t.Kind == 0; err != nil || t.Kind == 0 || r.Stored != nil && !r.Contract.AddColumns && !fixed {
+		r.waiting[key] = t.Kind == 0
+		if t.Kind == 0 {
+			r.noteWaiting(f.Name, f)
+		}
+		if err != nil || t.Kind == 0 || r.Stored != nil && !r.Contract.AddColumns && !fixed {
 			if t.Kind == 0 && f.values() > 0 {
 				r.Warnings = append(r.Warnings, fmt.Sprintf("the field %q has no column yet, as all its lists are empty", f.Name))
 			}
 			return err
 		}
 		r.put(typemap.Column{Name: f.Name, Type: t})
+		r.Guesses = true
 		if typed := f.fitting(asNumber | asDate | asTimestamp); t.Kind == typemap.String && typed > 0 && !r.Rules.Converts(f.Name) {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the new column %q is text, though %d of its %d values are numbers or dates: "+
 				"if it should not be, say how the file writes NULL, numbers and dates, or declare its type", f.Name, typed, f.values()))
 		}
 		i = len(r.Schema) - 1
 	}
-	t := r.Schema[i].Type
-	r.checked[key] = !r.Rules.Converts(f.Name) && (t.Kind.Nested() || f.fitting(takenBy(t)) < f.values())
+	r.noteWaitingInside(f.Name, f, r.Schema[i].Type)
+	r.guard(f, r.Schema[i].Type)
 	return nil
+}
+
+// guard has the second pass look at each value of a field, unless its inferred column takes them all.
+func (r resolver) guard(f *Field, t typemap.Type) {
+	key := rules.Fold(f.Name)
+	taken := f.fitting(takenBy(t))
+	if has(r.Roles.Key, f.Name) {
+		r.inKey[key] = true
+		taken = f.inKey().fitting(takenByKey(t))
+	}
+	r.checked[key] = !r.Rules.Converts(f.Name) && (t.Kind.Nested() || taken < f.values())
+}
+
+// guardAgainstBadRows keeps the rows that had no say in the columns from losing a value to them.
+func (r resolver) guardAgainstBadRows() error {
+	fields, err := r.survey.byColumn(r.Rules)
+	for _, f := range fields {
+		key := rules.Fold(f.Name)
+		_, declared := r.declared[key]
+		i, placed := r.at[key]
+		switch {
+		case declared:
+		case placed:
+			r.guard(f, r.Schema[i].Type)
+		case r.waiting[key] && (f.blank || f.values() > 0):
+			r.waiting[key] = false
+			r.waitingIfEmpty[key] = true
+		}
+	}
+	return err
 }
 
 func (r resolver) firstType(f *Field) (typemap.Type, error) {
@@ -233,7 +295,8 @@ func (r resolver) firstType(f *Field) (typemap.Type, error) {
 		}
 		return t, nil
 	case has(r.Roles.Key, f.Name) && f.values() > 0: // as numbers, 1.1 and 1.10 would be one key
-		return f.best(slices.DeleteFunc(candidates(), func(c candidate) bool { return c.fits&(asWideDecimal|asFloat|asJSON) != 0 })), nil
+		among := slices.DeleteFunc(candidates(), func(c candidate) bool { return c.fits&(asWideDecimal|asFloat|asJSON) != 0 })
+		return f.inKey().best(among), nil
 	}
 	t := r.Table
 	if slices.ContainsFunc(t.Children, func(child string) bool { return strings.EqualFold(t.Rules.Name(child), f.Name) }) {

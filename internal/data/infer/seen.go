@@ -12,7 +12,7 @@ import (
 )
 
 // fit is a set of the types that keep a value as it is.
-type fit uint16
+type fit uint32
 
 const (
 	asBool fit = 1 << iota
@@ -32,6 +32,8 @@ const (
 	// No new column is made for these two: any number, and text with a date and a time but no zone.
 	asNumber
 	asWallClock
+	// respelled is no type. It marks a value that only text spells as its source does.
+	respelled
 )
 
 // Every number with a fraction gets one scale, as Snowflake cannot change it later. This one leaves
@@ -232,6 +234,9 @@ func ofNumber(text string) (s Seen, isNumber, bareExponent bool) {
 		if s.fits |= asWideInteger; whole < len("9223372036854775807") || parses(typemap.Int64, text) {
 			s.fits |= asInt64
 		}
+	}
+	if text == "-0" {
+		s.fits |= respelled
 	}
 	return s, true, bareExponent
 }

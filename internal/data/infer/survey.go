@@ -28,6 +28,8 @@ type Survey struct {
 	byName  map[string]*Field
 	// excess names the first field over the limit.
 	excess *string
+	// nested counts the fields inside lists. The survey of whole rows shares it with those of its members.
+	nested *int
 }
 
 // Field is what has been seen of one field, or of the elements of its lists.
@@ -41,6 +43,9 @@ type Field struct {
 	blank, null bool
 	// These are the most of [Seen]'s, among the values that a wide type holds.
 	whole, scale, length int32
+
+	// tooBroad is true if its lists hold too many fields to keep track of. It then has no element.
+	tooBroad bool
 
 	element *Field
 	members *Survey
@@ -58,12 +63,15 @@ func (s *Survey) Field(name string) *Field {
 		return f
 	}
 	f = &Field{Name: strings.Clone(name), place: s.Place}
-	if len(s.fields) >= s.options.MaxColumns {
+	if s.isFull() {
 		s.excess = cmp.Or(s.excess, &f.Name)
 		return f
 	}
 	if s.byName == nil {
 		s.byName = map[string]*Field{}
+	}
+	if s.depth > 0 {
+		*s.nested++
 	}
 	s.fields, s.byName[f.Name] = append(s.fields, f), f
 	return f
@@ -101,7 +109,10 @@ func (f *Field) count(fits fit, values int64) {
 }
 
 // Add takes a value of one of the survey's fields.
-func (s *Survey) Add(f *Field, v typemap.Value) { s.add(f, v, s.depth) }
+func (s *Survey) Add(f *Field, v typemap.Value) {
+	s.add(f, v, s.depth)
+	s.limitBreadth()
+}
 
 func (s *Survey) add(f *Field, v typemap.Value, depth int) {
 	if isNull(v) {
@@ -111,7 +122,7 @@ func (s *Survey) add(f *Field, v typemap.Value, depth int) {
 	seen := Of(v)
 	f.Note(seen)
 	switch {
-	case s.options.Lists == 0 && s.options.Children == nil || depth >= deepest:
+	case s.options.Lists == 0 && s.options.Children == nil || depth >= deepest || f.tooBroad:
 	case seen.fits&asList != 0:
 		f.element = cmp.Or(f.element, new(Field))
 		for _, element := range members(v) {
@@ -119,7 +130,7 @@ func (s *Survey) add(f *Field, v typemap.Value, depth int) {
 		}
 	case seen.fits&asObject != 0 && depth > s.depth: // only an element becomes a struct
 		if f.members == nil {
-			f.members = &Survey{options: s.options, depth: depth}
+			f.members = &Survey{options: s.options, depth: depth, nested: s.nested}
 		}
 		f.members.Place = s.Place
 		for name, member := range members(v) {
@@ -161,25 +172,32 @@ func members(v typemap.Value) iter.Seq2[string, typemap.Value] {
 func (s *Survey) merge(other *Survey) {
 	for _, f := range other.fields {
 		s.Place = f.place
-		s.Field(f.Name).merge(f)
+		s.Field(f.Name).merge(f, s.nested)
+		s.limitBreadth()
 	}
 	s.excess = cmp.Or(s.excess, other.excess)
 	slices.SortStableFunc(s.fields, func(a, b *Field) int { return cmp.Compare(a.place, b.place) })
 }
 
-func (f *Field) merge(other *Field) {
+// merge counts in nested the fields that it adds inside lists.
+func (f *Field) merge(other *Field, nested *int) {
 	for _, c := range other.counts {
 		f.count(c.fits, c.values)
 	}
 	f.place, f.blank, f.null = min(f.place, other.place), f.blank || other.blank, f.null || other.null
 	f.whole, f.scale, f.length = max(f.whole, other.whole), max(f.scale, other.scale), max(f.length, other.length)
+	f.tooBroad = f.tooBroad || other.tooBroad
+	if f.tooBroad {
+		f.element = nil
+		return
+	}
 	if other.element != nil {
 		f.element = cmp.Or(f.element, new(Field))
-		f.element.merge(other.element)
+		f.element.merge(other.element, nested)
 	}
 	if other.members != nil {
 		if f.members == nil {
-			f.members = &Survey{options: other.members.options, depth: other.members.depth}
+			f.members = &Survey{options: other.members.options, depth: other.members.depth, nested: nested}
 		}
 		f.members.merge(other.members)
 	}
