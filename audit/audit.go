@@ -69,6 +69,8 @@ type Load struct {
 	// Kind is [merge.KindLoad], [merge.KindCheckpoint], or the kind of maintenance that was done.
 	Kind    merge.EntryKind `json:"kind"`
 	Dialect typemap.Dialect `json:"dialect"`
+	// Backfill is true for a load of a past window, or of corrected rejects.
+	Backfill bool `json:"backfill,omitzero"`
 	// Reach is that of the last commit.
 	merge.Reach
 	// Freshness is how long the table may go without a load. Zero is no limit.

@@ -90,15 +90,25 @@ func committed(attempts []Load) []Load {
 	return slices.DeleteFunc(slices.Clone(attempts), func(l Load) bool { return l.Outcome != Committed })
 }
 
-func failed(attempts []Load) (Load, string) {
-	last := attempts[len(attempts)-1]
-	if last.Outcome != Failed && last.Outcome != Unknown {
-		return last, ""
+// regular leaves out backfills, which say nothing of whether a pipeline runs, unless there is nothing else.
+func regular(attempts []Load) []Load {
+	if others := slices.DeleteFunc(slices.Clone(attempts), func(l Load) bool { return l.Backfill }); len(others) > 0 {
+		return others
 	}
-	return last, cmp.Or(last.Error, string(last.Outcome))
+	return attempts
+}
+
+func failed(attempts []Load) (Load, string) {
+	for _, some := range [][]Load{regular(attempts), attempts} {
+		if last := some[len(some)-1]; last.Outcome == Failed || last.Outcome == Unknown {
+			return last, cmp.Or(last.Error, string(last.Outcome))
+		}
+	}
+	return Load{}, ""
 }
 
 func (o FindOptions) overdue(attempts []Load) (Load, string) {
+	attempts = regular(attempts)
 	limit, last := attempts[len(attempts)-1].Freshness, attempts[0]
 	if loads := committed(attempts); len(loads) > 0 {
 		last = loads[len(loads)-1]

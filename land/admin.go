@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/internal/engine/admin"
 	"github.com/landfall/landfall/internal/engine/pipeline"
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -19,10 +20,13 @@ import (
 type Admin struct {
 	table  *pipeline.Table
 	dryRun bool
+	sealedStatus
 }
 
 // Admin returns the table's operations. Package land/cli offers them as commands.
-func (t *Table[T]) Admin() Admin { return Admin{table: t.table} }
+func (t *Table[T]) Admin() Admin {
+	return Admin{table: t.table, sealedStatus: sealed.Seal(Admin{table: t.table}.statusOfLoads)}
+}
 
 // DryRun returns an Admin whose changes say what they would do, and do nothing.
 func (m Admin) DryRun() Admin {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/call"
-	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -18,41 +18,67 @@ type Failure struct {
 	Error  string    `json:"error"`
 }
 
-// failuresSince bounds the search, which BigQuery bills by the days that it covers.
-func (s Status) failuresSince() time.Time {
-	if s.Last == nil {
-		return time.Time{}
+// failures has a feed's last failure of each kind. Either may be nil.
+type failures struct{ regular, backfill *Failure }
+
+func (f failures) last() *Failure {
+	if f.regular == nil || f.backfill != nil && f.backfill.At.After(f.regular.At) {
+		return f.backfill
 	}
-	return s.Last.Committed.AddDate(0, 0, -30)
+	return f.regular
 }
 
-// readFailures returns the newest failure of each feed, among the runs that a query selects.
-func (r inspection) readFailures(ctx context.Context, query merge.Query) (map[string]*Failure, error) {
+// failuresSince bounds the search, which BigQuery bills by the days that it covers.
+func failuresSince(a ledger.Activity) time.Time {
+	if a.Regular == nil {
+		return time.Time{}
+	}
+	return a.Regular.Committed.AddDate(0, 0, -30)
+}
+
+// readFailures returns the newest failures of each feed, among the load IDs with a prefix.
+func (r inspection) readFailures(ctx context.Context, idPrefix string, since time.Time) (map[string]failures, error) {
 	tables := r.AuditTables()
 	if missing, err := r.Conn.Missing(ctx, tables.Runs.Name); missing || err != nil {
 		return nil, err
 	}
-	runs, err := r.Conn.Query(ctx, query)
+	runs, err := r.Conn.Query(ctx, tables.Failures(r.Conn.Tag.Table, idPrefix, since))
 	if err != nil {
 		return nil, call.UnlessNotFound(err)
 	}
 	loads, err := tables.Decode(runs, nil)
-	failures := map[string]*Failure{}
+	byFeed := map[string]failures{}
 	for _, l := range loads {
-		failures[feedid.Of(l.LoadID)] = &Failure{At: l.Started.Add(l.Duration), LoadID: l.LoadID, Error: l.Error}
+		found, failure := byFeed[l.Feed()], &Failure{At: l.Started.Add(l.Duration), LoadID: l.LoadID, Error: l.Error}
+		if l.Backfill {
+			found.backfill = failure
+		} else {
+			found.regular = failure
+		}
+		byFeed[l.Feed()] = found
 	}
-	return failures, err
+	return byFeed, err
 }
 
-// noteFailure takes the feed's last failure, or nil.
-func (s *Status) noteFailure(f *Failure) {
-	switch s.LastFailure = f; {
-	case f == nil:
-	case s.Last == nil:
-		s.Failed = true
-	case s.Last.LoadID == f.LoadID: // a record's duration is cut to milliseconds
-		s.Failed = s.Last.Kind == merge.KindCheckpoint && s.Last.Committed.Before(f.At.Add(time.Millisecond))
-	default: // under a test's clock, which stands still, only the IDs show an order
-		s.Failed = cmp.Or(f.At.Compare(s.Last.Committed), strings.Compare(f.LoadID, s.Last.LoadID)) > 0
+// noteFailures lets only a regular load make up for the failure of one.
+func (s *Status) noteFailures(f failures, a ledger.Activity) {
+	s.LastFailure = f.last()
+	switch {
+	case f.regular.isAfter(a.Regular):
+		s.LastFailure, s.Failed = f.regular, true
+	case f.backfill.isAfter(a.Last):
+		s.LastFailure, s.Failed = f.backfill, true
 	}
+}
+
+// isAfter reports whether there is a failure, and no commit since. Either may be nil.
+func (f *Failure) isAfter(commit *ledger.Entry) bool {
+	switch {
+	case f == nil || commit == nil:
+		return f != nil
+	case commit.LoadID == f.LoadID: // a record's duration is cut to milliseconds
+		return commit.Kind == merge.KindCheckpoint && commit.Committed.Before(f.At.Add(time.Millisecond))
+	}
+	// Under a test's clock, which stands still, only the IDs show an order.
+	return cmp.Or(f.At.Compare(commit.Committed), strings.Compare(f.LoadID, commit.LoadID)) > 0
 }

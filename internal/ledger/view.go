@@ -31,6 +31,10 @@ type Detail struct {
 	Altered []string `json:"altered,omitzero"`
 	// Moved has the named marks that the load moved.
 	Moved watermark.Moved `json:"moved,omitzero"`
+	// Backfill is true for a past window or a correction, and not for a seed.
+	Backfill bool `json:"backfill,omitzero"`
+	// Audited is true if the caller would have written a failure to the audit tables.
+	Audited bool `json:"audited,omitzero"`
 	// Corrects names the rejects that the load's rows stand for, by the load that rejected them.
 	Corrects map[string][]string `json:"corrects,omitzero"`
 }

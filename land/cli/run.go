@@ -90,13 +90,13 @@ func (c *call) runStep(id string, t table, load func(context.Context) (land.Resu
 	return errors.Join(c.showRun(runner.Report{RunID: id, Steps: []runner.StepReport{step}}), step.Err)
 }
 
-// runSteps leaves out the dependencies on what was not named.
-func (c *call) runSteps(id string, tables []table) error {
+// newRunner leaves out the dependencies on what was not named.
+func (c *call) newRunner(tables []table) (*runner.Runner, error) {
 	var steps []runner.Step
 	all := len(c.args) == 0
 	for _, t := range tables {
 		if t.step == nil && !all {
-			return usage("the program gives table %s no Extract", t.name)
+			return nil, usage("the program gives table %s no Extract", t.name)
 		}
 		if t.step != nil {
 			after := slices.DeleteFunc(slices.Clone(t.after), func(name string) bool { return !all && !slices.Contains(c.args, name) })
@@ -106,7 +106,11 @@ func (c *call) runSteps(id string, tables []table) error {
 	if all {
 		steps = append(steps, c.Steps...)
 	}
-	r, err := runner.New(c.Name, steps, &c.Runner)
+	return runner.New(c.Name, steps, &c.Runner)
+}
+
+func (c *call) runSteps(id string, tables []table) error {
+	r, err := c.newRunner(tables)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,11 @@ func (m *model) freshness() string {
 		return ""
 	}
 	ledger, q := m.builder.LedgerName(), m.sql.Ident
-	query := fmt.Sprintf("SELECT MAX(%s) FROM %s WHERE %s IN ('%s', '%s')", q("committed_at"), m.sql.Path(ledger.Catalog, ledger.Schema, ledger.Table), q("kind"), merge.KindLoad, merge.KindCheckpoint)
+	loads := fmt.Sprintf("FROM %s WHERE %s IN ('%s', '%s')",
+		m.sql.Path(ledger.Catalog, ledger.Schema, ledger.Table), q("kind"), merge.KindLoad, merge.KindCheckpoint)
+	// A backfill or a correction does not show that the pipeline runs, so it counts only if there is nothing else.
+	query := fmt.Sprintf("SELECT COALESCE(MAX(CASE WHEN %s NOT LIKE %s THEN %s END), MAX(%[3]s)) %s",
+		q("state"), m.sql.String(`%"backfill":true%`), q("committed_at"), loads)
 	return fmt.Sprintf(`        config:
           loaded_at_query: %s
           freshness:

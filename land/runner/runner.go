@@ -28,16 +28,20 @@ import (
 type Step struct {
 	name  string
 	after []string
-	// One of these is set.
-	load func(ctx context.Context, loadID string) (land.Result, error)
-	do   func(context.Context) error
+	load  func(ctx context.Context, loadID string) (land.Result, error)
+	admin func() land.Admin
+	// do is set for a [Func]. [New] gives that the two above.
+	do func(context.Context) error
 }
+
+// Name returns the name that the step was given.
+func (s Step) Name() string { return s.name }
 
 // Load is a step that syncs a table, under the load ID "<runner>/<step>/<run ID>".
 // If an earlier try left staged files, it loads those and does not extract.
 // A failure is kept in the audit tables even without Options.Audit, for Admin.Status to show.
 func Load[T any](name string, table *land.Table[T], extract land.Extract[T]) Step {
-	return Step{name: name, load: func(ctx context.Context, loadID string) (land.Result, error) {
+	return Step{name: name, admin: table.Admin, load: func(ctx context.Context, loadID string) (land.Result, error) {
 		return table.AuditFailures().Sync(ctx, extract, &land.LoadOptions{LoadID: loadID, Resume: true})
 	}}
 }
@@ -145,6 +149,7 @@ func (r *Runner) rememberFuncs() error {
 			err := s.do(ctx)
 			return func(yield func(finished, error) bool) { yield(finished{s.name, clock.Of(r.opts.Warehouse).Now()}, err) }
 		}).After(s.after...)
+		r.steps[i].do = s.do
 	}
 	return nil
 }

@@ -35,6 +35,8 @@ type Conn struct {
 	Log     *audit.Log
 	Policy  Retry
 	Budget  audit.Budget
+	// AuditsFailures is true if the call's failure would be written to the audit tables.
+	AuditsFailures bool
 	// OnPhase is told as each phase starts.
 	OnPhase func(Phase)
 

@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
@@ -303,6 +304,8 @@ func (p *Part) entry() *ledger.Entry {
 	}
 	e := &ledger.Entry{Entry: merge.Entry{Kind: p.staged.Kind, LoadID: p.table.Conn.Tag.LoadID, Attempt: p.attempt, Since: since.String(), Note: p.staged.Note}}
 	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects}
+	e.Backfill = p.staged.PerLoad.Backfill && !feedid.IsSeed(e.LoadID)
+	e.Audited = p.table.Conn.AuditsFailures
 	for _, change := range p.altered {
 		e.Altered = append(e.Altered, change.Text)
 	}

@@ -50,8 +50,9 @@ func newDestination(t *Table, request Request) *Destination {
 	d.invalid = cmp.Or(t.invalid, errors.Join(feedErr, stage.CheckLoadID(id), optionsErr))
 	d.Conn = &call.Conn{
 		Tag: tag, Started: now, Clock: t.Clock, Log: new(audit.Log), Policy: opts.Retry, Budget: opts.Budget, Phase: call.PhaseBegin,
-		Logger:  t.Logger.With("table", tag.Table, "load_id", tag.LoadID, "attempt", tag.Attempt),
-		OnPhase: func(phase call.Phase) { d.ReportProgress(phase, 0, 0) },
+		Logger:         t.Logger.With("table", tag.Table, "load_id", tag.LoadID, "attempt", tag.Attempt),
+		AuditsFailures: t.Audit || t.AuditFailures,
+		OnPhase:        func(phase call.Phase) { d.ReportProgress(phase, 0, 0) },
 	}
 	d.Target = target.New(d.Conn, opts)
 	return d

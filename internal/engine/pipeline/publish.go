@@ -11,6 +11,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/audittable"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -44,6 +45,7 @@ func (d *Destination) End(ctx context.Context, kind merge.EntryKind, cause error
 func (d *Destination) record(kind merge.EntryKind) (result Result) {
 	result.Tag = d.Conn.Tag
 	result.Kind = kind
+	result.Backfill = d.Target.Opts.Spec.PerLoad.Backfill && !feedid.IsSeed(d.Conn.Tag.LoadID)
 	result.Outcome = audit.Committed
 	result.Dialect = d.Table.Warehouse.Dialect()
 	result.Freshness = d.Table.Freshness

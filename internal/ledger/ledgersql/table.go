@@ -72,19 +72,13 @@ func (t Table) Recent(kind string, entries int) string {
 	return t.last(cmp.Or(sqltext.When(kind != "", t.isText("kind", kind)), "TRUE"), entries)
 }
 
-// RecentOf selects the head and a feed's last entries of some kinds, or with none of any.
-func (t Table) RecentOf(feed string, entries int, kinds ...string) string {
-	ofKinds := sqltext.When(kinds != nil, t.sql.Ident("kind")+" IN ("+sqltext.List(sqltext.Each(kinds, t.sql.String)...)+")")
-	return t.last(sqltext.And(t.inFeed(feed), ofKinds), entries)
-}
+// RecentOf selects the head and a feed's last entries.
+func (t Table) RecentOf(feed string, entries int) string { return t.last(t.inFeed(feed), entries) }
 
 func (t Table) last(condition string, entries int) string {
 	limit := int64(max(0, min(entries, math.MaxInt32))) + 1
 	return t.read(condition, fmt.Sprintf("ORDER BY %s, %s DESC LIMIT %d", t.sql.Ident("slot"), t.sql.Ident("seq"), limit))
 }
-
-// At selects the head and the entries with some sequence numbers, of which there is at least one.
-func (t Table) At(seqs []int64) string { return t.read(t.among(seqs), "") }
 
 // OfLoads selects the head and the entries of some load IDs, of which there is at least one.
 func (t Table) OfLoads(ids []string) string {

@@ -19,6 +19,8 @@ const (
 	// rowsPerInsert keeps a statement under the clouds' limit of 1 MB, even if
 	// every row has an error.
 	rowsPerInsert = 100
+	// kindBackfill is the stored kind of a load that is a backfill.
+	kindBackfill = "backfill"
 )
 
 // Tables builds the statements for the audit tables of one schema: one row for each
@@ -45,6 +47,9 @@ func (t Tables) Insert(revision int64, loads ...audit.Load) (transactions [][]me
 	h := header{format: format, revision: revision}
 	var runs, statements []typemap.Row
 	for _, l := range loads {
+		if l.Backfill && l.Kind == merge.KindLoad {
+			l.Kind = kindBackfill
+		}
 		runs = append(runs, encode((&runRow{h, l, l.Cost()}).columns()))
 		for i, s := range l.Statements {
 			statements = append(statements, encode((&statementRow{h, l, int64(i), s}).columns()))
@@ -65,24 +70,16 @@ func (t Tables) Insert(revision int64, loads ...audit.Load) (transactions [][]me
 	return transactions
 }
 
-// LastFailure selects the newest run since a time in which a load of a table's feed failed.
-func (t Tables) LastFailure(table, feed string, since time.Time) merge.Query {
-	sql := sqltext.Syntax{Dialect: t.Runs.Dialect}
-	return t.failures(table, since, 1, sql.InFeed(sql.Ident("load_id"), feed))
-}
-
-// LastFailures is [Tables.LastFailure] for all feeds. It selects enough runs to have that of each, as a rule.
-func (t Tables) LastFailures(table string, since time.Time) merge.Query {
-	return t.failures(table, since, 20_000, "")
-}
-
-func (t Tables) failures(table string, since time.Time, most int, condition string) merge.Query {
+// Failures selects the newest runs since a time in which a load of a table failed, among those whose ID
+// starts with a prefix. They are enough to have the last of each feed, as a rule.
+func (t Tables) Failures(table, idPrefix string, since time.Time) merge.Query {
+	const most = 20_000
 	sql := sqltext.Syntax{Dialect: t.Runs.Dialect}
 	among := func(column string, texts ...string) string {
 		return sql.Ident(column) + " IN (" + sqltext.List(sqltext.Each(texts, sql.String)...) + ")"
 	}
-	return t.Runs.SelectNewest(since, most, condition, among("table_name", table),
-		among("kind", string(merge.KindLoad)), among("outcome", string(audit.Failed), string(audit.Unknown)))
+	return t.Runs.SelectNewest(since, most, sql.StartsWith(sql.Ident("load_id"), idPrefix), among("table_name", table),
+		among("kind", string(merge.KindLoad), kindBackfill), among("outcome", string(audit.Failed), string(audit.Unknown)))
 }
 
 // Decode joins the rows of the two tables, and returns the loads, oldest first.
@@ -92,6 +89,9 @@ func (Tables) Decode(runs, statements []typemap.Row) ([]audit.Load, error) {
 		run := new(runRow)
 		if err := decode(run.columns(), &run.header, values); err != nil {
 			return nil, err
+		}
+		if run.Kind == kindBackfill {
+			run.Kind, run.Backfill = merge.KindLoad, true
 		}
 		if known := latest[run.Attempt]; known == nil || known.revision < run.revision {
 			latest[run.Attempt] = run

@@ -100,6 +100,11 @@ func (s Syntax) InFeed(loadID, feed string) string {
 	return fmt.Sprintf("(SUBSTR(%s, 1, %d) %s %s)", loadID, utf8.RuneCountInString(prefix), operator, s.String(prefix))
 }
 
+// StartsWith is true where a text has a prefix. It is empty if the prefix is.
+func (s Syntax) StartsWith(expr, prefix string) string {
+	return When(prefix != "", fmt.Sprintf("SUBSTR(%s, 1, %d) = %s", expr, utf8.RuneCountInString(prefix), s.String(prefix)))
+}
+
 // Cast converts an expression.
 func (s Syntax) Cast(expr string, t typemap.Type) string { return s.castBy("CAST", expr, t) }
 

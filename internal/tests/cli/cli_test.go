@@ -79,7 +79,7 @@ func (p *program) do(command string, code int, patterns ...string) {
 
 func TestRunAndInspect(t *testing.T) {
 	p := start(t, "1", "down")
-	p.do("status", cli.ExitOK, `users +ok +never`)
+	p.do("status", cli.ExitAttention, `users +unknown +never`)
 	p.do("run -id a", cli.ExitFailed, "the source is down", "-id a")
 	p.ids = []string{"1", "2"}
 	p.do("plan users", cli.ExitOK, "CREATE TABLE", "MERGE INTO")

@@ -229,5 +229,5 @@ func TestStatusShowsAFeedThatHasOnlyFailed(t *testing.T) {
 	must(table.Feed("us").Load(t.Context(), land.Rows(paid(1, "1")), nil))
 	p.do("status", cli.ExitOK, `payments@us +ok`)
 	p.do("reset payments@us -yes", cli.ExitOK)
-	p.do("status", cli.ExitOK)
+	p.do("status", cli.ExitAttention, `^TABLE.*\npayments +unknown +never +none\n\n`)
 }

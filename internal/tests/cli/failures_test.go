@@ -9,11 +9,11 @@ import (
 func TestStatusShowsTheLastFailure(t *testing.T) {
 	p := start(t, "down")
 	p.do("run events -id one", cli.ExitFailed, "repeat it with -id one")
-	p.do("status", cli.ExitAttention, `events +failed +never`, `users +ok`, "events: load shop/events/one failed: .*the source is down")
+	p.do("status", cli.ExitAttention, `events +failed +never`, `users +unknown`, "events: load shop/events/one failed: .*the source is down")
 	p.do("status -json", cli.ExitAttention, `"failed":true`)
 	p.ids = []string{"1"}
 	p.do("run events -id one", cli.ExitOK)
-	p.do("status", cli.ExitOK, "LAST FAILURE", `events +ok`)
+	p.do("status events", cli.ExitOK, "LAST FAILURE", `events +ok`)
 	p.ids = []string{"down"}
 	p.do("run users -snapshot -yes", cli.ExitFailed)
 	p.do("run events", cli.ExitFailed)

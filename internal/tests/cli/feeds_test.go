@@ -39,7 +39,7 @@ func startWithFeeds(t *testing.T) *program {
 	eu, us := table.Feed("eu").Where("region", "eu"), table.Feed("us").Where("region", "us")
 	p.opts.Tables = []cli.Entry{cli.Table[visit]{Table: table}, cli.Table[visit]{Table: eu}}
 	for i, feed := range []*land.Table[visit]{table, eu, us} {
-		must(feed.Sync(t.Context(), regionRows(visit{int64(i + 1), []string{"own", "eu", "us"}[i]}), &land.LoadOptions{LoadID: "a"}))
+		must(feed.AuditFailures().Sync(t.Context(), regionRows(visit{int64(i + 1), []string{"own", "eu", "us"}[i]}), &land.LoadOptions{LoadID: "a"}))
 	}
 	return p
 }

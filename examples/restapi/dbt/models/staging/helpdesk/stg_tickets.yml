@@ -9,7 +9,7 @@ sources:
       - name: "raw_tickets"
         identifier: "raw_tickets"
         config:
-          loaded_at_query: "SELECT MAX(`committed_at`) FROM `test`.`landing`.`raw_tickets__ledger` WHERE `kind` IN ('load', 'checkpoint')"
+          loaded_at_query: "SELECT COALESCE(MAX(CASE WHEN `state` NOT LIKE '%\"backfill\":true%' THEN `committed_at` END), MAX(`committed_at`)) FROM `test`.`landing`.`raw_tickets__ledger` WHERE `kind` IN ('load', 'checkpoint')"
           freshness:
             error_after: {count: 180, period: minute}
 
