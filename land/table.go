@@ -129,7 +129,7 @@ func (t *Table[T]) Stage(ctx context.Context, extract Extract[T], opts *LoadOpti
 // failed after staging left in the store, with the per-load options that they were staged
 // under. If there are none, and the load has not committed, the error matches
 // [io/fs.ErrNotExist]. If the table's options have changed, it is a [*DefinitionError] too.
-// Of several attempts at a load it takes the last, and warns of the others.
+// Of several attempts at a load it takes the last, and refuses if that lacks rows of another.
 func (t *Table[T]) LoadStaged(ctx context.Context, loadID string) (Result, error) {
 	return resultOf(t.run(ctx, pipeline.Request{Way: pipeline.WayLoadStaged, LoadID: loadID}, nil, pipeline.Commit))
 }

@@ -30,7 +30,7 @@ type Staged struct {
 	Rejects *stage.Manifest
 	// Children has the manifest of each child table in Notes.ChildRows.
 	Children map[string]*stage.Manifest
-	// PassedOver warns of the other manifests of the load ID, once [Staged.LookForOthers] or a search for shards has seen them.
+	// PassedOver warns of the other manifests of the load ID, once a search for shards has seen them.
 	PassedOver string
 
 	// tables has the name of each table that a shard may have files for.
@@ -185,19 +185,6 @@ func Find(ctx context.Context, store stage.Store, opts *call.Options, loadID str
 		return s, fmt.Errorf("%w: the load has no plan for its shards: split it again", fs.ErrNotExist)
 	}
 	return s.gather(ctx, store, opts)
-}
-
-// LookForOthers sets PassedOver if other attempts have staged the whole load too.
-func (s *Staged) LookForOthers(ctx context.Context, store stage.Store) error {
-	if s.Split != nil {
-		return nil
-	}
-	attempts, err := finishedAttempts(ctx, store, s.Rows)
-	if others := slices.DeleteFunc(attempts, func(a string) bool { return a == s.Rows.Attempt || a == committedAttempt }); len(others) > 0 {
-		s.PassedOver = fmt.Sprintf("the load ID was staged %d times, and only the last, attempt %s, is loaded: to share one load among workers, use Split and StageShard",
-			len(others)+1, s.Rows.Attempt)
-	}
-	return err
 }
 
 // loadFolder returns the prefix of all the attempts at a manifest's load, for a table.

@@ -43,6 +43,8 @@ type Config struct {
 	Until watermark.Mark
 	// EndsAnywhere is true if a part may end between any two rows: when a stream is quiet, or another table's part ends.
 	EndsAnywhere bool
+	// GoesWithoutSignals is true once a stream has stopped waiting for its source's first signal.
+	GoesWithoutSignals bool
 	// Earlier is what other tries of the load have committed.
 	Earlier merge.Counts
 	// FromWatermark is true if the source is told where to start.

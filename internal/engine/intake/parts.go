@@ -35,6 +35,8 @@ func (in *Intake) EndsBefore(row typemap.Row, rowErr error) bool {
 		return false
 	case in.Seed != nil: // a part can end inside a range if reading its rows again would change nothing
 		return in.part.stager.Fullness() >= fullAtAnyRow && layout.Idempotent && !layout.Hashed
+	case in.lacksSignals():
+		return in.due()
 	case rowErr != nil || in.highest.IsZero() || !in.due():
 		return false
 	}
@@ -57,12 +59,17 @@ func (in *Intake) HasWork() bool { return in.Pending() > 0 || in.hasMovedMarks()
 func (in *Intake) CanPause() bool {
 	// Where columns are inferred, rows cannot wait in a part: the next may bring other columns.
 	tiesAreKept := in.ties == nil || !in.ties.untracked || in.Opts.Infers
-	return in.CanStop() && (in.cursor >= 0 || in.signalledAt == in.Read) && tiesAreKept
+	return in.CanStop() && (in.cursor >= 0 || in.isSignalled()) && tiesAreKept
 }
 
 // CanStop reports whether the part could commit as it stands, if the next row is read from the stored marks.
 func (in *Intake) CanStop() bool {
 	// Without their signal, rows must be harmless to read again, and to land after newer ones.
 	needNoSignal := in.cursor >= 0 || in.Opts.Layout.Idempotent && in.Opts.Layout.Commutes && !in.movesMarks && in.Seed == nil
-	return in.HasWork() && !in.overRejectedShare() && (needNoSignal || in.signalledAt == in.Read)
+	return in.HasWork() && !in.overRejectedShare() && (needNoSignal || in.isSignalled())
 }
+
+// isSignalled reports whether no row waits for its signal.
+func (in *Intake) isSignalled() bool { return in.signalledAt == in.Read || in.lacksSignals() }
+
+func (in *Intake) lacksSignals() bool { return in.GoesWithoutSignals && !in.reports && !in.movesMarks }

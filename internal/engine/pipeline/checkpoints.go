@@ -187,7 +187,7 @@ func (s *stager) surveysAreSignalled() bool {
 
 func (t *tableStager) surveyAwaitsSignal() bool {
 	unsignalled, _ := t.survey.SinceSignal()
-	return unsignalled > 0 && !t.followsColumn()
+	return unsignalled > 0 && !t.followsColumn() && (!t.job.GoesWithoutSignals || t.hasSignalled())
 }
 
 func (t *tableStager) followsColumn() bool {
@@ -210,7 +210,7 @@ func (s *stager) checkRejectedShares() error {
 // follow from another table's, so a checkpoint of that one could pass over them for good.
 func (s *stager) withoutPosition() *tableStager {
 	for _, t := range s.tables {
-		if len(s.tables) > 1 && !t.hasPosition() {
+		if len(s.tables) > 1 && !t.hasPosition() && !t.job.GoesWithoutSignals {
 			return t
 		}
 	}
@@ -218,12 +218,7 @@ func (s *stager) withoutPosition() *tableStager {
 }
 
 func (t *tableStager) hasPosition() bool {
-	if t.survey != nil {
-		if _, signalled := t.survey.SinceSignal(); signalled {
-			return true
-		}
-	}
-	return t.followsColumn() || t.signalled || t.askedSince || !t.job.Head.Position().IsZero()
+	return t.followsColumn() || t.hasSignalled() || t.askedSince || !t.job.Head.Position().IsZero()
 }
 
 // warnOfNoCheckpoints says why a set that was to commit in parts has not.

@@ -30,7 +30,7 @@ func (n *lander) loadStaged(ctx context.Context) error {
 		return err
 	}
 	first := set[0].Files
-	if err := first.LookForOthers(ctx, n.all[0].store()); err != nil {
+	if err := n.all.checkOtherAttempts(ctx, set); err != nil {
 		return err
 	}
 	n.tallies[0].passedOver = first.PassedOver
@@ -74,6 +74,9 @@ func (n *lander) resume(ctx context.Context) error {
 		})
 	}
 	if err == nil {
+		err = n.all.checkOtherAttempts(ctx, set)
+	}
+	if err == nil {
 		var receipt Receipt
 		if receipt, err = n.commitFound(ctx, set); !needsNewExtraction(err) {
 			n.settle(ctx, set, receipt, err)
@@ -84,7 +87,7 @@ func (n *lander) resume(ctx context.Context) error {
 		return err
 	case set[0].Files == nil:
 		return nil
-	case errors.Is(err, fs.ErrNotExist), isFailedCheck(err):
+	case errors.Is(err, fs.ErrNotExist), isFailedCheck(err), errors.Is(err, errStagedTwice):
 		n.superseded = set
 	default:
 		n.removeFiles(ctx, set)
@@ -97,7 +100,8 @@ func (n *lander) resume(ctx context.Context) error {
 
 // needsNewExtraction is true of a failed check too, as the source may have been corrected since.
 func needsNewExtraction(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt) || errors.Is(err, ledger.ErrConflict) || isFailedCheck(err)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt) || errors.Is(err, ledger.ErrConflict) ||
+		errors.Is(err, errStagedTwice) || isFailedCheck(err)
 }
 
 // findStaged looks for the files that were last staged for the first table, and for those that go with them.

@@ -225,6 +225,9 @@ func (l *Load) onTick() error {
 	if err := l.awaitCommit(); err != nil {
 		return err
 	}
+	if err := l.stager.stopWaitingForSignals(s.every); err != nil {
+		return err
+	}
 	if !l.stager.dueWhileQuiet(s.every) {
 		return nil
 	}

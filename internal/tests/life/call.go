@@ -82,6 +82,8 @@ type call struct {
 	columnMayExist bool
 	// filesPromised is true if nothing can have removed the files that were staged under its ID.
 	filesPromised bool
+	// sharesID is true if two other calls have had its ID, and so may each have left files.
+	sharesID bool
 	// resumedBeside is true if a call with its ID, which may remove its files, overlaps it.
 	resumedBeside bool
 	handOver      int64
@@ -134,6 +136,9 @@ func (l *life) runCall(s step) *call {
 		c.filesPromised = l.staged(p) && len(l.promisedCopies(c, p)) == len(p.copies)
 	}
 	l.callsByID[s.id] = append(l.callsByID[s.id], c)
+	for _, sharing := range l.callsByID[s.id] {
+		sharing.sharesID = len(l.callsByID[s.id]) > 2
+	}
 	delete(l.untouched, s.id)
 	l.model.inSets[s.id] = l.model.inSets[s.id] || s.together
 	if s.method == stageMethod {

@@ -31,6 +31,7 @@ func (m *model) judgeLoad(c *call, p part) (v verdict) {
 	}
 	v.must(c.method == loadMethod && known.state == unfinished && m.kind.appends() && !m.kind.hasIdentity(), conflict)
 	v.may(c.method == loadStagedMethod && !c.filesPromised || c.resumedBeside, noFiles)
+	v.may(c.method == loadStagedMethod && c.sharesID, stagedTwice)
 	unscoped := m.feed.named() && m.feed.scope == nil // it would remove the rows of other feeds
 	v.must(unscoped && (c.wholeTable() || x != nil && x.by.wholeTable()), anyError)
 	v.may(c.method == splitMethod && known.state == unfinished, conflict)

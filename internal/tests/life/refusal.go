@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/stage"
@@ -25,6 +26,7 @@ const (
 	otherSchema     refusal = "SchemaError"
 	failedCheck     refusal = "CheckError"
 	otherSet        refusal = "TableSetError"
+	stagedTwice     refusal = "staged more than once"
 	// alreadyLoaded is no error: the call must be a replay.
 	alreadyLoaded refusal = "a replay"
 	// anyError stands for a refusal whose error the docs do not name.
@@ -43,6 +45,8 @@ func (r refusal) matches(err error) bool {
 		return is[*land.CheckError](err)
 	case noFiles: // they may go while they are being loaded
 		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt)
+	case stagedTwice:
+		return strings.Contains(err.Error(), string(stagedTwice))
 	case anyError:
 		return true
 	}

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/landfall/landfall/audit"
@@ -24,7 +23,7 @@ func shardTests() topic {
 		"a plan that can no longer commit is made anew":         outdatedPlanIsReplaced,
 		"a worker with other options is refused":                shardsNeedThePlansOptions,
 		"a sync of the same rows refuses them":                  shardsAfterASync,
-		"whole loads that are passed over are reported":         passedOverLoadsWarn,
+		"whole loads are not passed over":                       wholeLoadsAreNotPassedOver,
 	}
 }
 
@@ -140,12 +139,13 @@ func shardsNeedThePlansOptions(e env) {
 	_ = causeOf[*land.DefinitionError](x.reshaped("id:int64,v:int64,more:string", byVersion()).stageShard(0, e.unread()))
 }
 
-func passedOverLoadsWarn(e env) {
+func wholeLoadsAreNotPassedOver(e env) {
 	x := e.plainTable().as("shared")
 	x.stage(sourceOf("1")).staged(1)
 	x.at(time.Now().Add(time.Second)).stage(sourceOf("2")).staged(1)
-	warnings := x.loadStaged().committed(counts{Inserted: 1}).Warnings
-	expect(e, "a warning that names Split", len(warnings) == 1 && strings.Contains(warnings[0], "Split"), true)
+	x.loadStaged().failed().saying("Split")
+	x.at(time.Now().Add(2 * time.Second)).stage(sourceOf("2", "1")).staged(2)
+	x.loadStaged().committed(counts{Inserted: 2})
 }
 
 func shardsAfterASync(e env) {

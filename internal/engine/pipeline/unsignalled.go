@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A stream's part ends by a cursor column or at a signal. A source that has given neither may yet give a signal, so its
+// first rows wait. Then they commit without one, or if that could double or pass over rows, the stream fails.
+
+// These are how long rows wait for a first signal, in times Checkpoint.Every.
+const (
+	waitsBeforeCommit  = 2
+	waitsBeforeRefusal = 10
+	leastWaitForSignal = time.Second
+)
+
+// stopWaitingForSignals is called at each tick of the timer.
+func (s *stager) stopWaitingForSignals(every time.Duration) error {
+	for _, t := range s.tables {
+		if !s.waitsForFirstSignal(t) {
+			t.unsignalledSince = time.Time{}
+			continue
+		}
+		if t.unsignalledSince.IsZero() {
+			t.unsignalledSince = time.Now()
+		}
+		waited, harm := time.Since(t.unsignalledSince), s.harmWithoutSignals(t)
+		switch {
+		case harm == nil && waited >= max(waitsBeforeCommit*every, leastWaitForSignal):
+			t.goWithoutSignals()
+		case harm != nil && waited >= max(waitsBeforeRefusal*every, leastWaitForSignal):
+			return t.blame(fmt.Errorf("the stream cannot commit, as its source has given no signal in %s, and %w: yield watermark.Reached or "+
+				"watermark.Moved after its rows, name a Cursor.Column, or for a source that ends, %s", waited.Round(time.Second), harm, callWhole))
+		}
+	}
+	return nil
+}
+
+const callWhole = "pass an empty LoadOptions.Checkpoint"
+
+// waitsForFirstSignal reports whether a table keeps some rows, its own or another's, from committing.
+func (s *stager) waitsForFirstSignal(t *tableStager) bool {
+	if t.followsColumn() || t.job.Seed != nil || t.job.GoesWithoutSignals || t.hasSignalled() {
+		return false
+	}
+	return t.rows() > t.cutRows || !t.hasPosition() && s.uncut() > 0
+}
+
+// harmWithoutSignals returns what could go wrong if a table's rows committed and no position moved, or nil.
+func (s *stager) harmWithoutSignals(t *tableStager) error {
+	resumes := t.job.FromWatermark && t.askedSince || !t.job.Head.Position().IsZero()
+	othersResume := slices.ContainsFunc(s.tables, func(other *tableStager) bool {
+		return other != t && !other.job.GoesWithoutSignals && other.hasPosition()
+	})
+	switch {
+	case t.job.Head.Marks != nil:
+		return errors.New("rows must commit with their named marks")
+	case resumes && !t.knowsRowsAgain():
+		return errors.New("rows with no identity would be doubled when they are read again")
+	case !resumes && othersResume:
+		return errors.New("the other tables' positions could pass over this one's rows")
+	}
+	return nil
+}
+
+func (t *tableStager) goWithoutSignals() {
+	t.job.GoesWithoutSignals = true
+	if t.intake != nil {
+		t.intake.GoesWithoutSignals = true
+	}
+}
+
+func (t *tableStager) hasSignalled() bool {
+	if t.survey == nil {
+		return t.signalled
+	}
+	_, signalled := t.survey.SinceSignal()
+	return signalled || t.signalled
+}
