@@ -107,9 +107,13 @@ func (a appender) classify(s scope) string {
 	if a.key == nil {
 		return ""
 	}
-	from, isNew := a.newRows(s, a.key)
+	read, moves := a.key, ""
+	if a.watchesMoves() {
+		read, moves = union(a.key, a.partition), a.movesFrom("_t._lf_home")
+	}
+	from, isNew := a.newRows(s, read)
 	columns := verdictColumns{
-		action: caseOf([]branch{{isNew, inserted}}, duplicate),
+		action: caseOf([]branch{{moves, moved}, {isNew, inserted}}, duplicate),
 		rows:   "1", tombstone: "FALSE", deletes: "FALSE",
 		found: storedRowFound, partition: "_t._lf_home",
 	}

@@ -169,7 +169,7 @@ func (b *Builder) refusePartial() error {
 func checkReserved(schema typemap.Schema) error {
 	for _, c := range schema {
 		name := strings.ToLower(c.Name)
-		if strings.HasPrefix(name, reservedPrefix) || slices.Contains([]string{loadIDColumn, rowHashColumn, staged, stored, tombstone}, name) {
+		if strings.HasPrefix(name, reservedPrefix) || slices.Contains([]string{loadIDColumn, rowHashColumn, lastRepeatColumn, staged, stored, tombstone}, name) {
 			return fmt.Errorf("schema: the name %q is reserved", c.Name)
 		}
 	}

@@ -20,12 +20,17 @@ const childrenPerQuery = 4
 
 // apply returns the statements that change the child tables, and then the target.
 func (b *Builder) apply(s scope, t *tally) (statements []Statement) {
-	if t == nil || t.changed()+t.removed > 0 {
+	if t == nil || b.touchesChildren(t) {
 		for i, change := range b.childChanges(s, b.children) {
 			statements = append(statements, t.assert(StepChildren, change.sql, func(t *tally) int64 { return t.childRows[i] })...)
 		}
 	}
 	return append(statements, b.strategy.apply(s, t)...)
+}
+
+// touchesChildren is true for any repair, which writes the lists of a row that has not changed too.
+func (b *Builder) touchesChildren(t *tally) bool {
+	return t.changed()+t.removed > 0 || b.spec.PerLoad.Repair
 }
 
 // childCounts returns the queries that count the rows of each childChange, in order.
@@ -49,9 +54,14 @@ func (b *Builder) childChanges(s scope, children []child) (changes []childChange
 		}
 		mode, _ := b.strategy.(parent) // or it would have no children
 		parents := sqltext.Subquery(mode.written(s, union(c.moving, typemap.Schema{b.spec.Schema[c.list.Column]})), staged)
-		changes = append(changes, c.followParents(s, parents))
+		outdated, held := c.distinct(c.digest), c.heldLists(s)
+		if b.spec.PerLoad.Repair { // a digest does not show that a row was edited, so every list that the batch has is written anew
+			parents = c.withSupplied(s, parents)
+			outdated, held = "("+outdated+" OR _s._lf_supplied)", ""
+		}
+		changes = append(changes, c.followParents(s, parents, outdated))
 		if staging, hasRows := s.ChildStaging[c.list.Name()]; hasRows {
-			changes = append(changes, c.insertMissing(s, parents, staging))
+			changes = append(changes, c.insertLists(s, parents, staging, held))
 		}
 	}
 	return changes
@@ -68,12 +78,11 @@ func (c child) belongsToStaged() string {
 }
 
 // followParents removes the rows of lists that have changed, and moves the others to their parent's partition.
-func (c child) followParents(s scope, parents string) childChange {
-	outdated := c.distinct(c.digest)
-	var moved, move string
+func (c child) followParents(s scope, parents, outdated string) childChange {
+	var hasMoved, move string
 	for _, p := range c.moving {
-		moved = c.ref(stored, p) + " IS DISTINCT FROM " + c.ref(staged, p)
-		move = fmt.Sprintf("WHEN MATCHED AND %s THEN UPDATE SET %s = %s", moved, c.ident(p), c.ref(staged, p))
+		hasMoved = c.ref(stored, p) + " IS DISTINCT FROM " + c.ref(staged, p)
+		move = fmt.Sprintf("WHEN MATCHED AND %s THEN UPDATE SET %s = %s", hasMoved, c.ident(p), c.ref(staged, p))
 	}
 	return childChange{
 		sql: sqltext.Lines(
@@ -86,22 +95,46 @@ func (c child) followParents(s scope, parents string) childChange {
 		rows: sqltext.Lines(
 			"FROM "+c.target()+" AS "+stored,
 			"JOIN "+parents+" ON "+c.belongsToStaged(),
-			"WHERE "+sqltext.And(c.filter(s), "("+sqltext.Join([]string{outdated, moved}, " OR ")+")")),
+			"WHERE "+sqltext.And(c.filter(s), "("+sqltext.Join([]string{outdated, hasMoved}, " OR ")+")")),
 	}
 }
 
-// insertMissing adds the lists that the table lacks. Staged rows with one digest have the same list, so the first supplies it.
-func (c child) insertMissing(s scope, parents string, staging Name) childChange {
-	const first, element = "_lf_first", "_lf_element"
-	row, digest := column(positionColumn, typemap.Int64), typemap.Schema{c.digest}
-	suppliers := fmt.Sprintf("SELECT %[1]s, MIN(%[2]s) AS %[3]s %[4]s GROUP BY %[1]s", c.ref(staged, c.digest), c.position(), c.ident(row), c.fromStaging(s))
-	held := sqltext.Lines("SELECT DISTINCT "+c.refs(stored, union(c.parentKey, digest)), "FROM "+c.target()+" AS "+stored, sqltext.Clause("WHERE", c.filter(s)))
-	rows := sqltext.Lines(
+// supplier is the alias of the first staged row with a parent's digest. Rows with one digest have the same list.
+const supplier = "_lf_first"
+
+// suppliers is what a JOIN needs to find each parent's supplier.
+func (c child) suppliers(s scope) string {
+	first := fmt.Sprintf("SELECT %[1]s, MIN(%[2]s) AS %[3]s %[4]s GROUP BY %[1]s",
+		c.ref(staged, c.digest), c.position(), c.sql.Ident(positionColumn), c.fromStaging(s))
+	return sqltext.Subquery(first, supplier) + " ON " + c.equal(supplier, typemap.Schema{c.digest})
+}
+
+// withSupplied adds _lf_supplied to the parents. It is false for one that keeps a list which the batch does not have.
+func (c child) withSupplied(s scope, parents string) string {
+	return sqltext.Subquery(sqltext.Lines(
+		"SELECT _s.*, "+c.ref(supplier, c.digest)+" IS NOT NULL AS _lf_supplied",
 		"FROM "+parents,
-		"JOIN "+sqltext.Subquery(suppliers, first)+" ON "+c.equal(first, digest),
-		"JOIN "+c.table(staging)+" AS "+element+" ON "+c.ref(element, row)+" = "+c.ref(first, row),
+		"LEFT JOIN "+c.suppliers(s)), staged)
+}
+
+// heldLists ends a FROM clause of parents, and leaves out those whose list the table holds.
+func (c child) heldLists(s scope) string {
+	digest := typemap.Schema{c.digest}
+	held := sqltext.Lines("SELECT DISTINCT "+c.refs(stored, union(c.parentKey, digest)), "FROM "+c.target()+" AS "+stored, sqltext.Clause("WHERE", c.filter(s)))
+	return sqltext.Lines(
 		"LEFT JOIN "+sqltext.Subquery(held, stored)+" ON "+sqltext.And(c.belongsToStaged(), c.equal(stored, digest)),
 		"WHERE "+c.ref(stored, c.digest)+" IS NULL")
+}
+
+// insertLists adds the parents' lists. The last argument is [child.heldLists], or empty.
+func (c child) insertLists(s scope, parents string, staging Name, butHeld string) childChange {
+	const element = "_lf_element"
+	row := column(positionColumn, typemap.Int64)
+	rows := sqltext.Lines(
+		"FROM "+parents,
+		"JOIN "+c.suppliers(s),
+		"JOIN "+c.table(staging)+" AS "+element+" ON "+c.ref(element, row)+" = "+c.ref(supplier, row),
+		butHeld)
 	own := sqltext.Each(c.stagedColumns(), func(field typemap.Column) string { return c.typed(field, c.ref(element, field)) })
 	values := sqltext.List(c.refs(staged, c.parentKey), sqltext.List(own...), c.refs(staged, c.moving), c.ref(staged, c.digest))
 	return childChange{sql: sqltext.Lines("INSERT INTO "+c.target()+" ("+c.idents(c.TargetSchema())+")", "SELECT "+values, rows), rows: rows}

@@ -20,6 +20,9 @@ const (
 	duplicate  action = "duplicate"
 	stale      action = "stale"
 	closed     action = "close" // a stored version whose interval changes
+	// These two refuse the batch.
+	late  action = "late"  // a stored version that would lose its repeats
+	moved action = "moved" // a key in two partitions, where none is to move
 )
 
 type branch struct {
@@ -167,6 +170,10 @@ var ErrDuplicateKeys = errors.New("the target, or its tombstone table, holds a k
 
 func (t *tally) check(stagedRows int64) error {
 	switch {
+	case t.actions[moved] > 0:
+		return fmt.Errorf("%w: use merge.Search, and run a preflight, as earlier loads may have doubled keys", ErrKeyMoved)
+	case t.actions[late] > 0:
+		return errLateVersions(t.actions[late])
 	case t.rows > stagedRows:
 		return fmt.Errorf("%w: %d staged rows matched %d times; remove the extra rows", ErrDuplicateKeys, stagedRows, t.rows)
 	case t.rows < stagedRows:

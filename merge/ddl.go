@@ -77,10 +77,10 @@ func (b *Builder) withRequiredKey(schema typemap.Schema) typemap.Schema {
 
 // Alter compares the spec with an existing target. It returns a
 // [*typemap.SchemaError], or the statements that make the changes that the
-// contract allows, and that add _load_id and _row_hash where they are needed.
+// contract allows, and that add _load_id, _row_hash and _last_repeat where they are needed.
 // A column with a collation is refused if this spec's statements compare it.
 func (b *Builder) Alter(existing []typemap.StoredColumn) ([]Statement, error) {
-	own := append(typemap.Schema{column(loadIDColumn, typemap.String), column(rowHashColumn, typemap.String)}, b.rowID...)
+	own := append(typemap.Schema{column(loadIDColumn, typemap.String), column(rowHashColumn, typemap.String), {Name: lastRepeatColumn}}, b.rowID...)
 	declared := b.TargetSchema()
 	missing := filtered(declared, func(c typemap.Column) bool { return has(own, c) })
 	var compared []typemap.StoredColumn

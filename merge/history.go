@@ -26,9 +26,10 @@ type History struct {
 	// column is not stored, and a delete needs only its key and version. A row with
 	// the version of a delete gets an empty interval.
 	Deleted string
-	// Track names the columns whose change opens an interval. A version that repeats
-	// its predecessor in all of them is not kept, so versions must then arrive in
-	// order. By default every version is kept.
+	// Track names the columns whose change opens an interval. A version that repeats its predecessor in all
+	// of them is not kept, and the column _last_repeat of the row that it repeats has the highest such version.
+	// A change that comes late, from before that one, needs the key's later versions in its batch: see
+	// [ErrLateVersion]. By default every version is kept.
 	Track []string
 	// ValidFrom, ValidTo and IsCurrent name the added columns. They default to
 	// _valid_from, _valid_to and _is_current. An open interval ends in NULL.
@@ -39,6 +40,8 @@ type historyKeeper struct {
 	*Builder
 	tracked            typemap.Schema
 	validTo, isCurrent typemap.Column
+	// lastRepeat holds one column if the target has, or has had, Track.
+	lastRepeat typemap.Schema
 }
 
 func (m History) configure(b *Builder) (strategy, error) {
@@ -65,6 +68,10 @@ func (m History) configure(b *Builder) (strategy, error) {
 		{h.validTo, func(scope) string { return "_s._lf_to" }},
 		{h.isCurrent, func(scope) string { return "_s._lf_to IS NULL" }},
 	}
+	if h.tracked != nil {
+		h.lastRepeat = typemap.Schema{{Name: lastRepeatColumn, Type: b.version[0].Type}}
+		b.added = append(b.added, addition{h.lastRepeat[0], func(scope) string { return "_s._lf_last_repeat" }})
+	}
 	b.stored, b.bounded = without(b.stored, b.hardDelete), leadingOrdered(b.key)
 	return h, checkReserved(typemap.Schema{validFrom, h.validTo, h.isCurrent})
 }
@@ -73,7 +80,7 @@ func (h historyKeeper) describe() traits {
 	return traits{
 		key: h.key, unique: union(h.key, h.version), compared: h.tracked,
 		keepsVersions: true, incremental: true, idempotent: true, commutes: h.tracked == nil && !h.spec.PerLoad.Repair,
-		allowsBackfill: true, allowsRepair: h.tracked == nil,
+		allowsBackfill: true, allowsRepair: true,
 	}
 }
 
@@ -93,6 +100,8 @@ func (h historyKeeper) define() tabledef.Definition {
 type event struct {
 	isDelete, position, was, partition string
 	tracked                            func(typemap.Column) string
+	// These are empty but for a stored row: see [historyKeeper.repeatsOfStored].
+	lastRepeat, unsent string
 }
 
 func (h historyKeeper) selectEvents(alias string, e event) string {
@@ -100,6 +109,9 @@ func (h historyKeeper) selectEvents(alias string, e event) string {
 		h.refs(alias, union(h.key, h.version)),
 		e.isDelete + " AS _lf_delete", e.position + " AS _lf_position", e.was + " AS _lf_was",
 		sqltext.When(h.prunes(), e.partition+" AS _lf_home"),
+	}
+	if h.lastRepeat != nil {
+		selected = append(selected, cmp.Or(e.lastRepeat, "NULL")+" AS _lf_was_repeat", cmp.Or(e.unsent, "NULL")+" AS _lf_unsent")
 	}
 	for i, c := range h.tracked {
 		selected = append(selected, fmt.Sprintf("%s AS _lf_tracked_%d", e.tracked(c), i))
@@ -110,25 +122,32 @@ func (h historyKeeper) selectEvents(alias string, e event) string {
 // events lists the stored rows, staged rows and tombstones of the batch's keys.
 // Only a staged one has a position.
 func (h historyKeeper) events(s scope) string {
-	var partition string
-	if h.prunes() {
-		partition = h.ref(stored, h.partition[0])
+	storedEvent := event{isDelete: "FALSE", position: "NULL", was: h.ref(stored, h.validTo), tracked: func(c typemap.Column) string {
+		return h.sql.Equatable(h.ref(stored, c), c.Type)
+	}}
+	stagedEvent := event{
+		isDelete: cmp.Or(h.isSet(staged, h.hardDelete), "FALSE"), position: h.position(), was: "NULL", partition: "NULL",
+		tracked: func(c typemap.Column) string { return h.sql.Equatable(h.typed(c, h.ref(staged, c)), c.Type) },
 	}
+	deleteEvent := event{isDelete: "TRUE", position: "NULL", was: "NULL", partition: "NULL", tracked: func(typemap.Column) string { return "NULL" }}
+	if h.prunes() {
+		storedEvent.partition = h.ref(stored, h.partition[0])
+	}
+	if h.watchesMoves() {
+		stagedEvent.partition = h.ref(staged, h.partition[0])
+	}
+	storedEvent, joinResent := h.repeatsOfStored(s, storedEvent)
+
 	keys := sqltext.Subquery("SELECT DISTINCT "+h.refs(staged, h.key)+" "+h.fromStaging(s), staged)
 	storedRows := sqltext.Lines(
-		h.selectEvents(stored, event{"FALSE", "NULL", h.ref(stored, h.validTo), partition, func(c typemap.Column) string {
-			return h.sql.Equatable(h.ref(stored, c), c.Type)
-		}}),
+		h.selectEvents(stored, storedEvent),
 		h.fromTarget(s, s.partitions),
 		"JOIN "+keys+" ON "+h.equal(stored, h.key),
+		joinResent,
 		sqltext.Clause("WHERE", h.targetFilter(s)))
-	stagedRows := sqltext.Lines(
-		h.selectEvents(staged, event{cmp.Or(h.isSet(staged, h.hardDelete), "FALSE"), h.position(), "NULL", "NULL", func(c typemap.Column) string {
-			return h.sql.Equatable(h.typed(c, h.ref(staged, c)), c.Type)
-		}}),
-		h.fromStaging(s))
+	stagedRows := sqltext.Lines(h.selectEvents(staged, stagedEvent), h.fromStaging(s))
 	tombstones := sqltext.Lines(
-		h.selectEvents(tombstone, event{"TRUE", "NULL", "NULL", "NULL", func(typemap.Column) string { return "NULL" }}),
+		h.selectEvents(tombstone, deleteEvent),
 		"FROM "+h.table(h.tombstoneTable())+" AS "+tombstone,
 		"JOIN "+keys+" ON "+h.equal(tombstone, h.key))
 	return sqltext.Join([]string{storedRows, stagedRows, sqltext.When(h.consultsTombstones(s), tombstones)}, "\nUNION ALL\n")
@@ -140,8 +159,16 @@ func (h historyKeeper) events(s scope) string {
 func (h historyKeeper) timeline(s scope) string {
 	key, version := h.idents(h.key), h.ident(h.version[0])
 	alike := "PARTITION BY " + sqltext.List(key, version, "_lf_delete")
+	ofRepair, trackedPrefix := []string(nil), "_lf_tracked_"
+	if h.spec.PerLoad.Repair { // a stored version is then compared by the values that it is about to get
+		ofRepair, trackedPrefix = []string{"MAX(_lf_position) OVER (" + alike + ") AS _lf_last"}, "_lf_repaired_"
+		for i := range h.tracked {
+			ofRepair = append(ofRepair,
+				fmt.Sprintf("FIRST_VALUE(_lf_tracked_%[1]d) OVER (%[2]s ORDER BY _lf_position DESC NULLS LAST) AS _lf_repaired_%[1]d", i, alike))
+		}
+	}
 	distinct := sqltext.Lines(
-		"SELECT *, COUNT(_lf_position) OVER ("+alike+") AS _lf_rows"+sqltext.When(h.spec.PerLoad.Repair, ", MAX(_lf_position) OVER ("+alike+") AS _lf_last"),
+		"SELECT "+sqltext.List("*", "COUNT(_lf_position) OVER ("+alike+") AS _lf_rows", sqltext.List(ofRepair...)),
 		"FROM "+sqltext.Subquery(h.events(s), "_lf_events"),
 		"QUALIFY ROW_NUMBER() OVER ("+alike+" ORDER BY _lf_position IS NULL DESC, _lf_position DESC) = 1")
 	inOrder := func(partition string) string {
@@ -151,11 +178,12 @@ func (h historyKeeper) timeline(s scope) string {
 	if h.tracked != nil {
 		repeats = "_lf_position IS NOT NULL AND NOT _lf_delete AND NOT COALESCE(LAG(_lf_delete)" + inOrder(key) + ", TRUE)"
 		for i := range h.tracked {
-			repeats += fmt.Sprintf("\n  AND _lf_tracked_%[1]d IS NOT DISTINCT FROM LAG(_lf_tracked_%[1]d)%s", i, inOrder(key))
+			repeats += fmt.Sprintf("\n  AND %[1]s%[2]d IS NOT DISTINCT FROM LAG(%[1]s%[2]d)%[3]s", trackedPrefix, i, inOrder(key))
 		}
 	}
 	marked := sqltext.Lines("SELECT *, ("+repeats+") AS _lf_repeats", "FROM "+sqltext.Subquery(distinct, "_lf_distinct"))
-	return sqltext.Lines("SELECT *, LEAD("+version+")"+inOrder(key+", _lf_repeats")+" AS _lf_to", "FROM "+sqltext.Subquery(marked, "_lf_marked"))
+	ended := sqltext.Lines("SELECT *, LEAD("+version+")"+inOrder(key+", _lf_repeats")+" AS _lf_to", "FROM "+sqltext.Subquery(marked, "_lf_marked"))
+	return h.withLastRepeats(ended)
 }
 
 // The verdicts on the timeline.
@@ -173,9 +201,22 @@ func (h historyKeeper) isRepaired() string {
 
 func (h historyKeeper) classify(s scope) string {
 	return h.verdicts(s, verdictColumns{
-		action: caseOf([]branch{{isNewVersion, inserted}, {isNewDelete, tombstoned}, {h.isRepaired(), updated}, {endsElsewhere, closed}}, duplicate),
-		rows:   "_s._lf_rows", tombstone: isNewDelete, found: isStoredVersion, partition: "_s._lf_home",
+		action: caseOf([]branch{
+			{h.moves(), moved}, {h.losesRepeats(), late},
+			{isNewVersion, inserted}, {isNewDelete, tombstoned}, {h.isRepaired(), updated},
+			{endsElsewhere, closed}, {h.repeatsElsewhere(), closed},
+		}, duplicate),
+		rows: "_s._lf_rows", tombstone: isNewDelete, found: isStoredVersion, partition: "_s._lf_home",
 	}, "FROM "+sqltext.Subquery(h.timeline(s), staged))
+}
+
+// moves is true for a version that is not in the same partition as all the others of its key.
+func (h historyKeeper) moves() string {
+	if !h.watchesMoves() {
+		return ""
+	}
+	home := "CASE WHEN NOT _s._lf_delete THEN " + h.truncated("_s._lf_home") + " END"
+	return fmt.Sprintf("NOT _s._lf_delete AND %[1]s IS DISTINCT FROM MAX(%[1]s) OVER (PARTITION BY %s)", home, h.refs(staged, h.key))
 }
 
 func (h historyKeeper) identity() typemap.Schema { return union(h.key, h.version) }
@@ -207,6 +248,11 @@ func (h historyKeeper) apply(s scope, t *tally) []Statement {
 			return fmt.Sprintf("%s = CASE WHEN _s._lf_last IS NULL THEN %s ELSE %s END", h.ident(c), h.ref(stored, c), h.ref(staged, c))
 		})
 	}
+	stamps := h.restamp(s)
+	if h.lastRepeat != nil {
+		wanted, content = wanted+" OR ("+h.repeatsElsewhere()+")", append(content, "_s._lf_last_repeat")
+		stamps = h.assignLastRepeat(s)
+	}
 	source := sqltext.Lines(
 		"SELECT "+sqltext.List(h.refs(staged, identity), "_s._lf_to", sqltext.List(content...)),
 		"FROM "+sqltext.Subquery(h.timeline(s), staged),
@@ -219,7 +265,7 @@ func (h historyKeeper) apply(s scope, t *tally) []Statement {
 		"ON "+h.equal(stored, identity),
 		sqltext.Clause("  AND", h.targetFilter(s)),
 		"WHEN MATCHED THEN",
-		"  UPDATE SET "+sqltext.List(h.ident(h.validTo)+" = _s._lf_to", h.ident(h.isCurrent)+" = (_s._lf_to IS NULL)", sqltext.List(repairs...), h.restamp(s)),
+		"  UPDATE SET "+sqltext.List(h.ident(h.validTo)+" = _s._lf_to", h.ident(h.isCurrent)+" = (_s._lf_to IS NULL)", sqltext.List(repairs...), stamps),
 		"WHEN NOT MATCHED THEN",
 		"  INSERT ("+columns+")",
 		"  VALUES ("+values+")")

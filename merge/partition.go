@@ -15,6 +15,7 @@ import (
 var (
 	ErrOutsideWindow     = errors.New("the batch needs a partition outside the window")
 	ErrTooManyPartitions = errors.New("the batch touches too many partitions")
+	ErrKeyMoved          = errors.New("a key has changed its partition, which Immutable rules out")
 )
 
 // defaultPartitionLimit stands in where the warehouse has no limit on the partitions of one
@@ -39,9 +40,9 @@ const (
 	// Search is right for any data. It looks in the batch's own partitions, and
 	// searches the others only for keys that it did not find.
 	Search Pruning = iota
-	// Immutable declares that a key's partition value never changes, which saves
-	// the search. If one does change, its key is doubled. It is implied when the
-	// column is part of the key.
+	// Immutable declares that a key's partition value never changes, which saves the search. It is implied
+	// when the column is part of the key. A load that sees a key move fails with [ErrKeyMoved]. On BigQuery and
+	// Snowflake it looks only in the batch's own partitions, so a key that comes from another is doubled.
 	Immutable
 	// NoPruning reads the whole target.
 	NoPruning
@@ -99,6 +100,16 @@ func (b *Builder) prunes() bool { return b.partition != nil && b.spec.Partition.
 // partitionInKey reports whether a row's identity fixes its partition.
 func (b *Builder) partitionInKey() bool {
 	return b.traits.hashed || b.partition != nil && has(b.key, b.partition[0])
+}
+
+// watchesMoves reports whether a key could change its partition, against what the spec declares.
+func (b *Builder) watchesMoves() bool {
+	return b.prunes() && b.spec.Partition.Pruning == Immutable && !b.partitionInKey()
+}
+
+// movesFrom is true where a stored row was found, with a value in another partition than the staged row's.
+func (b *Builder) movesFrom(storedValue string) string {
+	return storedRowFound + " AND " + b.truncated(storedValue) + " IS DISTINCT FROM " + b.truncated(b.ref(staged, b.partition[0]))
 }
 
 func (b *Builder) unit() summary.Unit { return summary.Unit(b.spec.Partition.Unit) }

@@ -7,6 +7,7 @@ import (
 
 	"cloud.google.com/go/civil"
 
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -19,7 +20,7 @@ type PerLoad struct {
 	// Backfill lands a past window: the watermark stays, and Partition.Window does not apply.
 	Backfill bool `json:"backfill,omitzero"`
 	// Repair lets the rows of an [Upsert] or a [History] replace stored ones of the same
-	// version. In an upsert they also undo a delete of that version.
+	// version. In an upsert they also undo a delete of that version. Their child rows are written anew.
 	Repair bool `json:"repair,omitzero"`
 	// Snapshot says that an upsert's batch is the whole source.
 	Snapshot *Snapshot `json:"snapshot,omitzero"`
@@ -32,8 +33,10 @@ func (b *Builder) configurePerLoad() error {
 		return errors.New("only an overwrite takes a list of partitions")
 	case load.Backfill && (!mode.allowsBackfill || load.Snapshot != nil):
 		return errors.New("a replace or a snapshot cannot be a backfill: it would remove all other rows")
+	case load.Repair && mode.appends:
+		return errors.New("an append changes no stored row, so it takes no repair: " + wayout.UndoAppend)
 	case load.Repair && !mode.allowsRepair:
-		return errors.New("a repair needs an upsert, or a history without Track; undo an append instead")
+		return errors.New("a replace or an overwrite needs no repair: " + wayout.LoadAgain)
 	case load.Snapshot != nil && !mode.allowsSnapshot:
 		return errors.New("a snapshot needs an upsert, as it finds the deleted rows by their key")
 	case load.Snapshot != nil && !(0 <= load.Snapshot.MaxShare && load.Snapshot.MaxShare <= 1):

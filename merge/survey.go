@@ -39,7 +39,10 @@ func (p planner) Survey(batch loadBatch) (*survey, error) {
 		if s.searched, s.searchedEarly = b.expectedMissing(first); s.searchedEarly {
 			s.next = new(b.classifyAndLocate(first, s.searched))
 		} else {
-			s.next = new(b.classifyQuery(first))
+			if b.watchesMoves() && b.sql.ScansAreFree() { // so a test on DuckDB shows a false Immutable
+				s.scope.partitions = nil
+			}
+			s.next = new(b.classifyQuery(s.scope))
 		}
 	case batch.Summary != nil:
 		rows := batch.Summary.Rows
@@ -49,7 +52,7 @@ func (p planner) Survey(batch loadBatch) (*survey, error) {
 }
 
 func (s *survey) Next() (Query, bool) {
-	if s.next == nil && !s.countsChildren && s.tally != nil && s.tally.changed()+s.tally.removed > 0 {
+	if s.next == nil && !s.countsChildren && s.tally != nil && s.b.touchesChildren(s.tally) {
 		s.countsChildren, s.childCounts = true, s.b.childCounts(s.scope)
 	}
 	if s.next == nil && len(s.childCounts) > 0 {
@@ -84,7 +87,7 @@ func (s *survey) Answer(rows []typemap.Row) error {
 	if !s.located {
 		s.trend = s.b.nextTrend(s.scope, s.tally)
 	}
-	if s.tally.missing && !s.located {
+	if s.tally.missing && !s.located && s.scope.partitions != nil {
 		if s.searchedEarly && s.tally.covers(s.searched) {
 			return s.answerLocate(s.tally.locatedIn)
 		}

@@ -175,6 +175,9 @@ func (u upserter) winsTie(differs string) string {
 // the same conditions.
 func (u upserter) classify(s scope) string {
 	read := union(u.key, u.version, u.flag, u.compared())
+	if u.watchesMoves() {
+		read = union(read, u.partition)
+	}
 	columns := verdictColumns{
 		action:    u.action(s),
 		rows:      "_s._lf_rows",
@@ -209,7 +212,12 @@ func (u upserter) action(s scope) string {
 	if u.version == nil {
 		absentDelete, otherwise = duplicate, duplicate
 	}
+	var moves string
+	if u.watchesMoves() {
+		moves = sqltext.And(u.movesFrom(u.ref(stored, u.partition[0])), sqltext.Clause("NOT", u.isHardDelete()))
+	}
 	return caseOf([]branch{
+		{moves, moved},
 		{sqltext.When(losesToTombstone != "" && hard, sqltext.And(losesToTombstone, isDelete, u.equal(tombstone, u.version))), duplicate},
 		{losesToTombstone, stale},
 		{sqltext.When(hard, sqltext.And(absent, isDelete)), absentDelete},
@@ -239,14 +247,18 @@ func (u upserter) afterUpdate(s scope, c typemap.Column) string {
 
 func (u upserter) identity() typemap.Schema { return u.key }
 
-// written must pick the rows that apply changes, so both are built from the same conditions.
+// written must pick the rows that apply changes, and in a repair those that it confirms, so both are built from the same conditions.
 func (u upserter) written(s scope, columns typemap.Schema) string {
 	read := union(u.key, u.version, u.flag, u.compared(), columns)
 	values := sqltext.Each(columns, func(c typemap.Column) string {
 		removed := sqltext.When(u.hardDelete != nil, "WHEN "+u.isHardDelete()+" THEN NULL ")
 		return fmt.Sprintf("CASE %sWHEN %s THEN %s ELSE %s END AS %s", removed, storedRowFound, u.afterUpdate(s, c), u.ref(staged, c), u.ident(c))
 	})
-	changes := sqltext.Join([]string{"_t._lf_found IS NULL", u.removes(), u.replaces(s, u.isMarked(s))}, " OR ")
+	var repairs string
+	if u.spec.PerLoad.Repair { // a row that is right may have children that are not
+		repairs = cmp.Or(u.equal(stored, u.version), "TRUE")
+	}
+	changes := sqltext.Join([]string{"_t._lf_found IS NULL", u.removes(), u.replaces(s, u.isMarked(s)), repairs}, " OR ")
 	return sqltext.Lines(
 		"SELECT "+sqltext.List(u.refs(staged, u.key), sqltext.List(values...)),
 		"FROM "+sqltext.Subquery(u.winners(s, read, false), staged),

@@ -22,6 +22,9 @@ import (
 func Undo() Change {
 	return Change{Kind: merge.KindUndo, draft: func(ctx context.Context, d *draft) error {
 		loadID, parts := d.Conn.Tag.LoadID, d.Ledger.Parts()
+		if !d.Opts.Layout.Incremental {
+			return errors.New("a replace or an overwrite cannot be undone, as the rows that it removed are gone: " + wayout.LoadAgain)
+		}
 		if !d.Opts.Layout.Appends {
 			return errors.New("only an append or a raw load can be undone, as the other modes overwrite rows: " + wayout.SendRepair)
 		}
@@ -29,7 +32,8 @@ func Undo() Change {
 		case err != nil:
 			return err
 		case d.head.Definition != nil && len(d.head.Definition.Identity) > 0 && !d.head.Definition.Appends():
-			return errors.New("upserts have changed the table's rows, so those of an append no longer hold only its values: " + wayout.SendRepair)
+			return errors.New("upserts have changed the table's rows, so those of an append no longer hold only its values: " +
+				"with the table's mode as an Upsert, " + wayout.SendRepair)
 		case parts == nil && d.Ledger.UndoneAt() > 0:
 			d.note("The load was already undone.")
 			return nil

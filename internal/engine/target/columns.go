@@ -24,7 +24,7 @@ func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecor
 		return nil, nil
 	}
 	stored = typemap.Schema{}
-	bookkeeping := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn)
+	bookkeeping := append(slices.Clone(roles.Added), sqltext.LoadIDColumn, sqltext.RowHashColumn, sqltext.LastRepeatColumn)
 	if HasColumn(t.Info, sqltext.RowHashColumn) && recorded.Index(sqltext.RowIDColumn) < 0 { // or else the source has a field of that name
 		bookkeeping = append(bookkeeping, sqltext.RowIDColumn)
 	}

@@ -14,6 +14,8 @@ const (
 	AdoptOrReset = "call Admin.Adopt if it holds the loaded rows, or else Admin.Reset"
 	Restore      = "restore it and call Admin.Adopt, or else Admin.Reset"
 	SendRepair   = "load the right rows with PerLoad.Repair"
+	UndoAppend   = "undo the wrong load with Admin.Undo, and then load the right rows"
+	LoadAgain    = "load the right rows as usual, under a new load ID, and they take the place of the wrong ones"
 	ThroughFeed  = "use Table.Feed"
 	UseBackfill  = "load them with PerLoad.Backfill"
 )
@@ -29,6 +31,8 @@ func ForOperators(text string) string {
 		AdoptOrReset, "use the command adopt if it holds the loaded rows, or else reset",
 		Restore, "restore it and use the command adopt, or else reset",
 		SendRepair, "load the right rows with run -repair",
+		UndoAppend, "use the command undo on the wrong load, and then load the right rows",
+		LoadAgain, "use the command run once the source is right, and its rows take the place of the wrong ones",
 		ThroughFeed, "name the table as TABLE@FEED",
 		UseBackfill, "load just those rows, and not their whole batch",
 	).Replace(text)

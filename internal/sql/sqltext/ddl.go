@@ -8,12 +8,13 @@ import (
 
 // Columns that Landfall adds to a target, and to its tombstones.
 const (
-	LoadIDColumn   = "_load_id"
-	RowHashColumn  = "_row_hash"
-	RowIDColumn    = "_row_id"
-	IngestedColumn = "_ingested_at"
-	PositionColumn = "_position"
-	BuriedAtColumn = "_lf_buried_at"
+	LoadIDColumn     = "_load_id"
+	RowHashColumn    = "_row_hash"
+	LastRepeatColumn = "_last_repeat"
+	RowIDColumn      = "_row_id"
+	IngestedColumn   = "_ingested_at"
+	PositionColumn   = "_position"
+	BuriedAtColumn   = "_lf_buried_at"
 )
 
 // CreateSchema creates a schema if it does not exist, where that is not an administrator's job.
@@ -45,6 +46,9 @@ func (s Syntax) RenameTable(catalog, schema, from, to string) string {
 
 // UnionAll selects the rows of two queries.
 func UnionAll(first, second string) string { return Lines(first, "UNION ALL", second) }
+
+// ScansAreFree reports whether reading more of a table costs its owner nothing.
+func (s Syntax) ScansAreFree() bool { return s.dialect().freeScans }
 
 // RowsOfBoth is [UnionAll] for queries that read other columns of one table, in other partitions.
 // Where one statement could be billed for all those columns in all those partitions, it is a script of two.

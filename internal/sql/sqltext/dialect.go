@@ -56,6 +56,8 @@ type dialect struct {
 	replaceViewOptions string
 	// billsByStatement is true if the bytes of a table may be counted once for a whole statement, and not for each scan.
 	billsByStatement bool
+	// freeScans is true if no query is billed, by bytes or by time.
+	freeScans bool
 	// clusterFormat takes the columns. It is empty if there is no clustering.
 	clusterFormat  string
 	freeClustering bool

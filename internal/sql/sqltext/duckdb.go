@@ -31,6 +31,7 @@ func duckDB() dialect {
 			extendFormat: "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s",
 		},
 
+		freeScans:      true,
 		createsSchemas: true,
 		defaultSchema:  "main",
 		commentFormat:  standardCommentFormat,

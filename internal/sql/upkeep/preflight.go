@@ -81,7 +81,8 @@ func (t Target) Probes() []merge.Statement {
 
 // Unmanaged returns an existing target's columns that the spec does not have.
 func (t Target) Unmanaged(existing []typemap.StoredColumn) []typemap.StoredColumn {
-	managed := append(t.builder.TargetSchema(), typemap.Column{Name: sqltext.LoadIDColumn}, typemap.Column{Name: sqltext.RowHashColumn})
+	managed := append(t.builder.TargetSchema(), typemap.Column{Name: sqltext.LoadIDColumn}, typemap.Column{Name: sqltext.RowHashColumn},
+		typemap.Column{Name: sqltext.LastRepeatColumn})
 	return slices.DeleteFunc(slices.Clone(existing), func(c typemap.StoredColumn) bool { return managed.Index(c.Name) >= 0 })
 }
 

@@ -93,6 +93,9 @@ func TestQueriesReadAMissingColumnAsNull(t *testing.T) {
 			x := newTable(t, specOf("id:int64,v:int64", c.before))
 			x.load(merge.Counts{Inserted: 3}, "1|1", "2|1", "3|1")
 			x = x.with("id:int64,v:int64,day:date,gone:bool", tabledef.Stored{MissingColumns: []string{"day", "gone", "_load_id"}}).only(c.load)
+			if name == "tracked" {
+				x.stored.MissingColumns = append(x.stored.MissingColumns, "_last_repeat")
+			}
 			x.spec.Mode, x.spec.Partition, x.spec.StampLoadID = c.after, merge.ByDay("day"), true
 			must(x.db.Exec("ALTER TABLE t ADD COLUMN gone BOOLEAN")) // as another load might
 			x.load(c.want, "1|2|2026-01-01|", "2|2||")

@@ -79,6 +79,7 @@ func driverTests() map[string][]string {
 			"rows from before each of two new columns are known",
 		},
 		"History": {
+			"a late change needs the versions that were dropped",
 			"a late version is spliced in, in whatever partition",
 			"only a change in a tracked column opens an interval",
 		},
@@ -105,6 +106,7 @@ func driverTests() map[string][]string {
 			"a reject is corrected once",
 		},
 		"Repair": {
+			"it rewrites child rows that were edited",
 			"a key that a snapshot marked returns at any version",
 			"a repair corrects a history's version",
 			"a repair wins ties, for that load only",

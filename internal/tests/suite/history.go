@@ -11,6 +11,7 @@ func historyTests() topic {
 		"a late version is spliced in, in whatever partition": lateVersionIsSpliced,
 		"a delete closes an interval, and the key can return": deleteClosesInterval,
 		"only a change in a tracked column opens an interval": trackedColumnsOpenIntervals,
+		"a late change needs the versions that were dropped":  lateChangeNeedsDroppedVersions,
 	}
 }
 
@@ -39,4 +40,20 @@ func trackedColumnsOpenIntervals(e env) {
 	x.expectNamed("v|seen|_valid_to", "1|10|3", "3|30|5", "5|50|NULL")
 
 	x.sync(slowly(sourceOf("1|6|[2]|60"), func(watermark.Mark) { x.seed("1|7|[3]|70") })).failed(land.ErrConflict)
+}
+
+func lateChangeNeedsDroppedVersions(e env) {
+	const columns = "v|tier|_valid_to|_last_repeat"
+	x := e.table("id:int64,v:int64,tier:string", merge.History{Key: []string{"id"}, Version: "v", Track: []string{"tier"}})
+	x.load("1|1|a", "1|3|a").committed(counts{Inserted: 1, Duplicate: 1})
+	x.load("1|4|a").committed(counts{Duplicate: 1})
+	x.load("1|2|b").failed(merge.ErrLateVersion)
+	x.expectNamed(columns, "1|a|NULL|4")
+	x.load("1|2|b", "1|3|a", "1|4|a").committed(counts{Inserted: 2, Duplicate: 1})
+	x.expectNamed(columns, "1|a|2|NULL", "2|b|3|NULL", "3|a|NULL|4")
+
+	x = x.only(merge.PerLoad{Repair: true})
+	x.load("1|3|c").failed(merge.ErrLateVersion)
+	x.load("1|3|c", "1|4|a").committed(counts{Inserted: 1, Updated: 1})
+	x.expectNamed(columns, "1|a|2|NULL", "2|b|3|NULL", "3|c|4|NULL", "4|a|NULL|NULL")
 }

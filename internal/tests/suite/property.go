@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/landfall/landfall/merge"
 )
 
 const (
@@ -37,6 +39,8 @@ func matchesModel(e env, h history) {
 		result := x.as(loadID).load(lines...)
 		if original, replay := committed[d.number]; replay {
 			result.replayed(original)
+		} else if tracked, ok := m.(*historyModel); ok && tracked.refuses(d.batch) {
+			result.failed(merge.ErrLateVersion)
 		} else {
 			committed[d.number] = m.apply(loadID, d.batch)
 			result.committed(committed[d.number])

@@ -9,6 +9,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/intercept"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 )
 
 func pruningTests() topic {
@@ -17,6 +18,7 @@ func pruningTests() topic {
 		"the filter admits only the days that are needed":   filterAdmitsNeededDays,
 		"scattered partitions are all covered":              scatteredPartitions,
 		"immutable partitions need a search only to delete": immutableSkipsSearch,
+		"an immutable key that is seen to move is refused":  immutableRefusesAMove,
 		"a partition in the key needs no search":            partitionInKey,
 		"a window refuses a batch that needs more":          windowRefuses,
 		"a table can require a partition filter":            requiredFilter,
@@ -94,6 +96,20 @@ func immutableSkipsSearch(e env) {
 
 	x.load("2|2|NULL|true").committed(counts{Deleted: 1})
 	x.expectRows("1|2|2024-01-01", "3|1|2024-03-01")
+}
+
+func immutableRefusesAMove(e env) {
+	key := []string{"id"}
+	for _, mode := range []merge.Mode{merge.Upsert{Key: key, Version: []string{"v"}}, merge.Append{Key: key}, merge.History{Key: key, Version: "v"}} {
+		x := e.table("id:int64,v:int64,day:date", mode).partitioned(merge.Partition{Column: "day", Unit: merge.Month, Pruning: merge.Immutable})
+		x.seed("1|1|2024-01-01")
+		x.load("1|2|2024-02-01", "2|1|2024-01-01").failed(merge.ErrKeyMoved)
+		if e.warehouse.Dialect() == typemap.DuckDB { // where it costs nothing to look in all partitions
+			x.load("1|2|2024-02-01").failed(merge.ErrKeyMoved)
+		}
+		x.expectRows("1|1|2024-01-01")
+		e.must(x.load("1|2|2024-01-31").err) // another day is no other partition
+	}
 }
 
 func partitionInKey(e env) {

@@ -9,6 +9,7 @@ import (
 
 func repairTests() topic {
 	return topic{
+		"it rewrites child rows that were edited":                  repairRewritesChildren,
 		"a backfill passes the window and leaves the watermark":    backfillLeavesWatermark,
 		"a repair wins ties, for that load only":                   repairWinsTies,
 		"a repair corrects a history's version":                    repairOfHistory,
@@ -86,4 +87,16 @@ func specialLoadsUnderOverlap(e env) {
 	})).failed(land.ErrConflict)
 	x.only(merge.PerLoad{Backfill: true}).sync(slowly(sourceOf("3|1|old"), func(watermark.Mark) { x.seed("3|2|new") })).committed(counts{Stale: 1})
 	x.expectRows("1|1|b", "3|2|new")
+}
+
+func repairRewritesChildren(e env) {
+	x := e.table("id:int64,v:int64,tags:table<string>", merge.Upsert{Key: []string{"id"}, Version: []string{"v"}})
+	x.seed(`1|1|["a","b"]`)
+	name := x.name
+	name.Table += "__tags"
+	e.must(e.exec("DELETE FROM " + e.quote(name) + " WHERE TRUE"))
+	x = x.only(merge.PerLoad{Repair: true})
+	x.load(`1|1|["a","b"]`).committed(counts{Duplicate: 1})
+	x.load(`1|1|["a","b"]`).committed(counts{Duplicate: 1})
+	x.other(name, e.schema("id:int64,value:string")).expectRows("1|a", "1|b")
 }

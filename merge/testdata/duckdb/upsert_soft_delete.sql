@@ -17,6 +17,7 @@ SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows), _lf_found, MIN(_lf_home)
 FROM (
   SELECT
     CASE
+      WHEN _t._lf_found IS NOT NULL AND _t."day" IS DISTINCT FROM _s."day" THEN 'moved'
       WHEN _t._lf_found IS NULL AND COALESCE(_s."gone", FALSE) THEN 'delete'
       WHEN _t._lf_found IS NULL THEN 'insert'
       WHEN COALESCE(_s."gone", FALSE) AND ((_t."at" IS NULL OR _s."at" > _t."at") OR (_t."at" = _s."at" AND COALESCE(_s."gone", FALSE) AND NOT COALESCE(_t."gone", FALSE))) THEN 'delete'
@@ -30,7 +31,7 @@ FROM (
     _t._lf_found IS NOT NULL AS _lf_found,
     _t."day" AS _lf_home
   FROM (
-    SELECT _s."id", _s."Group", _s."at", _s."gone", COUNT(*) OVER (PARTITION BY _s."id", _s."Group") AS _lf_rows
+    SELECT _s."id", _s."Group", _s."at", _s."gone", _s."day", COUNT(*) OVER (PARTITION BY _s."id", _s."Group") AS _lf_rows
     FROM "core"."order__stage_a1" AS _s
     QUALIFY ROW_NUMBER() OVER (PARTITION BY _s."id", _s."Group" ORDER BY _s."at" DESC NULLS LAST, COALESCE(_s."gone", FALSE) DESC, _s."_lf_row" DESC) = 1
   ) AS _s

@@ -15,6 +15,7 @@ SELECT _lf_action, _lf_buries, COUNT(*), SUM(_lf_rows), _lf_found, MIN(_lf_home)
 FROM (
   SELECT
     CASE
+      WHEN _t._lf_found IS NOT NULL AND _t."DAY" IS DISTINCT FROM _s."DAY" THEN 'moved'
       WHEN _t._lf_found IS NULL AND COALESCE(_s."GONE", FALSE) THEN 'delete'
       WHEN _t._lf_found IS NULL THEN 'insert'
       WHEN COALESCE(_s."GONE", FALSE) AND ((_t."AT" IS NULL OR _s."AT" > _t."AT") OR (_t."AT" = _s."AT" AND COALESCE(_s."GONE", FALSE) AND NOT COALESCE(_t."GONE", FALSE))) THEN 'delete'
@@ -28,7 +29,7 @@ FROM (
     _t._lf_found IS NOT NULL AS _lf_found,
     _t."DAY" AS _lf_home
   FROM (
-    SELECT _s."ID", _s."GROUP", _s."AT", _s."GONE", COUNT(*) OVER (PARTITION BY _s."ID", _s."GROUP") AS _lf_rows
+    SELECT _s."ID", _s."GROUP", _s."AT", _s."GONE", _s."DAY", COUNT(*) OVER (PARTITION BY _s."ID", _s."GROUP") AS _lf_rows
     FROM "CORE"."ORDER__STAGE_A1" AS _s
     QUALIFY ROW_NUMBER() OVER (PARTITION BY _s."ID", _s."GROUP" ORDER BY _s."AT" DESC NULLS LAST, COALESCE(_s."GONE", FALSE) DESC, _s."_LF_ROW" DESC) = 1
   ) AS _s
