@@ -60,8 +60,9 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	if f.unread > 0 && root.leaves == nil {
 		return nil, errors.New("it has no columns")
 	}
+	codecs := newCodecs()
 	for i, leaf := range root.leaves {
-		leaf.pages = pageReader{file: r, size: size, groups: meta.RowGroups, column: i}
+		leaf.pages = pageReader{file: r, size: size, groups: meta.RowGroups, column: i, codecs: codecs}
 	}
 	for _, child := range root.children {
 		f.Fields = append(f.Fields, newField(child))

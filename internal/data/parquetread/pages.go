@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -23,6 +22,7 @@ type pageReader struct {
 	file   io.ReaderAt
 	size   int64
 	column int
+	codecs *codecs
 	// groups are those not yet begun.
 	groups []format.RowGroup
 
@@ -95,7 +95,7 @@ func (r *pageReader) decompress(from int) (_ []byte, err error) {
 	if r.codec == format.Uncompressed || size == 0 { // some writers do not compress nothing
 		return r.stored[from:][:min(size, len(r.stored)-from)], nil
 	}
-	r.plain, err = parquet.LookupCompressionCodec(r.codec).Decode(slices.Grow(r.plain[:0], size), r.stored[from:])
+	r.plain, err = r.codecs.decode(r.codec, r.plain, r.stored[from:], size)
 	if err != nil || len(r.plain) != size {
 		return nil, errors.Join(fmt.Errorf("a page of %d bytes cannot be had from its %s", size, r.codec), err)
 	}

@@ -37,7 +37,7 @@ type decoder struct {
 
 // decode reads the first count values.
 func (d *decoder) decode(out *values, f *form, name format.Encoding, body []byte, count int) (err error) {
-	if err := checkDeltaCount(name, body, count); err != nil {
+	if err := d.checkDeltas(name, body, count); err != nil {
 		return err
 	}
 	out.numbers, out.spans = out.numbers[:0], out.spans[:0]
@@ -167,23 +167,4 @@ func trimRuns(runs []byte, width, count int) []byte {
 		end, count = min(end+n+size, len(runs)), count-length
 	}
 	return runs[:end]
-}
-
-// checkDeltaCount does for the delta encodings what trimRuns does for runs.
-func checkDeltaCount(name format.Encoding, body []byte, count int) error {
-	if name != format.DeltaBinaryPacked && name != format.DeltaLengthByteArray && name != format.DeltaByteArray {
-		return nil
-	}
-	var claimed uint64
-	for range 3 { // after the sizes of a block and a miniblock
-		var n int
-		if claimed, n = binary.Uvarint(body); n <= 0 {
-			break
-		}
-		body = body[n:]
-	}
-	if claimed != uint64(count) {
-		return damaged("a page has %d values in place of %d", claimed, count)
-	}
-	return nil
 }
