@@ -38,13 +38,14 @@ func InferSchema(ctx context.Context, rows iter.Seq2[typemap.Row, error], opts O
 	}
 	table := pipeline.Table{Columns: columns, Settings: opts.settings()}
 	table.Settings.Spec.Dialect = typemap.DuckDB
+	table.Settings.Spec.Target.Table = "inferred" // bad rows are found under compiled options, which need a name
 	batch := infer.NewBatch(table.Inference())
 	defer batch.Close()
 	surveyor := rowfeed.Surveyor[typemap.Row]{Batch: func() *infer.Batch { return batch }}
 	if err := surveyor.ReadAll(ctx, rows); err != nil {
 		return nil, err
 	}
-	reading, err := batch.Resolve()
+	reading, err := table.FirstColumns(ctx, batch)
 	if err != nil {
 		return nil, err
 	}

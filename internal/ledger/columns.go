@@ -58,31 +58,6 @@ func (h Head) admitRules(load Shape) error {
 	return nil
 }
 
-// hashesCoveringWaiting returns the hash rules once a field that has waited becomes a column. The stored rows are
-// known to be NULL in it, which their hashes already say. So a row that has a value in it is another row.
-func (h Head) hashesCoveringWaiting(load Shape) []tabledef.HashRule {
-	if len(h.Hashes) == 0 || h.Waiting == nil {
-		return h.Hashes
-	}
-	rules := slices.Clone(h.Hashes)
-	last := &rules[len(rules)-1]
-	waited := slices.DeleteFunc(slices.Clone(load.Columns), func(path string) bool {
-		column, _, _ := strings.Cut(path, ".")
-		return !slices.Contains(h.Waiting, path) && !slices.Contains(h.Waiting, column)
-	})
-	last.Columns = slices.Compact(tabledef.HashedColumns(slices.Concat(last.Columns, waited)))
-	return rules
-}
-
-func (h Head) stillWaiting(load Load) []string {
-	const most = 1000
-	waiting := slices.Compact(tabledef.HashedColumns(slices.Concat(h.Waiting, load.Waiting)))
-	if waiting = slices.DeleteFunc(waiting, func(name string) bool { return slices.Contains(load.Columns, name) }); !load.Hashed || len(waiting) == 0 {
-		return nil
-	}
-	return waiting[:min(len(waiting), most)]
-}
-
 // inferredDigest tells one list of inferred columns from another.
 func (h Head) inferredDigest() string {
 	if h.Inferred == nil {

@@ -82,6 +82,7 @@ func (v View) Follow(load Load) (Head, error) {
 	next.Tombstones, next.Rejects = next.Tombstones || load.Tombstones, next.Rejects || load.Rejects
 	next.Verified = load.Maintains(*next.Definition)
 	next.Overwritten = (next.Overwritten || load.Mode == "overwrite") && !next.Verified
+	next.Hashes = v.Head.hashesAfter(load, next.Hashes)
 	if load.Inferred != nil {
 		next.Inferred, next.Waiting = load.Inferred, next.stillWaiting(load)
 	}

@@ -55,6 +55,7 @@ func (h Head) Reconciled(target Target, load Shape) Head {
 	case !hasHashes && h.Bound() && h.Definition == nil:
 		h.Definition = new(tabledef.Definition)
 	case hasHashes && load.Hashed && !h.Verified:
+		h.Hashes = tabledef.WithoutBounds(h.Hashes) // a backup may hold other rows
 		// Each column that was added after the row hash began a rule.
 		var hashed []string
 		first := slices.Index(target.Columns, sqltext.RowHashColumn)

@@ -106,7 +106,8 @@ type Record struct {
 	Rules map[string]string `json:"rules,omitzero"`
 	// Inferred has the columns of the last load that inferred them, with their logical types.
 	Inferred []tabledef.Column `json:"inferred,omitzero"`
-	// Waiting names, in lower case, the fields that inferring loads have seen only as NULL, where rows are hashed.
+	// Waiting has, in lower case, the paths of the fields that inferring loads have seen only as NULL or as
+	// empty lists, where rows are hashed. Each of the latter is also listed as [tabledef.AsEmptyList] spells it.
 	Waiting []string `json:"waiting,omitzero"`
 	// Superseded has the rule that each column had before a redefinition, under which it may still hold values.
 	Superseded map[string]string `json:"superseded,omitzero"`
@@ -133,7 +134,11 @@ type Record struct {
 func DecodeHead(row ledgersql.Head) (Head, error) {
 	mark, err := watermark.Parse(row.Watermark)
 	h := Head{Seq: row.Seq, Mark: mark, row: row}
-	return h, errors.Join(err, json.Unmarshal([]byte(row.State), &h.State), json.Unmarshal([]byte(cmp.Or(row.Record, "{}")), &h.Record))
+	err = errors.Join(err, json.Unmarshal([]byte(row.State), &h.State), json.Unmarshal([]byte(cmp.Or(row.Record, "{}")), &h.Record))
+	if row.Format < 3 {
+		h.Waiting = withEmptyLists(h.Waiting)
+	}
+	return h, err
 }
 
 // Read returns the row that the head was decoded from.

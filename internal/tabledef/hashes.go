@@ -21,10 +21,12 @@ func HashesFor(rules []HashRule, columns []string) ([]HashRule, error) {
 	if len(rules) == 0 {
 		return []HashRule{{Columns: columns}}, nil
 	}
-	switch last := rules[len(rules)-1].Columns; {
-	case !containsAll(columns, last):
-		return nil, Changed("Hashed columns", strings.Join(last, ", "), strings.Join(columns, ", "))
-	case len(columns) > len(last):
+	switch last := rules[len(rules)-1]; {
+	case !containsAll(columns, last.Columns):
+		return nil, Changed("Hashed columns", strings.Join(last.Columns, ", "), strings.Join(columns, ", "))
+	case last.Unused:
+		return append(slices.Clone(rules[:len(rules)-1]), HashRule{Columns: columns, Salt: last.Salt, Unused: true}), nil
+	case len(columns) > len(last.Columns) || last.EmptyAsNull != nil:
 		return append(slices.Clone(rules), HashRule{Columns: columns, Salt: len(rules)}), nil
 	}
 	return rules, nil
@@ -54,14 +56,17 @@ func WithUnrecordedWriter(rules []HashRule, columns []string) []HashRule {
 
 // SameHashes reports whether rows that were hashed by one list of rules have the hashes of the other.
 func SameHashes(a, b []HashRule) bool {
-	return slices.EqualFunc(a, b, func(a, b HashRule) bool { return a.Salt == b.Salt && slices.Equal(a.Columns, b.Columns) })
+	return slices.EqualFunc(a, b, func(a, b HashRule) bool {
+		return a.Salt == b.Salt && slices.Equal(a.Columns, b.Columns) && slices.Equal(a.EmptyAsNull, b.EmptyAsNull)
+	})
 }
 
-// WithoutBounds returns the rules with no Until, for a table whose cursor may change.
+// WithoutBounds returns the rules with nothing known of the rows that they wrote, for a table whose cursor or rows may have changed.
 func WithoutBounds(rules []HashRule) []HashRule {
 	rules = slices.Clone(rules)
 	for i := range rules {
 		rules[i].Until = ""
+		rules[i].Unused = false
 	}
 	return rules
 }

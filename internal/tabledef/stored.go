@@ -29,4 +29,8 @@ type HashRule struct {
 	// Until is the highest cursor of any row that the rule wrote, as typemap.Value.String
 	// spells it. Later rows need no hash by this rule. It is empty if that is not known.
 	Until string `json:"until,omitzero"`
+	// EmptyAsNull lists those of Columns whose empty lists were left out of the hashes, as they showed no type yet.
+	EmptyAsNull []string `json:"empty_as_null,omitzero"`
+	// Unused is true if the rule is known to have hashed no row.
+	Unused bool `json:"unused,omitzero"`
 }

@@ -49,7 +49,9 @@ type OlderHash struct {
 	Columns typemap.Schema
 	// Paths has the rule's columns and fields, as it lists them.
 	Paths map[string]bool
-	Salt  int
+	// EmptyAsNull has those of Paths at which an empty list was hashed as NULL.
+	EmptyAsNull []string
+	Salt        int
 	// Until is the highest cursor that the rule hashed. It is NULL if that is not known.
 	Until typemap.Value
 }

@@ -21,8 +21,10 @@ type rowHasher struct {
 	order []int
 	salt  int
 	// paths has the fields of structs that count. It is nil if all do.
-	paths  map[string]bool
-	buffer []byte
+	paths map[string]bool
+	// emptyAsNull is as in [OlderHash].
+	emptyAsNull []string
+	buffer      []byte
 }
 
 // newRowHasher hashes the given columns of rows of a schema.
@@ -41,8 +43,12 @@ func (h *rowHasher) hash(row typemap.Row) typemap.Value {
 		h.write("", strconv.Itoa(h.salt)) // no column has an empty name
 	}
 	for _, i := range h.order {
-		if !row[i].IsNull() {
-			h.write(h.names[i], nested.HashedText(row[i], h.names[i], h.paths))
+		v := row[i]
+		if h.emptyAsNull != nil {
+			v = nested.WithoutEmptyLists(v, h.names[i], h.emptyAsNull)
+		}
+		if !v.IsNull() {
+			h.write(h.names[i], nested.HashedText(v, h.names[i], h.paths))
 		}
 	}
 	sum := sha256.Sum256(h.buffer)

@@ -64,6 +64,7 @@ func (p *Plan) NewStager() *Stager {
 	for _, h := range p.OlderHashes {
 		hasher := newRowHasher(schema, h.Columns, h.Salt)
 		hasher.paths = h.Paths
+		hasher.emptyAsNull = h.EmptyAsNull
 		s.olderHashers = append(s.olderHashers, hasher)
 	}
 	return s

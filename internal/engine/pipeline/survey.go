@@ -50,7 +50,7 @@ func (l *Load) waitsForColumns() bool {
 		if t.surveyed() == 0 {
 			continue
 		}
-		if _, err := t.survey.Resolve(); errors.Is(err, infer.ErrNoColumns) {
+		if l.showsNoColumn(i, t.survey) {
 			if !t.warnedOfNoColumns {
 				t.warnedOfNoColumns = true
 				l.all[i].Conn.Logger.WarnContext(l.ctx, "nothing commits until a row shows a column to infer")
@@ -59,6 +59,15 @@ func (l *Load) waitsForColumns() bool {
 		}
 	}
 	return false
+}
+
+func (l *Load) showsNoColumn(table int, survey *infer.Batch) bool {
+	const mostBadRows = 1000 // each look tries them all again, so past this the load fails
+	_, err := survey.Resolve()
+	if err == nil && survey.Stored == nil && survey.Len() <= mostBadRows {
+		_, _, err = l.resolve(table, survey)
+	}
+	return errors.Is(err, infer.ErrNoColumns) || errors.Is(err, errOnlyBadRows)
 }
 
 // findUnordered is for a load that has failed with rows in its surveys. It returns an error if those
@@ -80,7 +89,7 @@ func (l *Load) findUnordered() error {
 func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 	t := l.stager.tables[table]
 	survey := t.currentSurvey()
-	reading, err := survey.Resolve()
+	reading, trial, err := l.resolve(table, survey)
 	t.survey = nil
 	t.probe.decoders = nil
 	defer survey.Close()
@@ -110,7 +119,7 @@ func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 	if survey.Len() > 0 {
 		t.keepColumns()
 	}
-	return rowfeed.SecondPass(l.feedConfig(table), survey, reading)
+	return rowfeed.SecondPass(trial.KeepingFaults(l.feedConfig(table)), survey, reading)
 }
 
 // startInferred gives a table the job for some inferred columns. For a nil reading it has no columns.
@@ -128,7 +137,7 @@ func (l *Load) startInferred(table int, reading *infer.Reading, checks []merge.C
 		if err := d.useColumns(l.ctx, reading.Schema, checks); err != nil {
 			return fmt.Errorf("with the inferred columns: %w; to change one, declare it or give it a rule, such as Rename or SnakeCase", err)
 		}
-		job.Waiting = reading.Waiting()
+		job.Waiting = reading.WaitingPaths()
 	}
 	job, err := d.admit(l.ctx, job)
 	if err != nil {

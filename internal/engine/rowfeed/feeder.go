@@ -79,13 +79,21 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 
 // SecondPass passes all that a batch has surveyed to an intake, whose incoming columns are the reading's.
 func SecondPass(c Config, batch *infer.Batch, reading *infer.Reading) error {
-	encoder, err := typemap.NewEncoder[typemap.Row](reading.Schema)
+	f, err := secondPassFeeder(c, batch, reading)
 	if err != nil {
 		return err
 	}
+	return f.ReadAll(c.Context, batch.Rows)
+}
+
+func secondPassFeeder(c Config, batch *infer.Batch, reading *infer.Reading) (*Feeder[typemap.Row], error) {
+	encoder, err := typemap.NewEncoder[typemap.Row](reading.Schema)
+	if err != nil {
+		return nil, err
+	}
 	f := NewFeeder(c, encoder)
 	f.records.Table.Batch, f.records.Table.Inferred = batch, reading
-	return f.ReadAll(c.Context, batch.Rows)
+	return f, nil
 }
 
 // Add is as in [Reader].
