@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/engine/loadctx"
 	"github.com/landfall/landfall/internal/sql/sqlscan"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -28,7 +30,8 @@ func (t *Table) Ranges(ctx context.Context, after watermark.Mark) iter.Seq2[type
 		if err != nil {
 			return err
 		}
-		masked := func(f field) bool { return p.out.Rules.Hashes(f.Name) || p.out.Rules.Drops(f.Name) }
+		set := cmp.Or(p.out.Rules, loadctx.Rules(ctx))
+		masked := func(f field) bool { return set.Hashes(f.Name) || set.Drops(f.Name) }
 		s.after, p.reports = start, !slices.ContainsFunc(t.key, masked)
 		return p.scan(s)
 	})

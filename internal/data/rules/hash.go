@@ -23,14 +23,16 @@ func Hash(column string, key []byte) Rule {
 		return Rule{Column: column, Invalid: errors.New("a hash needs a key")}
 	}
 	key = slices.Clone(key)
-	sum := func(text string) string {
+	rawSum := func(text string) []byte {
 		mac := hmac.New(sha256.New, key)
 		mac.Write([]byte(text))
-		return hex.EncodeToString(mac.Sum(nil))
+		return mac.Sum(nil)
 	}
+	sum := func(text string) string { return hex.EncodeToString(rawSum(text)) }
 	step := hashStep(sum, FloatText)
 	step.withExponents = hashStep(sum, func(v typemap.Value) typemap.Value { return v })
 	step.withExponents.withExponents = step.withExponents
+	step.sealer = &sealer{sum: rawSum}
 	return Rule{Column: column, Step: step}
 }
 

@@ -25,6 +25,8 @@ type Step struct {
 	callsUser bool
 	// withExponents is set for a hash. It is the same hash as format 2 made it, and is its own withExponents.
 	withExponents *Step
+	// sealer is set for the hash that a rule has.
+	sealer *sealer
 }
 
 // ReadsText reports whether the step takes values of any kind, and not only those of its column's. It is false of nil.

@@ -52,7 +52,8 @@ func (in *Intake) moveSeed(kind merge.EntryKind, move *ledger.Move) error {
 	case !believed && (kind == merge.KindLoad || !in.Opts.Layout.Idempotent):
 		return in.passOver(handOver)
 	case kind == merge.KindCheckpoint:
-		move.Seed = &ledger.SeedState{Open: true, Position: in.reported.String(), HandOver: handOver.String(), First: in.Seed.First}
+		position := in.Opts.RuleSet().Seal(in.reported.String())
+		move.Seed = &ledger.SeedState{Open: true, Position: position, HandOver: handOver.String(), First: in.Seed.First}
 	default:
 		move.Reached = handOver
 	}
@@ -83,6 +84,9 @@ func (in *Intake) Reach(mark watermark.Mark) error {
 	in.signalledAt = in.Read
 	in.reports = in.reports || !mark.IsZero()
 	if in.Shard == nil && (in.commitsInParts() || in.mustGoOn()) && mark.Before(in.reported) {
+		if in.Seed != nil && in.Opts.RuleSet().Seals() {
+			return fmt.Errorf("%w: its position went back after row %d", ErrUnordered, in.Read)
+		}
 		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
 	}
 	movesWatermark := in.Seed == nil && in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill

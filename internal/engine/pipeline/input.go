@@ -70,8 +70,8 @@ func (in *Input[T]) Read(source Source[T]) {
 		return
 	}
 	// A source that queries a warehouse tags its statements with the load, and adds their cost to its record.
-	conn := l.all[in.table].Conn
-	in.AddAll(source(loadctx.With(l.sourceContext(), conn.Tag, conn.Log), in.askForJob()))
+	d := l.all[in.table]
+	in.AddAll(source(loadctx.With(l.sourceContext(), d.Conn.Tag, d.Conn.Log, d.Table.Columns.Rules), in.askForJob()))
 }
 
 func (in *Input[T]) askForJob() Job {

@@ -144,7 +144,7 @@ func (d *Destination) asSeed(ctx context.Context, job Job) (Job, error) {
 	stored := d.Target.Ledger.Head.Seed
 	switch {
 	case stored.Open:
-		seed.Position, positionErr = watermark.Parse(stored.Position)
+		seed.Position, positionErr = d.readPosition(stored.Position)
 		seed.HandOver, handOverErr = watermark.Parse(stored.HandOver)
 		seed.First = stored.First && stored.Position != ""
 	case d.request.HandOver != nil:

@@ -159,6 +159,9 @@ func (f *Feeder[T]) addCurrent() (err error) {
 func (f *Feeder[T]) addError(err error) error {
 	switch signal := err.(type) { //nolint:errorlint // Only a bare one is a signal: a wrapped one may be joined with a failure.
 	case watermark.Reached:
+		if err := f.checkMasked(signal.Mark); err != nil {
+			return err
+		}
 		return f.Taker.Reached(signal.Mark)
 	case watermark.Moved:
 		return f.Taker.Moved(signal)
