@@ -68,7 +68,7 @@ func (m History) configure(b *Builder) (strategy, error) {
 		{h.validTo, func(scope) string { return "_s._lf_to" }},
 		{h.isCurrent, func(scope) string { return "_s._lf_to IS NULL" }},
 	}
-	if h.tracked != nil {
+	if h.tracked != nil || b.state.HasLastRepeat {
 		h.lastRepeat = typemap.Schema{{Name: lastRepeatColumn, Type: b.version[0].Type}}
 		b.added = append(b.added, addition{h.lastRepeat[0], func(scope) string { return "_s._lf_last_repeat" }})
 	}

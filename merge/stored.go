@@ -27,7 +27,7 @@ func (p planner) Given(stored tabledef.Stored) (*Builder, error) {
 func (b *Builder) isDefault(state tabledef.Stored) bool {
 	plainHash := !b.traits.hashed || len(state.Hashes) == 0 ||
 		len(state.Hashes) == 1 && state.Hashes[0].Salt == 0 && len(state.Hashes[0].Columns) == len(nested.SchemaPaths(b.declared))
-	return plainHash && state.TombstoneSuffix == "" && len(state.MissingColumns) == 0 && len(state.Types) == 0
+	return plainHash && state.TombstoneSuffix == "" && len(state.MissingColumns) == 0 && len(state.Types) == 0 && !state.HasLastRepeat
 }
 
 func (b *Builder) configureStored() (err error) {

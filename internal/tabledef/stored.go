@@ -14,6 +14,8 @@ type Stored struct {
 	// MissingColumns are declared, and not yet in the target. The queries before a commit
 	// read them as NULL, so that a batch can be refused before the target is altered.
 	MissingColumns []string
+	// HasLastRepeat is true if the target has the column that a history with Track adds.
+	HasLastRepeat bool
 	// Types has, by [ColumnKey], each array or struct that is stored with other members than
 	// it is declared with, or in another order.
 	Types map[string]typemap.Type

@@ -11,8 +11,10 @@ import (
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/commit"
+	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/loadsql"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -45,6 +47,7 @@ func (p *Part) given(head ledger.Head) (*call.Options, error) {
 	t := p.table
 	return t.Opts.Given(tabledef.Stored{
 		Hashes: p.staged.HashRules(t.Opts), TombstoneSuffix: head.TombstoneSuffix, MissingColumns: t.MissingColumns(), Types: t.StoredTypes(),
+		HasLastRepeat: target.HasColumn(t.Info, sqltext.LastRepeatColumn),
 	})
 }
 

@@ -43,7 +43,7 @@ func TestALateChangeUnderTrackNeverLeavesTheWrongRowCurrent(t *testing.T) {
 	mode := merge.History{Key: []string{"id"}, Version: "v", Deleted: "gone", Track: []string{"tier"}}
 	untracked := mode
 	untracked.Track = nil
-	for _, later := range []merge.History{mode} {
+	for _, later := range []merge.History{mode, untracked} {
 		p := newPipeline(t, "id:int64,v:int64,tier:string,gone:bool", mode)
 		p.load("1|10|a|false", "1|30|a|false", "2|10|a|false").committed(merge.Counts{Inserted: 2, Duplicate: 1})
 		p = p.with(inMode(later))
