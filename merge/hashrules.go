@@ -83,7 +83,7 @@ func (a appender) pairedByHash(s scope, columns typemap.Schema, older []shape.Ol
 	for _, h := range slices.Backward(older) {
 		hashes = append(hashes, h.Staged)
 	}
-	carried := a.refs(staged, union(columns, hashes, typemap.Schema{column(positionColumn, typemap.Int64)}))
+	carried := a.refs(staged, union(columns, a.addedAfter(older[0]), hashes, typemap.Schema{column(positionColumn, typemap.Int64)}))
 	newest, from := a.ref(staged, hashes[0]), a.fromStaging(s)
 	for i, c := range hashes {
 		hash := a.ref(staged, c)
@@ -92,7 +92,8 @@ func (a appender) pairedByHash(s scope, columns typemap.Schema, older []shape.Ol
 			// Two unsalted rules agree on a row that is NULL in the added columns, so the rows that
 			// this hash has paired already are counted first. COALESCE spreads the rows without it.
 			alike := fmt.Sprintf("COALESCE(%[1]s, %[2]s), (_s._lf_match IS NULL OR _s._lf_match = %[1]s)", hash, newest)
-			match = "COALESCE(_s._lf_match, " + pairWithStored(hash, alike, "_s._lf_match IS NULL, "+a.position()) + ")"
+			order := sqltext.List("_s._lf_match IS NULL", a.hasAddedValue(older[len(older)-i]), a.position())
+			match = "COALESCE(_s._lf_match, " + pairWithStored(hash, alike, order) + ")"
 		}
 		from = "FROM " + sqltext.Subquery(sqltext.Lines(
 			"SELECT "+carried+",",
@@ -101,6 +102,17 @@ func (a appender) pairedByHash(s scope, columns typemap.Schema, older []shape.Ol
 			"LEFT JOIN "+sqltext.Subquery(a.storedCounts(s), stored)+" ON "+a.ref(stored, a.key[0])+" = "+hash), staged)
 	}
 	return from
+}
+
+// addedAfter returns the staged columns that a rule does not cover.
+func (b *Builder) addedAfter(h shape.OlderHash) typemap.Schema {
+	return without(b.spec.Schema, nested.Flatten(h.Columns))
+}
+
+// hasAddedValue sorts first the rows that are just as a rule stored them. Beside such a row, one with more values is a new one.
+func (b *Builder) hasAddedValue(h shape.OlderHash) string {
+	present := sqltext.Each(b.addedAfter(h), func(c typemap.Column) string { return b.ref(staged, c) + " IS NOT NULL" })
+	return sqltext.When(len(present) > 0, "("+strings.Join(present, " OR ")+")")
 }
 
 // pairWithStored gives the hash for as many rows of a group as the target has with it.

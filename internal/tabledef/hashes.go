@@ -61,6 +61,11 @@ func SameHashes(a, b []HashRule) bool {
 	})
 }
 
+// HasUnboundedRule reports whether a rule before the newest has no Until.
+func HasUnboundedRule(rules []HashRule) bool {
+	return len(rules) > 1 && slices.ContainsFunc(rules[:len(rules)-1], func(rule HashRule) bool { return rule.Until == "" })
+}
+
 // WithoutBounds returns the rules with nothing known of the rows that they wrote, for a table whose cursor or rows may have changed.
 func WithoutBounds(rules []HashRule) []HashRule {
 	rules = slices.Clone(rules)

@@ -274,13 +274,13 @@ func (p *Part) createBookkeeping(ctx context.Context, next ledger.Head) (_ ledge
 	if err == nil && p.staged.Rejected > 0 && p.rejects == nil {
 		err = t.CreateRejects(ctx)
 	}
-	if err == nil && len(next.Hashes) > max(1, len(t.Ledger.Head.Hashes)) {
+	if err == nil && tabledef.HasUnboundedRule(next.Hashes) {
 		next.Hashes, err = p.boundEarlierHashes(ctx, next.Hashes)
 	}
 	return next, err
 }
 
-// boundEarlierHashes records how far the rules that are no longer used have reached.
+// boundEarlierHashes records how far the rules that are no longer used have reached. If the table has no rows, a later load does.
 func (p *Part) boundEarlierHashes(ctx context.Context, rules []tabledef.HashRule) ([]tabledef.HashRule, error) {
 	query, ordered := p.table.Opts.Upkeep.NewestCursor(time.Time{})
 	if !ordered || !target.HasColumn(p.table.Info, p.table.Opts.Cursor.Column) {

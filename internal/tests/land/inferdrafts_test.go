@@ -84,21 +84,17 @@ func tryingOnce(o *land.Options) { o.Retry.Tries = 1 }
 
 func TestAFirstLoadThatDiesLeavesNoGuess(t *testing.T) {
 	t.Parallel()
-	for _, retry := range []string{wrongGuess, rightGuess} {
-		for call := int64(1); ; call++ {
-			wh := inMemory(t)
-			dying, died := dyingAt(wh, call)
-			if err := loadLine(t, guessing(dying, tryingOnce), wrongGuess); !died() {
-				must(0, err)
-				break
-			}
-			if err := loadLine(t, guessing(wh), retry); err != nil {
-				t.Fatalf("after a death at call %d: %v", call, err)
-			}
-			if retry == rightGuess {
-				wantTablesOfT(t, wh, rightTables)
-			}
+	for call := int64(1); ; call++ {
+		wh := inMemory(t)
+		dying, died := dyingAt(wh, call)
+		if err := loadLine(t, guessing(dying, tryingOnce), wrongGuess); !died() {
+			must(0, err)
+			return
 		}
+		if err := loadLine(t, guessing(wh), rightGuess); err != nil {
+			t.Fatalf("after a death at call %d: %v", call, err)
+		}
+		wantTablesOfT(t, wh, rightTables)
 	}
 }
 
@@ -124,7 +120,8 @@ func TestALoadThatDiesWhileItDiscardsAGuessLeavesNone(t *testing.T) {
 func TestAFirstLoadThatFailsLeavesNoGuess(t *testing.T) {
 	t.Parallel()
 	each(t, map[string]func(*testing.T, *duckdb.Warehouse){
-		"a check": func(t *testing.T, wh *duckdb.Warehouse) { failCheck(t, wh, wrongGuess) },
+		"a check":       func(t *testing.T, wh *duckdb.Warehouse) { failCheck(t, wh, wrongGuess) },
+		"the same rows": func(t *testing.T, wh *duckdb.Warehouse) { failCheck(t, wh, rightGuess) },
 		"twice": func(t *testing.T, wh *duckdb.Warehouse) {
 			failCheck(t, wh, wrongGuess)
 			failCheck(t, wh, `{"id":true,"other":[1]}`)
@@ -150,6 +147,15 @@ func TestAFirstLoadThatFailsLeavesNoGuess(t *testing.T) {
 		must(0, loadLine(t, guessing(wh), rightGuess))
 		wantTablesOfT(t, wh, rightTables)
 	})
+}
+
+func TestAGuessIsDiscardedWithBookkeepingElsewhere(t *testing.T) {
+	t.Parallel()
+	wh := inMemory(t)
+	elsewhere := func(o *land.Options) { o.Bookkeeping = "books" }
+	failCheck(t, wh, wrongGuess, elsewhere)
+	must(0, loadLine(t, guessing(wh, elsewhere), rightGuess))
+	wantTablesOfT(t, wh, rightTables)
 }
 
 func TestColumnsCanBeDeclaredAfterAFailedGuess(t *testing.T) {

@@ -59,21 +59,48 @@ func TestAnEmptyFirstLoadLeavesNoRuleForTiesToFear(t *testing.T) {
 	wh := inMemory(t)
 	declared := func(o *land.Options) { o.Schema, o.Cursor.Column = must(typemap.ParseSchema("day:int64")), "day" }
 	must(inferring(t, wh, "t", declared).Load(t.Context(), fileNamed("a.jsonl", "", nil), nil))
+	wantTiesToCrossParts(t, wh, declared)
+}
 
+// wantTiesToCrossParts streams two identical rows, with a commit between them.
+func wantTiesToCrossParts(t *testing.T, wh land.Warehouse, edit func(*land.Options)) {
+	t.Helper()
 	landed := make(chan struct{})
 	firstCommit := intercept.On(intercept.First(intercept.Commit), intercept.After(func(*intercept.Call) { close(landed) }))
-	stream := guessing(intercept.Wrap(wh, firstCommit), declared, func(o *land.Options) {
+	stream := guessing(intercept.Wrap(wh, firstCommit), edit, func(o *land.Options) {
 		o.Mode, o.Contract.AddColumns, o.Checkpoint.Every = merge.Append{}, true, time.Millisecond
 	})
 	res, err := stream.Sync(t.Context(), func(context.Context, watermark.Mark) iter.Seq2[typemap.Row, error] {
 		return source.Maps(func(yield func(map[string]any, error) bool) {
-			if yield(map[string]any{"day": 1, "note": "a"}, nil) {
+			if yield(map[string]any{"day": 9, "note": "a"}, nil) {
 				<-landed
-				yield(map[string]any{"day": 1, "note": "a"}, nil)
+				yield(map[string]any{"day": 9, "note": "a"}, nil)
 			}
 		}, nil)
 	}, nil)
 	if err != nil || res.Inserted != 2 {
 		t.Errorf("got %+v and %v", res.Counts, err)
 	}
+}
+
+func TestARowWithANewFieldIsNotTakenForTheStoredRowBesideIt(t *testing.T) {
+	t.Parallel()
+	wh := inMemory(t)
+	table := inferring(t, wh, "t", func(o *land.Options) { o.Infer.Lists, o.Cursor.Column = typemap.Table, "day" })
+	must(0, loadLine(t, table, `{"day":1}`))
+	must(0, loadLine(t, table, `{"day":1,"coupon":"a"}`+"\n"+`{"day":1,"items":[1]}`+"\n"+`{"day":1}`))
+	if got := queryText(t, wh, "SELECT concat_ws(' ', count(*), count(coupon), count(_hash_items)) FROM t"); got != "3 1 1" {
+		t.Errorf("the counts of rows, coupons and lists are %s", got)
+	}
+}
+
+func TestAnEarlierHashRuleIsBoundedOnceTheTableHasRows(t *testing.T) {
+	t.Parallel()
+	wh := inMemory(t)
+	table := inferring(t, wh, "t", func(o *land.Options) { o.Cursor.Column = "day" })
+	must(0, loadLine(t, table, `{"day":1}`))
+	must(wh.DB().Exec("DELETE FROM t"))
+	must(0, loadLine(t, table, `{"day":2,"note":"a"}`))
+	must(0, loadLine(t, table, `{"day":3,"note":"a"}`))
+	wantTiesToCrossParts(t, wh, func(o *land.Options) { o.Cursor.Column = "day" })
 }
