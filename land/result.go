@@ -15,6 +15,9 @@ type Result struct {
 	SchemaChanges []string `json:"schema_changes,omitzero"`
 	// Schema has the table's columns, if this call inferred them.
 	Schema typemap.Schema `json:"-"`
+	// Blank counts the lines of CSV that held no value: only separators, or nothing in a file of one column. They are no rows,
+	// and so no part of Read.
+	Blank int64 `json:"blank,omitzero"`
 	// Warnings say what was odd about the source, such as a column that a file lacks.
 	Warnings []string `json:"warnings,omitzero"`
 	// Cleanup is any failure to remove staged data or to write the audit record. It does not undo a commit.

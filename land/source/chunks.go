@@ -82,6 +82,9 @@ func (r *textReader) next() (*block.Block, error) {
 	r.current = r.ahead[0]
 	r.ahead, r.bytesAhead = slices.Delete(r.ahead, 0, 1), r.bytesAhead-len(r.current.text)
 	<-r.current.done
+	if r.opts.format() == CSV {
+		r.out.ReportBlank(int64(len(r.current.blank)))
+	}
 	return r.current.rows, nil
 }
 
@@ -143,12 +146,13 @@ func (d *decoding) describe(index int, bad *typemap.RowError) {
 	bad.Source = string(d.text[record.from:record.to])
 }
 
-// lineChunker cuts text whose records end where lines do. It leaves out empty lines.
+// lineChunker cuts text whose records end where lines do. It leaves out empty lines, unless keepsEmpty is set.
 type lineChunker struct {
 	input *input
 	lines *lineReader
 	// continues reports whether a record goes on after a line, given whether it did after the one before. It may be nil.
-	continues func(line []byte, continued bool) bool
+	continues  func(line []byte, continued bool) bool
+	keepsEmpty bool
 
 	rest []byte
 	err  error
@@ -162,8 +166,10 @@ func (l *lineChunker) fill(c *chunk, maxRows int) error {
 			searched += found + 1
 			open = l.continues != nil && l.continues(c.text[lineStart:searched], open)
 			if lineStart = searched; !open {
-				c.addLine(start, searched)
-				searched += leadingLineFeeds(c.text[searched:])
+				c.addLine(start, searched, l.keepsEmpty)
+				if !l.keepsEmpty {
+					searched += leadingLineFeeds(c.text[searched:])
+				}
 				start, lineStart = searched, searched
 			}
 			continue
@@ -173,7 +179,7 @@ func (l *lineChunker) fill(c *chunk, maxRows int) error {
 		}
 		switch {
 		case l.err == io.EOF && len(c.text) > 0: // the last line has no ending
-			c.addLine(0, len(c.text))
+			c.addLine(0, len(c.text), false)
 			start = len(c.text)
 		case l.err == io.EOF:
 			return io.EOF
@@ -204,8 +210,8 @@ func (l *lineChunker) read(c *chunk) {
 	c.text = c.text[:have+n]
 }
 
-func (c *chunk) addLine(from, to int) {
-	if line := trimLineEnding(c.text[from:to]); len(line) > 0 {
+func (c *chunk) addLine(from, to int, evenIfEmpty bool) {
+	if line := trimLineEnding(c.text[from:to]); len(line) > 0 || evenIfEmpty {
 		c.records = append(c.records, span{from, from + len(line)})
 	}
 }

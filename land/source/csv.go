@@ -34,7 +34,7 @@ func (r *textReader) startCSV(lines *lineReader) error {
 }
 
 func newCSVChunker(input *input, lines *lineReader, syntax *csvSyntax) chunker {
-	return &lineChunker{input: input, lines: lines, continues: syntax.leavesQuoteOpen}
+	return &lineChunker{input: input, lines: lines, continues: syntax.leavesQuoteOpen, keepsEmpty: syntax.oneColumn}
 }
 
 func (c *csvDecoder) decode(record string, b *block.Block) (*typemap.RowError, error) {

@@ -51,7 +51,7 @@ func spacedOutsideQuotes(line string, separator rune) bool {
 }
 
 func (h *header) syntax(lines *lineReader, opts *Options) *csvSyntax {
-	return &csvSyntax{separator: string(h.separator), spaced: h.spaced, backslashes: opts.BackslashEscapes, swapped: lines.swapped}
+	return &csvSyntax{oneColumn: len(h.names) == 1, separator: string(h.separator), spaced: h.spaced, backslashes: opts.BackslashEscapes, swapped: lines.swapped}
 }
 
 // splitHeader splits line at the separator that gives the most declared names.

@@ -31,6 +31,8 @@ type csvOrigin struct {
 	confirmed *atomic.Bool
 	// ambiguous is why no field can be found by its name, or nil.
 	ambiguous error
+	// blank counts the lines with no value that no load has yet been told of.
+	blank *atomic.Int64
 	// wider has the origins of records to which a field was added, by its name.
 	wider *sync.Map
 }
@@ -39,7 +41,7 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 	if opts.NoHeader {
 		return errors.New("a file with no header has no names for its fields: give a schema, or read it with Table.Read into a table that declares its columns")
 	}
-	o := &csvOrigin{opts: opts, confirmed: new(atomic.Bool), wider: new(sync.Map)}
+	o := &csvOrigin{opts: opts, confirmed: new(atomic.Bool), blank: new(atomic.Int64), wider: new(sync.Map)}
 	find := o.findHeader
 	if out.Known != nil {
 		known, ok := out.Known()
@@ -68,6 +70,9 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 		mayBe := strings.TrimSpace(strings.Trim(text, o.syntax.separator+" ")) == "" || strings.HasPrefix(text, o.syntax.separator)
 		blank := mayBe && splitter.record.split(text, o.syntax, len(o.header.names)) == nil && splitter.isBlank()
 		hasRecords = hasRecords || !blank
+		if blank {
+			o.blank.Add(1)
+		}
 		return blank
 	}
 	err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
@@ -150,6 +155,8 @@ func (o *csvOrigin) newDecoder(l *layout, h header) *csvDecoder {
 }
 
 func (o *csvOrigin) File() any { return o.opts }
+
+func (o *csvOrigin) TakeBlank() int64 { return o.blank.Swap(0) }
 
 func (o *csvOrigin) HeaderInDoubt() bool { return !o.confirmed.Load() }
 

@@ -20,6 +20,8 @@ type csvSyntax struct {
 	separator string
 	// spaced is true if a space after a separator is no part of the field, and swapped as in [lineReader].
 	spaced, backslashes, swapped bool
+	// oneColumn is true if an empty line is how the file would write a NULL.
+	oneColumn bool
 }
 
 // csvRecord is the fields of a record, as far as a header has names.

@@ -40,6 +40,8 @@ type Table struct {
 	Known func() (*infer.Batch, bool)
 	// Lacks is told of the places in Schema for which a source with rows had no field.
 	Lacks func(positions []int)
+	// Blank is told of the lines of a CSV file that held no value, and so gave no row.
+	Blank func(lines int64)
 	// Patches is true if a record that has no field for a partial column leaves it unchanged, and not NULL.
 	Patches bool
 	// Stream is true if the load commits as it goes, so that a reader need never end.
@@ -90,6 +92,13 @@ func OutputOf(yield func(typemap.Row, error) bool) Output {
 		return Output{Context: context.Background(), yield: yield}
 	}
 	return Output{Context: load.Context, Table: load.Table, yield: yield, load: load}
+}
+
+// ReportBlank calls [Table.Blank], if there is one.
+func (t Table) ReportBlank(lines int64) {
+	if t.Blank != nil {
+		t.Blank(lines)
+	}
 }
 
 // NewBlock returns an empty block for the source to fill. Required columns are left to the load, where a delete may lack them.

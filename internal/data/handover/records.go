@@ -56,10 +56,13 @@ func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
 	return decoder.Decode(r)
 }
 
-// Flush reports the columns that each file so far has lacked in all its records, and forgets those files.
+// Flush reports the columns that each file so far has lacked in all its records, and its blank lines, and forgets those files.
 func (d *Decoders) Flush() {
 	byFile := map[any][]int{}
 	for origin, decoder := range d.byOrigin {
+		if csv, ok := origin.(interface{ TakeBlank() int64 }); ok {
+			d.Table.ReportBlank(csv.TakeBlank())
+		}
 		lacking := decoder.Lacking()
 		if others, ok := byFile[origin.File()]; ok {
 			lacking = slices.DeleteFunc(lacking, func(i int) bool { return !slices.Contains(others, i) })

@@ -173,6 +173,7 @@ func (l *Load) sharing(table int) (sharing rowfeed.Sharing) {
 func (l *Load) feedConfig(table int) rowfeed.Config {
 	t := l.stager.tables[table]
 	config := rowfeed.Config{Context: l.ctx, Intake: t.intake, Taker: taker{l, t, table}, Lacks: t.warnOfLacking}
+	config.Blank = func(lines int64) { t.blankLines.Add(lines) }
 	if c := l.request.Correction; c != nil {
 		config.CheckRow = c.checkRow
 	}

@@ -33,6 +33,7 @@ type Result struct {
 	Rejects       []*typemap.RowError
 	SchemaChanges []string
 	Schema        typemap.Schema
+	Blank         int64
 	Warnings      []string
 	Cleanup       error
 }
@@ -118,6 +119,10 @@ func (l *Load) resultOf(table int) Result {
 // describeRows adds what the stager has learnt of the source.
 func (t *tableStager) describeRows(r *Result) {
 	r.Warnings = append(r.Warnings, t.warnings...)
+	r.Blank = t.blankLines.Load()
+	if r.Blank > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%d lines of CSV held no value, and were passed over", r.Blank))
+	}
 	if t.intake == nil {
 		return
 	}

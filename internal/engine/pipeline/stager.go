@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/landfall/landfall/internal/data/infer"
@@ -71,6 +72,7 @@ type tableStager struct {
 	lastCut        *intake.Files
 	uploadedBefore int64
 	warnings       []string
+	blankLines     atomic.Int64
 }
 
 func newStager(ctx context.Context, all Destinations, jobs []Job, knownRejects func(int) (*intake.KnownRejects, error)) *stager {

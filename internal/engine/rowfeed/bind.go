@@ -38,6 +38,9 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		} else if b.load != nil { // a struct has every column
 			b.records.Table.Lacks = func(positions []int) { b.load.ReportLacking(plan.In, positions) }
 		}
+		if b.load != nil {
+			b.records.Table.Blank = b.load.Blank
+		}
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
 			between.Context = b.load.Context

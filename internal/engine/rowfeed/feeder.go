@@ -37,6 +37,8 @@ type Config struct {
 	CheckRow func(*rules.Plan, typemap.Row) error
 	// Lacks is told of the incoming columns for which a source with rows had no field. It is called outside Guard.
 	Lacks func(positions []int)
+	// Blank is as in [handover.Table], and is called outside Guard too.
+	Blank func(lines int64)
 }
 
 // Feeder passes a source's rows to an intake, without allocating.
@@ -69,7 +71,9 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
-	f.records.Table = handover.Table{Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Stream: c.Stream}
+	f.records.Table = handover.Table{
+		Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Blank: c.Blank, Stream: c.Stream,
+	}
 	if plan.ChangesRows() {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
 		f.ruled = &Feeder[typemap.Row]{Config: c, filler: block.NewFiller(landing, plan.Out)}

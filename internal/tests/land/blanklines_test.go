@@ -1,0 +1,42 @@
+package land_test
+
+import (
+	"iter"
+	"strings"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func TestALineOfCSVWithNoValueIsCounted(t *testing.T) {
+	type rows = iter.Seq2[typemap.Row, error]
+	type way struct {
+		infers bool
+		read   func(table *land.Table[typemap.Row], file rows) rows
+	}
+	straight := func(_ *land.Table[typemap.Row], file rows) rows { return file }
+	looped := func(_ *land.Table[typemap.Row], file rows) rows {
+		return func(yield func(typemap.Row, error) bool) {
+			file(func(row typemap.Row, err error) bool { return yield(row, err) })
+		}
+	}
+	each(t, map[string]way{
+		"declared": {false, straight}, "inferred": {true, straight}, "bound": {false, (*land.Table[typemap.Row]).Bind},
+		"declared behind a loop": {false, looped}, "inferred behind a loop": {true, looped},
+	}, func(t *testing.T, w way) {
+		for schema, text := range map[string]string{"a:int64,b:int64": "a,b\n1,2\n,\n\n3,4\n,\n\n", "a:int64": "a\r\n1\r\n\r\n\n3\r\n"} {
+			p := newPipeline(t, schema, merge.Append{})
+			if w.infers {
+				p.opts.Infer, p.opts.Schema = &land.Inference{}, nil
+			}
+			table := p.table()
+			file := source.Read(strings.NewReader(text), nil, &source.Options{Format: source.CSV})
+			result := p.ended(table.Load(t.Context(), w.read(table, file), nil)).inserted(2)
+			equal(p, "blank lines", result.Blank, 2)
+			equal(p, "warnings", result.Warnings, []string{"2 lines of CSV held no value, and were passed over"})
+		}
+	})
+}
