@@ -26,7 +26,11 @@ func (r Recorded) Commit(ctx context.Context, parts ...*Part) error {
 			return p.table.Conn.Blame(err)
 		}
 		p.head = head
-		loads = append(loads, p.recorded(head))
+		load := p.recorded(head)
+		if err := p.staged.CheckShardsBudget(merge.Counts(load.Entry.Counts)); err != nil {
+			return p.table.Conn.Blame(err)
+		}
+		loads = append(loads, load)
 	}
 	if err := r.In.Record(loads); err != nil {
 		return err

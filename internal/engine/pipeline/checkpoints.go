@@ -2,13 +2,10 @@ package pipeline
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/watermark"
 )
 
 // One table with known columns ends its parts where its intake says. Here the end of a part is found from outside the
@@ -34,8 +31,8 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 		}
 		if t.followsColumn() && !s.isOverdue() {
 			// Only the row shows whether it ties with the one before, and so must stay in its part.
-			t.endWhereCursorGrows(s.restartTurn())
-		} else if err := l.endTurn(); err != nil {
+			t.endWhereCursorGrows(s.restartTurn(s.turn.comesBackTo(table)))
+		} else if err := l.endTurn(s.turn.comesBackTo(table)); err != nil {
 			return err
 		}
 	}
@@ -51,7 +48,7 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 	}
 	s.turn.count(t.rows() - before)
 	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() && !t.followsColumn() {
-		return l.endTurn()
+		return l.endTurn(true)
 	}
 	return nil
 }
@@ -60,16 +57,21 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 func (s *stager) endsTurn(table int) bool { return s.turn.comesBackTo(table) || s.runIsDue(table) }
 
 // restartTurn reports whether a checkpoint is due. It does nothing while some table's rows wait for their signal.
-func (s *stager) restartTurn() (due bool) {
+// A turn that is only too long, and not over, goes on afterwards.
+func (s *stager) restartTurn(isOver bool) (due bool) {
 	if !s.canPause() {
 		return false
 	}
-	s.turn.restart()
+	if isOver {
+		s.turn.restart()
+	} else {
+		s.turn.interrupt()
+	}
 	return s.due()
 }
 
-func (l *Load) endTurn() error {
-	if !l.stager.restartTurn() {
+func (l *Load) endTurn(isOver bool) error {
+	if !l.stager.restartTurn(isOver) {
 		return nil
 	}
 	return l.checkpointIfPossible()
@@ -204,65 +206,4 @@ func (s *stager) checkRejectedShares() error {
 		}
 	}
 	return nil
-}
-
-// withoutPosition returns a table of a set that shows no sign of a position of its own, or nil. Its rows may
-// follow from another table's, so a checkpoint of that one could pass over them for good.
-func (s *stager) withoutPosition() *tableStager {
-	for _, t := range s.tables {
-		if len(s.tables) > 1 && !t.hasPosition() && !t.job.GoesWithoutSignals {
-			return t
-		}
-	}
-	return nil
-}
-
-func (t *tableStager) hasPosition() bool {
-	return t.followsColumn() || t.hasSignalled() || t.askedSince || !t.job.Head.Position().IsZero()
-}
-
-// warnOfNoCheckpoints says why a set that was to commit in parts has not.
-func (s *stager) warnOfNoCheckpoints() {
-	if t := s.withoutPosition(); t != nil && s.cutsBetweenRows() {
-		t.warn("the Tx made no Checkpoint, as this table has no position of its own: give it a Cursor, or call Reached on its batch")
-	}
-}
-
-// checkOwnStart refuses rows that seem to be read from another table's watermark, when checkpoints have parted that from this table's.
-func (s *stager) checkOwnStart(table int) error {
-	own := s.tables[table]
-	if own.askedSince || !own.followsColumn() && own.job.Head.Mark.IsZero() {
-		return nil
-	}
-	for _, other := range s.tables {
-		if !other.askedSince {
-			continue
-		}
-		var harm string
-		switch from := other.job.Since; {
-		case other.job.Head.BeforeCheckpoints != nil && !from.IsZero() && mayBeBehind(own.job.Since, from):
-			harm = "pass over"
-		case own.job.Head.BeforeCheckpoints != nil && !own.knowsRowsAgain() && own.job.Since != from:
-			harm = "double"
-		default:
-			continue
-		}
-		return ledger.Conflict(fmt.Sprintf("the checkpoints of an unfinished load took %s to %q, and this table to %q, "+
-			"so a read from there could %s its rows: ask each batch for its Since, and give it the rows from there on",
-			other.job.Tag.Table, other.job.Since, own.job.Since, harm))
-	}
-	return nil
-}
-
-// knowsRowsAgain reports whether a row that is sent twice lands once.
-func (t *tableStager) knowsRowsAgain() bool {
-	if t.columns != nil {
-		return t.columns.Roles.Key != nil || t.followsColumn()
-	}
-	return t.job.Opts.Layout.Idempotent
-}
-
-// mayBeBehind takes marks that cannot be compared for behind: tokens that differ, and marks of two kinds.
-func mayBeBehind(own, other watermark.Mark) bool {
-	return own != other && (own.Kind() != other.Kind() || !other.Before(own))
 }

@@ -204,12 +204,11 @@ func (t taker) Add(row typemap.Row, rowErr error) error {
 	return t.intake.Add(row, rowErr)
 }
 
-func (t taker) Reached(mark watermark.Mark) error { return t.afterSignal(t.intake.Reach(mark)) }
+func (t taker) Reached(mark watermark.Mark) error { return t.afterSignal(t.reach(mark)) }
 
-func (t taker) Moved(moved watermark.Moved) error { return t.afterSignal(t.intake.Move(moved)) }
+func (t taker) Moved(moved watermark.Moved) error { return t.afterSignal(t.move(moved)) }
 
 func (t taker) afterSignal(err error) error {
-	t.signalled = true
 	if err != nil || !t.alone() || !t.intake.EndsAtMark() {
 		return err
 	}

@@ -232,7 +232,7 @@ func (l *Load) onTick() error {
 		return nil
 	}
 	if l.stager.canPause() {
-		l.stager.turn.restart()
+		l.stager.turn.interrupt()
 	}
 	if err := l.checkpointIfPossible(); err != nil {
 		return err

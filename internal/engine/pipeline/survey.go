@@ -157,14 +157,17 @@ func (l *Load) passSignalsAlone(table int, survey *infer.Batch, reading *infer.R
 	}
 	var signalErr error
 	err := rowfeed.CheckEmpty(l.ctx, survey, reading, func(signal error) {
-		t.signalled = true
 		switch signal := signal.(type) { //nolint:errorlint // It is a bare one.
 		case watermark.Reached:
-			signalErr = cmp.Or(signalErr, t.intake.Reach(signal.Mark))
+			signalErr = cmp.Or(signalErr, t.reach(signal.Mark))
 		case watermark.Moved:
-			signalErr = cmp.Or(signalErr, t.intake.Move(signal))
+			signalErr = cmp.Or(signalErr, t.move(signal))
 		}
 	})
+	if bad, ok := errors.AsType[*typemap.RowError](err); ok && l.all[table].Table.Settings.Redact != nil {
+		bad.Values = nil // they are of no column
+		l.all[table].Table.Settings.Redact(bad)
+	}
 	return cmp.Or(err, signalErr)
 }
 

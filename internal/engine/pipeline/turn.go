@@ -53,9 +53,14 @@ func (t *turn) count(rows int64) {
 }
 
 func (t *turn) restart() {
+	t.interrupt()
+	clear(t.reached)
+}
+
+// interrupt is for a cut that may fall amid the turn. The table that began the turn will still begin the next.
+func (t *turn) interrupt() {
 	t.later = t.later || t.rows > 0
 	t.rows = 0
-	clear(t.reached)
 }
 
 func (t *turn) restartRun() {

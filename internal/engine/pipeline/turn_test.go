@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"testing"
-
-	"github.com/landfall/landfall/watermark"
 )
 
 func TestATurnEndsWhenTheProgramComesBackToATable(t *testing.T) {
@@ -33,23 +31,5 @@ func TestOnlyAFirstTurnOfOneTableWaitsForAnother(t *testing.T) {
 			t.Errorf("the turn %+v is unfinished: %t", turn, !want)
 		}
 		turn.restart()
-	}
-}
-
-func TestWhichMarksMayBeBehind(t *testing.T) {
-	for _, c := range []struct {
-		own, other watermark.Mark
-		want       bool
-	}{
-		{watermark.Int(1), watermark.Int(2), true},
-		{watermark.Int(2), watermark.Int(2), false},
-		{watermark.Int(3), watermark.Int(2), false},
-		{watermark.Mark{}, watermark.Token("b"), true},
-		{watermark.Token("c"), watermark.Token("b"), true},
-		{watermark.Int(1), watermark.Token("b"), true},
-	} {
-		if got := mayBeBehind(c.own, c.other); got != c.want {
-			t.Errorf("%s may be behind %s: got %t", c.own, c.other, got)
-		}
 	}
 }

@@ -32,8 +32,12 @@ func (s *stager) stopWaitingForSignals(every time.Duration) error {
 		case harm == nil && waited >= max(waitsBeforeCommit*every, leastWaitForSignal):
 			t.goWithoutSignals()
 		case harm != nil && waited >= max(waitsBeforeRefusal*every, leastWaitForSignal):
-			return t.blame(fmt.Errorf("the stream cannot commit, as its source has given no signal in %s, and %w: yield watermark.Reached or "+
-				"watermark.Moved after its rows, name a Cursor.Column, or for a source that ends, %s", waited.Round(time.Second), harm, callWhole))
+			wayOut := "yield watermark.Reached or watermark.Moved after its rows, name a Cursor.Column"
+			if t.followsColumn() {
+				wayOut = askEach
+			}
+			return t.blame(fmt.Errorf("the stream cannot commit, as its source has given no signal in %s, and %w: %s, or for a source that ends, %s",
+				waited.Round(time.Second), harm, wayOut, callWhole))
 		}
 	}
 	return nil
@@ -43,6 +47,9 @@ const callWhole = "pass an empty LoadOptions.Checkpoint"
 
 // waitsForFirstSignal reports whether a table keeps some rows, its own or another's, from committing.
 func (s *stager) waitsForFirstSignal(t *tableStager) bool {
+	if s.mayFollowAnother(t) {
+		return s.uncut() > 0
+	}
 	if t.followsColumn() || t.job.Seed != nil || t.job.GoesWithoutSignals || t.hasSignalled() {
 		return false
 	}
@@ -56,6 +63,8 @@ func (s *stager) harmWithoutSignals(t *tableStager) error {
 		return other != t && !other.job.GoesWithoutSignals && other.hasPosition()
 	})
 	switch {
+	case s.mayFollowAnother(t):
+		return errors.New("only another table's batch was asked for its Since")
 	case t.job.Head.Marks != nil:
 		return errors.New("rows must commit with their named marks")
 	case resumes && !t.knowsRowsAgain():

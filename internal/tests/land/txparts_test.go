@@ -332,13 +332,13 @@ func TestATxRefusesOneReadFromAWatermarkThatCheckpointsLeftBehind(t *testing.T) 
 		return err
 	}
 	crashed := must(land.Begin(t.Context(), nil, orders, payments))
-	orders.In(crashed).Since()
+	orders.In(crashed).Reached(orders.In(crashed).Since())
 	must(0, addPage(payments.In(crashed), 1))
 	must(0, payments.In(crashed).Add(typemap.Row{typemap.Int64Value(20)}))
 	crashed.Abort()
 
 	retry := must(land.Begin(t.Context(), nil, orders, payments))
 	defer retry.Abort()
-	wantErrorText(t, addPage(payments.In(retry), orders.In(retry).Since().Int()+1), "could double its rows")
+	wantErrorText(t, addPage(payments.In(retry), orders.In(retry).Since().Int()+1), "or double them")
 	wantText(t, wh, "SELECT string_agg(id, ' ' ORDER BY id) FROM payments", "10 11")
 }

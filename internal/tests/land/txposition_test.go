@@ -1,0 +1,145 @@
+package land_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func pageRow(page int64) typemap.Row {
+	return typemap.Row{typemap.Int64Value(page), typemap.Int64Value(1)}
+}
+
+func followsPages(checkpoint land.Checkpoint) func(*land.Options) {
+	return func(o *land.Options) { o.Cursor.Column, o.Checkpoint = "page", checkpoint }
+}
+
+func TestATxCommitsWholeWhileATablesRowsMayFollowFromAnothersRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		options   func(*land.Options)
+		asksSince bool
+	}{
+		"a cursor, and no Since": {options: followsPages(land.Checkpoint{})},
+		"Since, and no position": {options: func(o *land.Options) { o.Mode = merge.Upsert{Key: []string{"page"}} }, asksSince: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wh := inMemory(t)
+			orders, payments := appendOf(t, wh, "orders", followsPages(land.Checkpoint{Rows: 1})), appendOf(t, wh, "payments", c.options)
+			run := func(last int64, crashes bool) []land.Result {
+				tx := must(land.Begin(t.Context(), nil, orders, payments))
+				defer tx.Abort()
+				if c.asksSince {
+					payments.In(tx).Since()
+				}
+				first := max(1, orders.In(tx).Since().Int())
+				for id := first; id <= last; id++ {
+					must(0, orders.In(tx).Add(pageRow(id)))
+				}
+				if crashes {
+					return nil
+				}
+				for id := first; id <= last; id++ {
+					must(0, payments.In(tx).Add(pageRow(1000+id)))
+				}
+				return must(tx.Commit())
+			}
+			run(1, false)
+			run(6, true)
+			if warnings := run(6, false)[1].Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "no Checkpoint") {
+				t.Errorf("the warnings are %q", warnings)
+			}
+			wantText(t, wh, "SELECT count(*) FROM payments", "6")
+		})
+	}
+}
+
+func TestAZeroSignalIsNoPositionForATableThatFollowsAnothersRead(t *testing.T) {
+	wh := inMemory(t)
+	orders, payments := appendOf(t, wh, "orders", everyRows(1)), appendOf(t, wh, "payments", everyRows(0))
+	crashed := must(land.Begin(t.Context(), nil, orders, payments))
+	payments.In(crashed).Reached(orders.In(crashed).Since())
+	must(0, orders.In(crashed).AddAll(lines("1|1", "@int:1")))
+	crashed.Abort()
+
+	retry := must(land.Begin(t.Context(), nil, orders, payments))
+	defer retry.Abort()
+	if since := orders.In(retry).Since(); !since.IsZero() {
+		t.Errorf("a checkpoint took the orders to %s, without their payments", since)
+	}
+}
+
+func TestAStreamWhoseRowsMayFollowFromAnothersReadSaysWhyItCannotCommit(t *testing.T) {
+	t.Parallel()
+	wh := inMemory(t)
+	quick := followsPages(land.Checkpoint{Every: time.Millisecond})
+	orders, payments := appendOf(t, wh, "orders", quick), appendOf(t, wh, "payments", quick)
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	defer tx.Abort()
+	orders.In(tx).Since()
+	var err error
+	for id := int64(1); err == nil; id++ {
+		err = errors.Join(orders.In(tx).Add(pageRow(id)), payments.In(tx).Add(pageRow(id)))
+		time.Sleep(5 * time.Millisecond)
+	}
+	wantErrorText(t, err, "ask each batch for its Since")
+}
+
+func TestPartsEndBetweenTurnsAfterOneThatWasTooLong(t *testing.T) {
+	for _, every := range []time.Duration{0, time.Hour} {
+		ctx, cancel := context.WithCancel(t.Context())
+		wh := inMemory(t)
+		options := followsPages(land.Checkpoint{Rows: 3, Every: every})
+		orders, payments := appendOf(t, wh, "orders", options), appendOf(t, wh, "payments", options)
+		tx := must(land.Begin(ctx, nil, orders, payments))
+		for id := int64(1); id <= 20; id++ {
+			_ = orders.In(tx).Add(pageRow(id)) // a stream that is cancelled takes no more
+			if id == 19 && every > 0 {
+				cancel()
+			}
+			for range map[bool]int{true: 4, false: 1}[id == 1] {
+				_ = payments.In(tx).Add(pageRow(id))
+			}
+		}
+		tx.Abort()
+		cancel()
+		wantText(t, wh, "SELECT (SELECT max(page) FROM orders) = max(page) AND max(page) > 15 FROM payments", "true")
+	}
+}
+
+func TestARecorderHoldsShardsToTheRejectBudget(t *testing.T) {
+	for _, budget := range []land.RejectBudget{{Fraction: 0.01}, {Rows: 1}} {
+		table := appendOf(t, landtest.NewRecorder(t, typemap.DuckDB), "t", func(o *land.Options) { o.Rejects = budget })
+		shards := land.ShardSource[typemap.Row]{Read: func(_ context.Context, shard land.Shard) rowSource {
+			return mapRows(map[string]any{"page": shard.Index}, map[string]any{"page": fmt.Sprint("bad", shard.Index)})
+		}}
+		must(table.Split(t.Context(), 2, shards, &land.LoadOptions{LoadID: "x"}))
+		must(table.StageShard(t.Context(), "x", 0, shards))
+		must(table.StageShard(t.Context(), "x", 1, shards))
+		if _, err := table.LoadStaged(t.Context(), "x"); !errors.Is(err, land.ErrTooManyRejects) {
+			t.Errorf("under %+v: %v", budget, err)
+		}
+	}
+}
+
+func TestRedactReachesAFirstInferringLoadOfBadRows(t *testing.T) {
+	for _, budget := range []land.RejectBudget{{}, {Rows: 9}} {
+		table := appendOf(t, inMemory(t), "t", func(o *land.Options) {
+			infers(o)
+			o.Rejects = budget
+			o.Redact = func(bad *typemap.RowError) { bad.Source, bad.Err = "", errors.New("redacted") }
+		})
+		_, err := table.Load(t.Context(), source.Read(strings.NewReader(`{"a":"hush",}`), nil, &source.Options{Format: source.JSON}), nil)
+		if bad, ok := errors.AsType[*typemap.RowError](err); !ok || bad.Source != "" || !strings.Contains(err.Error(), "redacted") {
+			t.Errorf("got %v, with %#v", err, bad)
+		}
+	}
+}
