@@ -24,7 +24,7 @@ type Latest struct {
 	Text bool
 	// Schema lists the view's columns.
 	Schema typemap.Schema
-	// Paths gives a column's place in a document, such as "total.net" or "items[0].sku". A "$" is a name like any other.
+	// Paths gives a column's place in a document, such as "total.net" or "items[0].sku". It may start with "$.".
 	// In "items.0.sku" the number is an object's member or an array's index, whichever the document
 	// has; a path may have three of those. By default a column is the member with its whole name.
 	Paths map[string]string

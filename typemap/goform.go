@@ -232,7 +232,7 @@ func jsonForm(t reflect.Type) (goForm, error) {
 	marshalers := json.MarshalToFunc(marshalNumber)
 	hides, mayHide := hidesFields(t, map[reflect.Type]bool{})
 	if mayHide {
-		marshalers = json.JoinMarshalers(marshalers, withoutHiddenFields())
+		marshalers = json.JoinMarshalers(marshalers, checkOwnMethods(), withoutHiddenFields())
 	}
 	// As encoding/json, except that broken UTF-8 is refused, not replaced.
 	options := json.JoinOptions(

@@ -50,7 +50,7 @@ func callOwnMethod(encoder *jsontext.Encoder, pointer any) error {
 // hidesFields reports whether a type's JSON would show a hidden field, and whether that of some value might.
 func hidesFields(t reflect.Type, seen map[reflect.Type]bool) (surely, maybe bool) {
 	if seen[t] || marshalsItself(t) {
-		return false, marshalsOnlyByPointer(t)
+		return false, marshalsOnlyByPointer(t) || hiddenFieldsOf(t) != nil
 	}
 	seen[t] = true
 	switch t.Kind() {

@@ -48,7 +48,7 @@ func (s Syntax) callAt(function string, p jsonPlace) string {
 	return function + "(" + p.document + ", " + s.String("$"+p.path) + ")"
 }
 
-// firstOf selects the reading that leads somewhere. No two do, as nothing is both an object and an array.
+// firstOf selects the first reading that leads somewhere.
 func (m JSONMember) firstOf(selectAt func(jsonPlace) string) string {
 	found := Each(m.Path, func(path string) string { return selectAt(jsonPlace{m.Document, m.InText, path}) })
 	if len(found) == 1 {

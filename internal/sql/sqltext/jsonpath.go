@@ -22,8 +22,17 @@ func MemberPath(name string) (JSONPath, error) {
 }
 
 // ParseJSONPath reads names with dots between, each followed by any indexes in brackets.
-// A name that is a number is read both as a member and as an index.
+// A name that is a number is read both as a member and as an index, and a first "$" both as a member and as the document.
 func ParseJSONPath(text string) (JSONPath, error) {
+	path, err := parseSteps(text)
+	if err != nil || !strings.HasPrefix(text, "$.") && !strings.HasPrefix(text, "$[") {
+		return path, err
+	}
+	fromRoot, err := parseSteps(strings.TrimPrefix(text[1:], "."))
+	return append(path, fromRoot...), err
+}
+
+func parseSteps(text string) (JSONPath, error) {
 	path := JSONPath{""}
 	for i, part := range strings.Split(text, ".") {
 		name, indexes, err := cutIndexes(part)

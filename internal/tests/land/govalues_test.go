@@ -112,3 +112,40 @@ func TestABadMemberOfAParquetStructIsNamed(t *testing.T) {
 		}
 	}
 }
+
+// account marshals itself, and shows its hidden field if it is careless.
+type account struct {
+	Careless bool
+	Password string `land:"-"`
+}
+
+func (a account) MarshalJSON() ([]byte, error) {
+	type plain account
+	if !a.Careless {
+		a.Password = ""
+	}
+	return json.Marshal(plain(a))
+}
+
+func TestAStructsOwnMethodNeitherShowsAHiddenFieldNorLosesOthers(t *testing.T) {
+	type stamped struct {
+		time.Time
+		Author string
+	}
+	type row struct {
+		Accounts []account
+		Anything any
+	}
+	table := must(land.NewTable[row](inMemory(t), "t", land.Options{Mode: merge.Append{}}))
+	must(table.Load(t.Context(), land.Rows(row{[]account{{Password: "hunter2"}}, map[string]any{"at": time.Unix(0, 0)}}), nil))
+	for want, bad := range map[string]row{
+		`tagged land:"-"`:          {Accounts: []account{{true, "hunter2"}}},
+		"remove the tag":           {Anything: map[string]any{"a": account{true, "hunter2"}}},
+		"without its other fields": {Anything: stamped{Author: "Ann"}},
+	} {
+		_, err := table.Load(t.Context(), land.Rows(bad), nil)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

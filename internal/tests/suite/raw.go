@@ -107,6 +107,11 @@ func latestIndexesArrays(e env) {
 	columns := e.schema("id:int64,second:string")
 	view := createLatest(e, x.name, merge.Latest{Schema: columns, Key: []string{"id"}, Paths: map[string]string{"id": "0", "second": "[1][1]"}})
 	x.other(view, columns).expectRows("1|b")
+
+	x = e.table("payload:json", merge.Raw{})
+	x.seed(`{"id":1,"a":"root"}`, `{"id":2,"a":"root","$":{"a":"member"}}`)
+	view = createLatest(e, x.name, merge.Latest{Schema: columns, Key: []string{"id"}, Paths: map[string]string{"second": "$.a"}})
+	x.other(view, columns).expectRows("1|root", "2|member")
 }
 
 func latestOutlivesBadValues(e env) {
