@@ -15,7 +15,7 @@ import (
 )
 
 // ManifestFormat is that of every manifest that this release writes. It reads all earlier ones, and refuses later ones.
-const ManifestFormat = 2
+const ManifestFormat = 3
 
 const (
 	manifestFile     = "manifest.json"

@@ -171,8 +171,8 @@ func TestFind(t *testing.T) {
 
 func TestFindRefusesAlteredManifests(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
-		{`"format": 2`, `"format": 3`, "upgrade"},
-		{`"format": 2,`, ``, "no format"},
+		{`"format": 3`, `"format": 4`, "upgrade"},
+		{`"format": 3,`, ``, "no format"},
 		{`"rows": 2`, `"rows": 3`, "not 3"},
 		{`a/part-00000`, `b/part-00000`, "is named"},
 		{`"parts"`, `parts`, "damaged"},

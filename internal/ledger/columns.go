@@ -39,10 +39,15 @@ func (h Head) ChangedRules(load Shape) []string {
 	return slices.DeleteFunc(slices.Clone(load.Columns), func(column string) bool { return h.Rules[column] == load.Rules[column] })
 }
 
-// AcceptRules records a load's rules, whatever the stored values were made by.
-func (h *Head) AcceptRules(load Shape) {
-	for _, column := range h.ChangedRules(load) {
-		if was := cmp.Or(h.Rules[column], "none"); was != Dropped && h.Superseded[column] != "none" {
+// AcceptRules records a load's rules, whatever the stored values were made by. Respelled lists the columns
+// whose hash stays, and is of another text.
+func (h *Head) AcceptRules(load Shape, respelled []string) {
+	for _, column := range slices.Concat(h.ChangedRules(load), respelled) {
+		was := cmp.Or(h.Rules[column], "none")
+		if slices.Contains(respelled, column) {
+			was += ", of the type " + h.Masks[column].Text
+		}
+		if was != Dropped && h.Superseded[column] != "none" {
 			superseded := map[string]string{}
 			maps.Copy(superseded, h.Superseded)
 			superseded[column], h.Superseded = was, superseded

@@ -104,6 +104,8 @@ type Record struct {
 	Members map[string]string `json:"members,omitzero"`
 	// Rules spells, by column, the rules that its stored values depend on: a hash, or any that changes a row's identity.
 	Rules map[string]string `json:"rules,omitzero"`
+	// Masks has more of the columns that those hash or drop.
+	Masks map[string]Mask `json:"masks,omitzero"`
 	// Inferred has the columns of the last load that inferred them, with their logical types.
 	Inferred []tabledef.Column `json:"inferred,omitzero"`
 	// Waiting has, in lower case, the paths of the fields that inferring loads have seen only as NULL or as

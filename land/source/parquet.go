@@ -11,6 +11,7 @@ import (
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/parquetread"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -122,9 +123,23 @@ func newTypedRows(names []string, fields []typedField, l *layout) (*typedRows, e
 		}
 		field.ReadAs(t.Kind)
 		p.placed[position] = field
+		if l.hashesFloatsAsText(position) {
+			p.placed[position] = floatsAsText{field}
+		}
 	}
 	return p, nil
 }
+
+// hashesFloatsAsText reports whether a float must reach an inferred column's hash with the digits that an integer would.
+func (l *layout) hashesFloatsAsText(position int) bool {
+	c := &l.schema[position]
+	return l.table.Inferred != nil && c.Type.Kind == typemap.String && l.table.Rules.WritesFloatsInFull(c.Name)
+}
+
+// floatsAsText is a field of such a column. No float is ever copied to text as it is.
+type floatsAsText struct{ block.Column }
+
+func (f floatsAsText) Value(row int) typemap.Value { return rules.FloatText(f.Column.Value(row)) }
 
 // fill returns a block of the fields' next rows, which is good until the next call.
 func (p *typedRows) fill(rows int) *block.Block {
@@ -156,6 +171,8 @@ func (p *typedRows) inferredRow(index int) (row typemap.Row, bad *typemap.RowErr
 				err = errors.New("two fields of the row name this column")
 			case c.checked[position]:
 				row[position], err = infer.Convert(c.schema[position].Type, v)
+			case c.hashesFloatsAsText(position):
+				row[position], err = block.Coerce(c.schema[position].Type, rules.FloatText(v))
 			default:
 				row[position], err = block.Coerce(c.schema[position].Type, v)
 			}

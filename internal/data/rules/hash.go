@@ -36,10 +36,15 @@ func Hash(column string, key []byte) Rule {
 	return Rule{Column: column, Step: step}
 }
 
+const hashMeaning = "a hash under the key with the check "
+
+// IsHash reports whether some steps, as [Plan.Meanings] spells them, end in a hash.
+func IsHash(meaning string) bool { return strings.Contains(meaning, hashMeaning) }
+
 func hashStep(sum func(string) string, respell func(typemap.Value) typemap.Value) *Step {
 	const checked = "\xfflandfall key check" // no value is this text, as it is not UTF-8
 	return &Step{
-		meaning: "a hash under the key with the check " + sum(checked)[:16], hashes: true,
+		meaning: hashMeaning + sum(checked)[:16], hashes: true,
 		lands: func(t typemap.Type) (typemap.Type, error) {
 			if t.Kind.Nested() {
 				return t, fmt.Errorf("a column of type %s cannot be hashed", t.Kind)
@@ -89,10 +94,13 @@ const exponentsNote = ", with exponents"
 
 // HashTexts names, for each hashed column in lower case, the way in which its values become the text that is hashed.
 // Under another way one source value can have another hash, as 00501 has as text and as a number. Ledgers store the names.
-func (p *Plan) HashTexts() map[string]string {
+func (p *Plan) HashTexts() map[string]string { return p.HashTextsUnder(p.Set) }
+
+// HashTextsUnder is [Plan.HashTexts] for a form of the plan's rules that [Set.Continuing] gave.
+func (p *Plan) HashTextsUnder(continued *Set) map[string]string {
 	var texts map[string]string
 	for i, c := range p.columns {
-		hash := p.hashOf(p.Out[i].Name)
+		hash := continued.hashOf(p.Out[i].Name)
 		if hash == nil {
 			continue
 		}
@@ -131,6 +139,14 @@ func (s *Set) Continuing(columns []string, texts map[string]string) *Set {
 		continued.steps[s.key(column)] = steps
 	}
 	return continued
+}
+
+// AsStaged is [Set.Continuing] for the texts of a manifest, which are nil if format 2 wrote it.
+func (s *Set) AsStaged(texts map[string]string) *Set {
+	if texts == nil {
+		return s.Continuing(s.Secrets(), nil)
+	}
+	return s.Continuing(slices.Collect(maps.Keys(texts)), texts)
 }
 
 // Values returns all that a value of a source may be stored as in one of Out's columns, under today's hash key.

@@ -145,6 +145,20 @@ func (s *Set) Renames(field string) bool {
 	return s != nil && s.renames[Fold(field)] != "" && Fold(s.Name(field)) != Fold(field)
 }
 
+// RenamedTo lists, in lower case and in order, the other fields that a rule lands in a column.
+func (s *Set) RenamedTo(column string) (fields []string) {
+	if s == nil {
+		return nil
+	}
+	for from, to := range s.renames {
+		if from != Fold(to) && s.Same(to, column) {
+			fields = append(fields, strings.ToLower(from))
+		}
+	}
+	slices.Sort(fields)
+	return fields
+}
+
 // IgnoresUndeclared reports whether a field with no column is left out.
 func (s *Set) IgnoresUndeclared() bool { return s != nil && s.ignoreUndeclared }
 

@@ -124,7 +124,9 @@ func (d *draft) redefineNested() error {
 
 // redefineRules takes the options' word for each column's rule, and frees the old names of renamed columns.
 func (d *draft) redefineRules(ctx context.Context) error {
-	for _, column := range d.head.ChangedRules(d.Opts.Shape) {
+	masks := d.GivenMasks()
+	respelled := d.ChangedHashTexts(ledger.HashTextsOf(masks))
+	for _, column := range slices.Concat(d.head.ChangedRules(d.Opts.Shape), respelled) {
 		if d.Opts.InIdentity(column) {
 			if n, err := d.Conn.Value(ctx, d.Opts.Upkeep.All(d.Name()).Count()); err != nil || n.Int64() > 0 {
 				return cmp.Or(err, fmt.Errorf("%w: column %q is part of a row's identity, so under another rule each row would be doubled: land in a new table", ErrPreflight, column))
@@ -132,7 +134,11 @@ func (d *draft) redefineRules(ctx context.Context) error {
 		}
 		d.note("Column %s has a new rule: %s. Stored values stay as they are, until a repair replaces them.", column, cmp.Or(d.Opts.Shape.Rules[column], "none"))
 	}
-	d.head.AcceptRules(d.Opts.Shape)
+	if waived := d.WaivedMasks(); len(waived) > 0 {
+		d.note("Loads need no longer mask these fields, under any name: %s.", strings.Join(waived, ", "))
+	}
+	d.head.AcceptRules(d.Opts.Shape, respelled)
+	d.head = d.head.AcceptMasks(masks)
 	if d.head.Renamed != nil {
 		d.note("The old names of renamed columns can be used again: %s.", strings.Join(slices.Sorted(maps.Keys(d.head.Renamed)), ", "))
 		d.head.Renamed = nil

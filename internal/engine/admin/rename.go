@@ -49,6 +49,7 @@ func (d *draft) renameColumn(ctx context.Context, from, to string) error {
 	d.head.Renamed = withEntry(d.head.Renamed, old, to)
 	delete(d.head.Renamed, strings.ToLower(to))
 	d.head.Rules = withEntry(d.head.Rules, strings.ToLower(to), d.head.Rules[old])
+	d.head = d.head.RenameMask(old, strings.ToLower(to))
 	d.head.Members = withEntry(d.head.Members, tabledef.ColumnKey(table, to), d.head.Members[tabledef.ColumnKey(table, from)])
 	d.head.Inferred = slices.Clone(d.head.Inferred)
 	for i, c := range d.head.Inferred {

@@ -55,6 +55,8 @@ type Config struct {
 	Note     string
 	Corrects map[string][]string
 	Waiting  []string
+	// Dropped and Missing are as in [Notes], and are what inference has found of all the rows.
+	Dropped, Missing []string
 }
 
 // Seed is where a call of Seed starts, and the watermark that its last part leaves.
@@ -87,6 +89,8 @@ type Intake struct {
 	AskedWhereToStart bool
 	// Read counts the rows of all parts.
 	Read int64
+	// missing is the last that [Intake.NoteMissing] was told.
+	missing []string
 	rejects
 	position
 	// ties is nil unless rows are hashed, and a part may end between two that tie.
@@ -109,6 +113,8 @@ type part struct {
 	// moved and repeated are as in [Notes].
 	moved    watermark.Moved
 	repeated int64
+	// missing is what [Intake.NoteMissing] has been told of its rows.
+	missing []string
 }
 
 // New returns an intake that needs [Intake.StartPart]. It asks for the stored bad rows at most once, at its own first.
@@ -169,7 +175,7 @@ func (in *Intake) mustGoOn() bool {
 
 // StartPart sends the next rows to a sink.
 func (in *Intake) StartPart(sink Sink, from ledger.Origin) (err error) {
-	in.part = part{sink: sink, stager: in.Opts.SQL.NewStager(), from: from, started: in.Now(), readBefore: in.Read}
+	in.part = part{sink: sink, stager: in.Opts.SQL.NewStager(), from: from, started: in.Now(), readBefore: in.Read, missing: in.missing}
 	in.part.filling, err = sink.Block()
 	in.ties.closeIfUntracked()
 	return err
@@ -268,6 +274,8 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		Rejected: in.part.rejected, KnownRejects: in.part.known, RereadsRejects: in.RereadsRejects, Repeated: in.part.repeated,
 		Note: in.Note, Corrects: in.Corrects, Waiting: in.Waiting, Columnless: in.Opts.Columnless,
 	}
+	n.Dropped = in.Dropped
+	n.Missing = Union(in.Missing, in.part.missing)
 	if in.Opts.Infers {
 		n.Inferred = in.Opts.Rules.In
 	}

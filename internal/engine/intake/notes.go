@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +51,10 @@ type Notes struct {
 	Inferred typemap.Schema `json:"inferred,omitzero"`
 	// Waiting names the fields that were NULL in every row, and so have no inferred column.
 	Waiting []string `json:"waiting,omitzero"`
+	// Dropped names the fields that an inferring load has had, and that a rule drops.
+	Dropped []string `json:"dropped,omitzero"`
+	// Missing names the columns that are NULL in some rows only because their source has no field for them.
+	Missing []string `json:"missing,omitzero"`
 	// Moved has the named marks that the rows move.
 	Moved watermark.Moved `json:"moved,omitzero"`
 	// Repeated counts the staged rows that only stand for identical ones of an earlier part.
@@ -78,6 +83,8 @@ type Meaning struct {
 	Nested string `json:"nested,omitzero"`
 	// Rules spells those that changed or dropped values.
 	Rules string `json:"rules,omitzero"`
+	// HashTexts is as in [rules.Plan.HashTexts]. Format 2 has none.
+	HashTexts map[string]string `json:"hash_texts,omitzero"`
 	// Scope spells the feed's.
 	Scope string `json:"scope,omitzero"`
 	// Set names the tables that the rows must commit with, if there are others.
@@ -100,6 +107,7 @@ func MeaningOf(opts *call.Options, stored watermark.Mark) Meaning {
 	}
 	if opts.Rules != nil {
 		m.Rules = opts.Rules.String()
+		m.HashTexts = opts.Rules.HashTexts()
 	}
 	for _, c := range opts.Spec.Schema {
 		if c.Type.Kind.Nested() {
@@ -113,6 +121,14 @@ func MeaningOf(opts *call.Options, stored watermark.Mark) Meaning {
 		m.Since = opts.Cursor.Since(stored)
 	}
 	return m
+}
+
+// HashTexts returns those that the rows were hashed by.
+func (n Notes) HashTexts(opts *call.Options) map[string]string {
+	if n.Meaning == nil || opts.Rules == nil {
+		return nil
+	}
+	return opts.Rules.HashTextsUnder(opts.Rules.AsStaged(n.Meaning.HashTexts))
 }
 
 // CheckSet returns how a call's tables differ from those that the rows were staged with.
@@ -138,6 +154,8 @@ func (n Notes) CheckTable(opts *call.Options) error {
 	switch {
 	case err != nil:
 		return err
+	case was.HashTexts != nil && !maps.Equal(was.HashTexts, now.HashTexts):
+		return changed("The type that each column is hashed as", fmt.Sprint(was.HashTexts), fmt.Sprint(now.HashTexts))
 	case now.Required != "" && now.Required != was.Required:
 		return changed("The list of required columns", was.Required, now.Required)
 	case !now.Since.IsZero() && now.Since.Before(was.Since):

@@ -42,6 +42,7 @@ func (d *Destination) useNoColumns() error {
 func (d *Destination) inference() infer.Table {
 	base := d.Table.Inference()
 	base.Stored, base.Unrecorded = d.Target.StoredColumns(base.Roles)
+	base.DroppedBefore = d.Target.Ledger.Head.DroppedSeen()
 	return base
 }
 

@@ -93,7 +93,10 @@ func (all Destinations) begin(ctx context.Context) error {
 		if err := d.Connect(ctx); err != nil {
 			return err
 		}
-		return d.readHead(ctx)
+		if err := d.readHead(ctx); err != nil {
+			return err
+		}
+		return d.useRules(d.Target.Continuing(d.Table.Columns.Rules))
 	})
 	if err != nil {
 		return err

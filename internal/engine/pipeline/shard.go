@@ -60,6 +60,9 @@ func (d *Destination) currentPlan(ctx context.Context) (*intake.Staged, error) {
 
 // optionsOfPlan takes on what the split was given for this load, and refuses a table that differs from the split's.
 func (d *Destination) optionsOfPlan(plan *intake.Staged) (*call.Options, error) {
+	if err := d.useRules(d.Table.Columns.Rules.AsStaged(plan.Meaning.HashTexts)); err != nil {
+		return nil, err
+	}
 	columns := d.Table.Columns.declaredWithJSON(func(name string) bool {
 		i := plan.Split.Columns.Index(name)
 		return i >= 0 && plan.Split.Columns[i].Type.Kind == typemap.JSON

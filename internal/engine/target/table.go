@@ -100,7 +100,9 @@ func (t *Table) Head() ledger.Head { return t.Reconcile(t.Ledger.Head) }
 func (t *Table) Reconcile(head ledger.Head) ledger.Head {
 	head.LeftoverSeq = max(head.LeftoverSeq, t.leftoverSeq)
 	head.Owner = t.ownerName()
-	return head.Reconciled(ledger.Target{New: t.wasMissing, Columns: t.storedPaths()}, t.Opts.Shape)
+	hashed := t.hashedColumns(head)
+	head = head.Reconciled(ledger.Target{New: t.wasMissing, Columns: t.storedPaths()}, t.Opts.Shape)
+	return head.ReconcileMasks(t.GivenMasks(), hashed)
 }
 
 // CheckBound makes sure that the ledger speaks of this table and these child tables, and not of earlier ones.
