@@ -97,6 +97,7 @@ func (t Table) open(wh land.Warehouse) (*land.Table[typemap.Row], error) {
 	opts := land.Options{
 		Schema: schema, Cursor: watermark.Cursor{Column: t.Cursor}, Bookkeeping: t.Bookkeeping, Checkpoint: land.Checkpoint{Rows: t.CheckpointRows},
 		Contract: typemap.Contract{AddColumns: true}, Rejects: land.RejectBudget{Rows: 5},
+		Freshness: 100_000 * time.Hour, // without one, status cannot vouch for these loads
 		Mode: map[string]merge.Mode{
 			"append":    merge.Append{Key: t.Key},
 			"raw":       merge.Raw{},
