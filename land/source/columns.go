@@ -34,6 +34,9 @@ type layout struct {
 	// checked is true for the inferred columns whose values must each be looked at, and given for those that the file has a field for.
 	checked []bool
 	given   []atomic.Bool
+	// expected is true for those that are missing, and not merely NULL, if it has none.
+	expected  []atomic.Bool
+	hasHeader bool
 	// inKey is true for the inferred columns of the key.
 	inKey []bool
 	// patches has the columns that a record leaves unchanged if it has no field for them.
@@ -42,6 +45,7 @@ type layout struct {
 
 func newLayout(schema typemap.Schema, opts *Options, table handover.Table) *layout {
 	l := &layout{schema: schema, opts: opts, table: table, byName: make(map[string]int, len(schema)), given: make([]atomic.Bool, len(schema))}
+	l.expected = make([]atomic.Bool, len(schema))
 	for i, column := range schema {
 		name := table.Rules.Name(column.Name)
 		l.byName[rules.Fold(name)], l.checked = i, append(l.checked, table.Inferred.Checks(name))
@@ -75,7 +79,10 @@ func (l *layout) Lacking() []int { return l.appendLacking(nil) }
 
 func (l *layout) reportLacking() { l.table.ReportLacking(l.schema, l.Lacking()) }
 
-func (l *layout) markLacking(b *block.Block) { b.Lacking = l.appendLacking(b.Lacking[:0]) }
+func (l *layout) markLacking(b *block.Block) {
+	b.Lacking = l.appendLacking(b.Lacking[:0])
+	b.Missing = l.appendMissing(b.Missing[:0], b.Lacking)
+}
 
 func (l *layout) appendLacking(positions []int) []int {
 	for i := range l.given {
@@ -117,6 +124,9 @@ func (c *columns) find(field string) (int, bool) {
 		position = unplaced
 	case !ok:
 		return 0, false
+	}
+	if !ok && c.table.Rules.IgnoresUndeclared() && !c.table.Rules.Drops(field) {
+		c.expectInPlaceOf(field)
 	}
 	const fewest = 256
 	if len(c.positions) < fewest+spellingsPerColumn*len(c.schema) {

@@ -138,6 +138,7 @@ func (h *header) bindAgain(columns *columns) error {
 
 // markGiven takes a header that has been bound. It also finds its masked fields.
 func (h *header) markGiven(l *layout) {
+	l.expectHeader()
 	for i, position := range h.positions {
 		if position >= 0 {
 			l.given[position].Store(true)

@@ -108,6 +108,9 @@ func newTypedRows(names []string, fields []typedField, l *layout) (*typedRows, e
 	h.markGiven(l)
 	for i, position := range h.positions {
 		field, batch := fields[i], l.table.Batch
+		if batch != nil && field.Nested() && batch.Flattens(names[i], 0) {
+			l.expectNoMembers(names[i])
+		}
 		if position == unnamed {
 			return nil, errors.New("a column has no name")
 		}

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -24,6 +25,8 @@ type Block struct {
 	Aside []Aside
 	// Lacking has the columns for which a source has had no field so far. The source keeps it up.
 	Lacking []int
+	// Missing has those of them that are not merely NULL: see [record.Missing].
+	Missing []int
 	// Limit is when the block is full. The zero Limit is never reached.
 	Limit Limit
 	// Complete fills any derived columns. It runs on the goroutine that encodes the block, and may be nil.
@@ -231,10 +234,20 @@ func (b *Block) Rows() iter.Seq2[typemap.Row, error] {
 					row, err = aside[0].Yield()
 					aside = aside[1:]
 				}
+				b.markMissing(row)
 				if !yield(row, err) {
 					return
 				}
 			}
+		}
+	}
+}
+
+// markMissing lets a load know of such fields although a loop comes between.
+func (b *Block) markMissing(row typemap.Row) {
+	for _, i := range b.Missing {
+		if i < len(row) && row[i].IsNull() {
+			row[i] = record.Missing()
 		}
 	}
 }

@@ -19,7 +19,7 @@ func (b *Block) Names() []string {
 func (b *Block) Reordered(order []int) *Block {
 	view := *b
 	view.Vectors = make([]Vector, len(order))
-	view.texts, view.Lacking = nil, nil
+	view.texts, view.Lacking, view.Missing = nil, nil, nil
 	for i, from := range order {
 		view.Vectors[i] = b.Vectors[from]
 		if view.Vectors[i].HoldsText() {
@@ -27,6 +27,9 @@ func (b *Block) Reordered(order []int) *Block {
 		}
 		if slices.Contains(b.Lacking, from) {
 			view.Lacking = append(view.Lacking, i)
+		}
+		if slices.Contains(b.Missing, from) {
+			view.Missing = append(view.Missing, i)
 		}
 	}
 	view.Aside = slices.Clone(b.Aside)

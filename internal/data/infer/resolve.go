@@ -73,6 +73,8 @@ type Reading struct {
 	Warnings []string
 	// Dropped names the fields that have come and that a rule drops, as the table would, in lower case.
 	Dropped []string
+	// Missing names the stored columns whose fields may have been renamed.
+	Missing []string
 	// Guesses is true if the rows' values gave some column its type, or widened one.
 	Guesses bool
 	// By folded name: the fields that show no type yet, and the columns with values that they may not take.
@@ -176,6 +178,7 @@ func (b *Batch) resolve(deciding *Survey) (*Reading, error) {
 	if flag := b.Roles.Flag; flag != "" {
 		r.put(typemap.Column{Name: flag, Type: typemap.Type{Kind: typemap.Bool}})
 	}
+	r.Missing = r.findMissing(fields)
 	err = r.checkMasks()
 	if len(r.Schema) > b.MaxColumns {
 		err = fmt.Errorf("the table would have %d columns, over the limit of %d: raise Inference.MaxColumns", len(r.Schema), b.MaxColumns)

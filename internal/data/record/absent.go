@@ -15,10 +15,24 @@ func Absent() (v typemap.Value) {
 	return v
 }
 
-// IsAbsent reports whether a value came from [Absent].
-func IsAbsent(v typemap.Value) bool {
-	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == absentMark()
+// Missing is [Absent] for a field that the source would have if it were merely NULL, as a header would.
+func Missing() (v typemap.Value) {
+	fieldsOf(&v).s = unsafe.String(missingMark(), 0)
+	return v
 }
+
+// IsMissing reports whether a value came from [Missing].
+func IsMissing(v typemap.Value) bool {
+	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == missingMark()
+}
+
+// IsAbsent reports whether a value came from [Absent] or [Missing].
+func IsAbsent(v typemap.Value) bool {
+	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == absentMark() || IsMissing(v)
+}
+
+//go:noinline
+func missingMark() *byte { return unsafe.StringData("missing") }
 
 //go:noinline
 func absentMark() *byte { return unsafe.StringData("absent") }

@@ -98,7 +98,9 @@ func (s *stager) start(table int, job Job) error {
 			why := cmp.Or[error](s.checkRejectedShares(), ledger.Conflict("the stream was stopping"))
 			return fmt.Errorf("rows with new columns came while earlier rows could not commit: %w", why)
 		}
-		t.intake.Waiting = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.intake.Waiting, job.Waiting))))
+		t.intake.Waiting = intake.Union(t.intake.Waiting, job.Waiting)
+		t.intake.Dropped = intake.Union(t.intake.Dropped, job.Dropped)
+		t.intake.Missing = intake.Union(t.intake.Missing, job.Missing)
 		return nil
 	}
 	t.job = job

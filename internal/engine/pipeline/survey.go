@@ -138,6 +138,8 @@ func (l *Load) startInferred(table int, reading *infer.Reading, checks []merge.C
 			return fmt.Errorf("with the inferred columns: %w; to change one, declare it or give it a rule, such as Rename or SnakeCase", err)
 		}
 		job.Waiting = reading.WaitingPaths()
+		job.Dropped = reading.Dropped
+		job.Missing = reading.Missing
 	}
 	job, err := d.admit(l.ctx, job)
 	if err != nil {
@@ -175,6 +177,7 @@ func (l *Load) passSignalsAlone(table int, survey *infer.Batch, reading *infer.R
 func (t *tableStager) keepColumns() {
 	if t.columns != nil && !t.job.Opts.Columnless {
 		t.columns = new(withStored(*t.columns, t.job.Opts.Spec.Schema))
+		t.columns.DroppedBefore = intake.Union(t.columns.DroppedBefore, t.intake.Dropped)
 	}
 }
 

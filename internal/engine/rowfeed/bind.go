@@ -73,6 +73,8 @@ type binding[T any] struct {
 	single  *block.Block
 	read    int64
 	stopped bool
+	// missing is that of the last block which the load was given.
+	missing []int
 }
 
 func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
@@ -115,6 +117,10 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
+	if b.load != nil && b.load.Survey == nil && !b.tellMissing(rows.Missing) {
+		b.stopped = true
+		return false
+	}
 	index := 0
 	for row, err := range rows.Rows() {
 		if err != nil {
@@ -136,9 +142,21 @@ func (b *binding[T]) loadHasOwnTypes() bool {
 	return slices.EqualFunc(b.load.Schema, b.plan.In, func(loaded, read typemap.Column) bool { return loaded.Type == read.Type })
 }
 
+// tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.
+func (b *binding[T]) tellMissing(positions []int) bool {
+	if slices.Equal(positions, b.missing) {
+		return true
+	}
+	b.missing = slices.Clone(positions)
+	empty := b.records.Table.NewBlock(b.plan.In)
+	empty.Missing = b.missing
+	return b.load.TakeBlock(empty)
+}
+
 // passOn gives a whole block to the load.
 func (b *binding[T]) passOn(rows *block.Block) bool {
 	b.read += int64(rows.Len)
+	b.missing = append(b.missing[:0], rows.Missing...)
 	if b.load.Rules != b.plan.Set { // another table's load would not mask as this one's does
 		for i, aside := range rows.Aside {
 			if aside.Bad != nil {
@@ -154,6 +172,7 @@ func (b *binding[T]) markLacking(row typemap.Row, lacking []int) {
 	for _, i := range lacking {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field
+		case b.structs == nil && record.IsMissing(row[i]):
 		case b.structs == nil:
 			row[i] = record.Absent()
 		case b.plan.In[i].Partial:

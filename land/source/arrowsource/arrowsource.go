@@ -92,6 +92,7 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 			return err
 		}
 		b.Lacking = lacking(bound)
+		b.Missing = b.Lacking
 		if sent == 0 && batch.NumRows() > 0 {
 			out.ReportLacking(schema, b.Lacking)
 		}

@@ -1,0 +1,47 @@
+package source
+
+import (
+	"github.com/landfall/landfall/internal/data/rules"
+)
+
+// A field that a header lacks is missing, and a load does not let it clear stored values. A field that a JSON record
+// lacks is NULL, as many sources leave those out. It counts as missing only beside an ignored field with a like name.
+
+// expectHeader is for a file that lists its fields.
+func (l *layout) expectHeader() {
+	l.hasHeader = true
+	for i := range l.expected {
+		l.expected[i].Store(true)
+	}
+}
+
+// expectNoMembers is for a struct that the load flattens, whose members only its values show.
+func (l *layout) expectNoMembers(field string) {
+	for i, c := range l.schema {
+		if rules.IsInside(c.Name, field) || rules.IsInside(c.Name, l.table.Rules.Name(field)) {
+			l.expected[i].Store(false)
+		}
+	}
+}
+
+// expectInPlaceOf takes a field that has no column, and is ignored for that.
+func (l *layout) expectInPlaceOf(field string) {
+	if l.hasHeader {
+		return
+	}
+	for i, c := range l.schema {
+		if !l.given[i].Load() && (rules.Alike(field, c.Name) || rules.Alike(field, l.table.Rules.Name(c.Name))) {
+			l.expected[i].Store(true)
+		}
+	}
+}
+
+// appendMissing takes the columns that no field has been for.
+func (l *layout) appendMissing(positions, lacking []int) []int {
+	for _, i := range lacking {
+		if l.expected[i].Load() {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
