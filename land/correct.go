@@ -11,11 +11,15 @@ import (
 )
 
 // Correct lands a corrected row for each of some rejects, which come from [Admin.Rejects]. The rows have the columns of
-// [Table.Schema], and the table's rules apply to them, so give the source's own values: a row that still has a reject's
-// hash is refused. It is a backfill that allows no bad row, and in a table that knows its rows by their hash no duplicate.
+// [Table.Schema], and the table's rules apply to them, so give the source's own values. It is a backfill that allows no bad
+// row, and in a table that knows its rows by their hash no duplicate. Checks of counts do not apply.
 //
-// A reject is corrected once. If one has been, the error matches [ErrConflict] and nothing changes.
-// An undo of the correcting load opens its rejects again. One call takes 10,000 rejects, of 1,000 loads.
+// A row goes with a reject of its key, or else with the next that has none. It is refused if it still has what only the reject
+// had: a hash, a rule's result, an escaped byte, or NULL for a value that could not be read. If that value is NULL, take
+// its member out of the reject's Source.
+//
+// A reject is corrected once. If one has been, or its row could overwrite a newer one or bring back a removed key, the error matches
+// [ErrConflict] and nothing changes. An undo of the correcting load opens its rejects again. One call takes 10,000 rejects, of 1,000 loads.
 func (m Admin) Correct(ctx context.Context, rejects []Reject, rows iter.Seq2[typemap.Row, error]) (Result, error) {
 	request := pipeline.Request{Way: pipeline.WayCorrect, Rejects: new(call.RejectBudget), PerLoad: merge.PerLoad{Backfill: true}}
 	err := inspect(ctx, m.table, func(r inspection) (err error) {

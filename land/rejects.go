@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/typemap"
 )
 
 // Reject is a stored bad row.
@@ -30,6 +31,8 @@ type Reject struct {
 	Transformed bool `json:"transformed,omitzero"`
 	// CorrectedBy is the load in which [Admin.Correct] has landed the row.
 	CorrectedBy string `json:"corrected_by,omitzero"`
+	// ReplacedBy is a load that has rejected the same row again, after a reset. Correct that load's reject instead.
+	ReplacedBy string `json:"replaced_by,omitzero"`
 }
 
 // Rejects yields the bad rows of a load, or with no ID those of all loads, oldest first. A named feed has only its own.
@@ -51,39 +54,72 @@ func (m Admin) Rejects(ctx context.Context, loadID string) iter.Seq2[Reject, err
 }
 
 func (r inspection) readRejects(ctx context.Context, loadID string, yield func(Reject, error) bool) (stopped bool, _ error) {
-	corrections, err := r.readCorrections(ctx)
+	standing, err := r.readStanding(ctx)
 	if err != nil {
 		return false, err
 	}
-	sql, transformed := r.Target.Opts.Upkeep, r.Table.Settings.Redact != nil || r.Table.Columns.Rules.ChangesValues()
-	at := sql.Rejects().Schema.Index
-	if loadID != "" && feedid.Of(loadID) == "" {
-		loadID = feedid.PrefixOf(r.Table.Feed) + loadID
-	}
-	for row, err := range r.Conn.Session.Query(ctx, sql.SelectRejects(loadID)) {
+	for reject, err := range r.storedRejects(ctx, loadID) {
 		if err != nil {
 			return false, err
 		}
-		if format := row[at("format")].Int64(); format > upkeep.RejectFormat {
-			return false, fmt.Errorf("the rejects have format %d and this release reads %d: upgrade Landfall", format, upkeep.RejectFormat)
-		}
-		if r.Table.Feed != "" && feedid.Of(row[at("load_id")].Text()) != r.Table.Feed {
-			continue
-		}
-		reject := Reject{
-			At: row[at("rejected_at")].Time(), LoadID: row[at("load_id")].Text(), Position: row[at("position")].Int64(),
-			File: row[at("file")].Text(), Line: row[at("line")].Int64(), Column: row[at("column_name")].Text(),
-			Code: row[at("code")].Text(), Message: row[at("message")].Text(), Source: row[at("source_row")].Text(), Transformed: transformed,
-		}
-		reject.FromValues = (reject.Line == 0 || r.Table.Columns.Rules.Masks()) && isObjectOfStrings(reject.Source)
-		if reject.CorrectedBy = corrections.By[reject.id()]; !yield(reject, nil) {
+		standing.mark(&reject.Reject)
+		if !yield(reject.Reject, nil) {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-func isObjectOfStrings(text string) bool {
-	var members map[string]*string
-	return json.Unmarshal([]byte(text), &members) == nil && members != nil
+// storedReject has the columns of a reject that only a correction needs.
+type storedReject struct {
+	Reject
+	key    string
+	format int64
+}
+
+// storedRejects yields the rows of the reject table, and ends after an error.
+func (r inspection) storedRejects(ctx context.Context, loadID string) iter.Seq2[storedReject, error] {
+	sql := r.Target.Opts.Upkeep
+	at := sql.Rejects().Schema.Index
+	if loadID != "" && feedid.Of(loadID) == "" {
+		loadID = feedid.PrefixOf(r.Table.Feed) + loadID
+	}
+	return func(yield func(storedReject, error) bool) {
+		for row, err := range r.Conn.Session.Query(ctx, sql.SelectRejects(loadID)) {
+			var reject storedReject
+			if err == nil {
+				reject, err = r.decodeReject(func(column string) typemap.Value { return row[at(column)] })
+			}
+			if err != nil {
+				yield(storedReject{}, err)
+				return
+			}
+			if (r.Table.Feed == "" || feedid.Of(reject.LoadID) == r.Table.Feed) && !yield(reject, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (r inspection) decodeReject(get func(column string) typemap.Value) (storedReject, error) {
+	rules := r.Table.Columns.Rules
+	reject := storedReject{key: get("row_key").Text(), format: get("format").Int64(), Reject: Reject{
+		At: get("rejected_at").Time(), LoadID: get("load_id").Text(), Position: get("position").Int64(),
+		File: get("file").Text(), Line: get("line").Int64(), Column: get("column_name").Text(),
+		Code: get("code").Text(), Message: get("message").Text(), Source: get("source_row").Text(),
+		Transformed: r.Table.Settings.Redact != nil || rules.ChangesValues(),
+	}}
+	if reject.format > upkeep.RejectFormat {
+		return reject, fmt.Errorf("the rejects have format %d and this release reads %d: upgrade Landfall", reject.format, upkeep.RejectFormat)
+	}
+	reject.FromValues = (reject.Line == 0 || rules.Masks()) && spelledValues(reject.Source) != nil
+	return reject, nil
+}
+
+// spelledValues returns nil for any text but a JSON object of strings.
+func spelledValues(text string) (members map[string]*string) {
+	if json.Unmarshal([]byte(text), &members) != nil {
+		return nil
+	}
+	return members
 }

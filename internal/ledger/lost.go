@@ -44,6 +44,11 @@ func (h Head) HasExpiredLoads(entries []Entry) bool {
 			parts++
 		}
 	}
-	// Retention removes the oldest first, and never the seed's.
-	return parts < h.Loads && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Seq <= h.Floor && !feedid.IsSeed(e.LoadID) })
+	return parts < h.Loads && OnlyLastingUpTo(h.Floor, entries)
+}
+
+// OnlyLastingUpTo reports whether all the entries up to a Seq are of the kinds that retention passes over: a seed's and a correction's.
+// It removes the others oldest first.
+func OnlyLastingUpTo(seq int64, entries []Entry) bool {
+	return !slices.ContainsFunc(entries, func(e Entry) bool { return e.Seq <= seq && !feedid.IsSeed(e.LoadID) && !IsCorrection(e.LoadID) })
 }

@@ -37,6 +37,8 @@ type Detail struct {
 	Audited bool `json:"audited,omitzero"`
 	// Corrects names the rejects that the load's rows stand for, by the load that rejected them.
 	Corrects map[string][]string `json:"corrects,omitzero"`
+	// Overtakes is true if a good row followed a bad one of its key, in a mode where the later row wins.
+	Overtakes bool `json:"overtakes,omitzero"`
 }
 
 // storedDetail is the JSON in an entry's row.

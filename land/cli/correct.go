@@ -53,6 +53,7 @@ func (c *call) landRejects() error {
 	step := runner.StepReport{Name: t.name, Status: map[bool]runner.Status{false: "planned", true: runner.Done}[*yes]}
 	var rejects []land.Reject
 	for _, corrected := range corrections {
+		corrected.Source = corrected.text
 		rejects = append(rejects, corrected.Reject)
 	}
 	if step.Result, step.Err = t.confirmed(*yes).Correct(c.ctx, rejects, files.rows(t.schema)); step.Err != nil {
@@ -128,7 +129,7 @@ func (e exported) contradicts(r land.Reject) bool {
 }
 
 func readExport(path string) (lines []exported, _ error) {
-	const unused = "file:string,line:int64,column:string,code:string,message:string,transformed:bool,corrected_by:string"
+	const unused = "file:string,line:int64,column:string,code:string,message:string,transformed:bool,corrected_by:string,replaced_by:string"
 	schema, _ := typemap.ParseSchema("load_id:string!,position:int64!,source_row:string,rejected_at:string," + unused) // it is valid
 	file, err := os.Open(path)
 	if err != nil {

@@ -44,7 +44,7 @@ func asFiles(corrections []correction, csvHeader string, t table) (files correct
 	var underHeader []correction
 	for i, c := range corrections {
 		f, line, err := c.asLine(csvHeader, t)
-		if err = cmp.Or(err, c.checkNulls(), c.checkUndeclared()); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c, err)
 		}
 		if f.format == source.CSV && f.options != nil {
@@ -82,8 +82,8 @@ func (c correction) asLine(csvHeader string, t table) (_ form, line string, _ er
 	case notObject != nil && csvHeader == "":
 		return form{}, "", errors.New("its source_row is no JSON object: if it is a line of CSV, give its file's first line with -header")
 	case notObject == nil && c.FromValues:
-		header, line, err := asCSV(members, t.schema)
-		return form{format: source.CSV, header: header}, line, err
+		header, line := asCSV(members)
+		return form{format: source.CSV, header: header}, line, nil
 	case t.fileOptions == nil && (notObject != nil || c.Source != ""):
 		return form{}, "", errors.New("its source_row is in the source's words, and this program does not say how those are read: " +
 			"set FileOptions in its cli.Table, to &source.Options{} for the defaults")
@@ -96,20 +96,17 @@ func (c correction) asLine(csvHeader string, t table) (_ form, line string, _ er
 }
 
 // asCSV has no types either, so a document or a list that was spelled as a string is read as what it is.
-func asCSV(members map[string]json.RawMessage, schema typemap.Schema) (header, line string, _ error) {
+func asCSV(members map[string]json.RawMessage) (header, line string) {
 	quote := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 	var names, cells []string
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		text := string(members[name])
 		_ = json.Unmarshal(members[name], &text) // anything but a string stays as it is
-		if i := schema.Index(name); i >= 0 && schema[i].Partial && text == typemap.Unchanged().String() {
-			return "", "", fmt.Errorf("the row left its column %q unchanged: write its value there", name)
-		}
 		if names, cells = append(names, quote(name)), append(cells, quote(text)); string(members[name]) == "null" {
 			cells[len(cells)-1] = ""
 		}
 	}
-	return strings.Join(names, ",") + "\n", strings.Join(cells, ","), nil
+	return strings.Join(names, ",") + "\n", strings.Join(cells, ",")
 }
 
 // explain puts a bad row in the export's terms, as the operator has not seen these files.
@@ -130,4 +127,14 @@ func (files correctedFiles) explain(err error, corrections []correction) error {
 		advice += ", with the source's own value in place of any that a rule has made"
 	}
 	return fmt.Errorf("%s is still bad: %w; %s, or take the line out", c, &typemap.RowError{Key: bad.Key, Column: bad.Column, Err: bad.Err}, advice)
+}
+
+// checkOneSource refuses to read lines of two files under one header, as their columns may be in another order.
+func checkOneSource(lines []correction) error {
+	for _, c := range lines {
+		if first := lines[0]; c.LoadID != first.LoadID || c.File != first.File {
+			return fmt.Errorf("%s and %s are lines of different files, and -header is that of one: land each file's rows by themselves, as from rejects export -load", first, c)
+		}
+	}
+	return nil
 }

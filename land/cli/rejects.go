@@ -16,7 +16,7 @@ import (
 
 func (c *call) exportRejects() error {
 	loadID := c.flags.String("load", "", "only those of this load `ID`")
-	all := c.flags.Bool("all", false, "also those that have been corrected")
+	all := c.flags.Bool("all", false, "also those that have been corrected or replaced")
 	t, err := c.one(0, 0)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func (c *call) exportRejects() error {
 	}
 	rejects := func(yield func(land.Reject, error) bool) {
 		for r, err := range t.admin.Rejects(c.ctx, *loadID) {
-			if (*all || r.CorrectedBy == "") && !yield(r, err) {
+			if (*all || r.CorrectedBy == "" && r.ReplacedBy == "") && !yield(r, err) {
 				return
 			}
 		}

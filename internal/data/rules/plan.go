@@ -112,6 +112,9 @@ func (p *Plan) Apply(dst, row typemap.Row) (typemap.Row, error) {
 	} else if given := row[p.columns[i].from]; p.masksNamedField() && given.Kind() == typemap.String && quotes(err, given.Text()) {
 		bad.Err = errors.New("a rule cannot read the value, " + asShifted)
 	}
+	if p.Masks() {
+		p.addDigest(bad, typemap.RowError{Values: row, Err: err})
+	}
 	return dst[:0], bad
 }
 
@@ -229,6 +232,7 @@ func (p *Plan) Reject(bad typemap.RowError) *typemap.RowError {
 	if p.Set == nil {
 		return &bad
 	}
+	asGiven := bad
 	given, column := bad.Values, p.Name(bad.Column)
 	known := p.Out.Index(column) >= 0
 	if given != nil {
@@ -253,6 +257,7 @@ func (p *Plan) Reject(bad typemap.RowError) *typemap.RowError {
 	case shiftable && p.masksNamedField():
 		bad.Err = Harmless{fmt.Errorf("a column of type %s cannot take the value, %s", p.Out[p.Out.Index(column)].Type, asShifted)}
 	}
+	p.addDigest(&bad, asGiven)
 	return &bad
 }
 

@@ -76,7 +76,7 @@ func (d *draft) findLostLoads(ctx context.Context, restored bool) error {
 			whole.join(compared[feed])
 		}
 	}
-	heldBySeedAlone := whole.lastHeld.Seq == 0 || feedid.IsSeed(whole.lastHeld.LoadID)
+	heldBySeedAlone := whole.lastHeld.Seq == 0 || feedid.IsSeed(whole.lastHeld.LoadID) || ledger.OnlyLastingUpTo(whole.lastHeld.Seq, all)
 	if heldBySeedAlone && (restored || whole.lost != nil) && d.head.HasExpiredLoads(all) {
 		if err := d.eachFeed(d.endsBeforeLedger); err != nil {
 			return err

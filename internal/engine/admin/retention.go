@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/audittable"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/merge"
@@ -41,8 +42,8 @@ func GC(keep Retention) Change {
 
 func (d *draft) expired(sql upkeep.Target, keep Retention) (edits []upkeep.Edit) {
 	before := func(kept time.Duration) time.Time { return d.Conn.Started.Add(-kept) }
-	if keep.Ledger > 0 { // a program may call Seed at every start, so that ID is never freed
-		edits = append(edits, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesBefore(before(keep.Ledger), d.head.SeedIDs())))
+	if keep.Ledger > 0 { // a program may call Seed at every start, so that ID is never freed; and a corrected reject stays closed
+		edits = append(edits, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesBefore(before(keep.Ledger), d.head.SeedIDs(), ledger.CorrectionPrefix)))
 	}
 	if keep.Audit > 0 {
 		tables, own := audittable.In(d.Opts.Spec.Dialect, d.Ledger.Name.Catalog, d.Ledger.Name.Schema), upkeep.Match{Column: "table_name", Text: d.Conn.Tag.Table}

@@ -101,6 +101,7 @@ func (in *Intake) countPlain() (err error) {
 		return nil
 	}
 	in.part.uncounted = 0
+	in.noteGoodKeys(b, rows)
 	if in.cursor >= 0 {
 		in.followCursors(&b.Vectors[in.cursor], b.Len-rows, b.Len)
 	}

@@ -1,11 +1,16 @@
 package intake
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 
+	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 // Some positions in a reject's record.
@@ -19,11 +24,14 @@ const (
 // fingerprinter numbers identical bad rows, so that each of them is stored once.
 type fingerprinter map[[16]byte]int
 
-// next returns the fingerprint of a record, or NULL if too many have been seen. It covers the row as it
-// came, and whatever else it takes to tell it from others. It is stored, so this form is fixed.
-func (f *fingerprinter) next(record typemap.Row, others ...string) typemap.Value {
+// next returns the fingerprint of the texts that tell a bad row from others. It is NULL if there are none, or too many
+// have been seen. It is stored, so this form is fixed.
+func (f *fingerprinter) next(texts []string) typemap.Value {
+	if texts == nil {
+		return typemap.Value{}
+	}
 	hash := sha256.New()
-	for _, text := range append([]string{record[fileField].Text(), record[sourceField].Text()}, others...) {
+	for _, text := range texts {
 		fmt.Fprintf(hash, "%d:%s", len(text), text)
 	}
 	content := [16]byte(hash.Sum(nil))
@@ -35,6 +43,47 @@ func (f *fingerprinter) next(record typemap.Row, others ...string) typemap.Value
 	}
 	(*f)[content]++
 	return typemap.StringValue(fmt.Sprintf("%x.%d", content, (*f)[content]))
+}
+
+// inFile returns what format 1 knew a record by, and then some other texts.
+func inFile(record typemap.Row, others ...string) []string {
+	return append([]string{record[fileField].Text(), record[sourceField].Text()}, others...)
+}
+
+// likeness has the texts that tell a bad row from others, today and in format 1. Either is nil if the row must never pass for a stored one.
+type likeness struct{ today, inFormat1 []string }
+
+// likenessOf is for a record that no Redact has changed. Today's leaves out the file, as two files can have one row.
+// spelled has the row's values if its text was made of them, and lacksValue is true if the one at fault is only in its cause.
+func likenessOf(bad *typemap.RowError, stored typemap.Row, spelled string, lacksValue bool) (l likeness) {
+	var cause []string
+	if lacksValue {
+		cause = []string{fmt.Sprint(bad.Err)}
+	}
+	if bad.Source != "" && !record.IsIncomplete(bad) {
+		l.inFormat1 = inFile(stored, cause...)
+		l.today = append([]string{"", cmp.Or(spelled, bad.Source)}, cause...)
+	}
+	switch digest, masked := errors.AsType[rules.Digest](bad.Err); {
+	case masked && digest.Whole:
+		l.today = []string{"", "", digest.Text}
+	case masked && l.today != nil:
+		l.today = append(l.today, digest.Text)
+	}
+	return l
+}
+
+// likenessOfRedacted takes the row's cursor from before the Redact. Redacted rows can all look alike, and a hash of the clear row
+// would give its secret away. So such a row is told from others by its cursor, its fault, and its key or else its file.
+func likenessOfRedacted(bad *typemap.RowError, record typemap.Row, cursor watermark.Mark) likeness {
+	if cursor.IsZero() {
+		return likeness{}
+	}
+	texts := inFile(record, cursor.String(), record[keyField].Text(), bad.Column, string(bad.Code))
+	if record[keyField].IsNull() {
+		return likeness{today: texts}
+	}
+	return likeness{today: append([]string{""}, texts[1:]...), inFormat1: texts}
 }
 
 // KnownRejects is the bad rows that a reject table holds. The zero value is none.
@@ -52,7 +101,7 @@ func NewKnownRejects(fingerprints, records []typemap.Row) *KnownRejects {
 		if byLoad[loadID] == nil {
 			byLoad[loadID] = new(fingerprinter)
 		}
-		known.fingerprints[byLoad[loadID].next(record).Text()] = true
+		known.fingerprints[byLoad[loadID].next(inFile(record)).Text()] = true
 	}
 	return known
 }

@@ -131,6 +131,7 @@ func (s *Staged) join(opts *call.Options, shards []*Staged) (_ *Staged, err erro
 	whole.Rows = new(*s.Rows)
 	for _, shard := range shards {
 		summaries = append(summaries, shard.Summary)
+		whole.Overtakes = whole.Overtakes || shard.Overtakes
 		whole.Missing = Union(whole.Missing, shard.Missing)
 		whole.Rows, whole.Rejects = withParts(whole.Rows, shard.Rows), withParts(whole.Rejects, shard.Rejects)
 		for name, child := range shard.Children {

@@ -232,6 +232,7 @@ func (in *Intake) accept(row typemap.Row) error {
 }
 
 func (in *Intake) countShaped() (err error) {
+	in.noteGoodKeys(in.part.filling, 1)
 	if err := in.part.stager.Count(in.shaped); err != nil {
 		return err
 	}
@@ -272,7 +273,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		Kind: kind, From: in.part.from, Summary: summary, PerLoad: in.Opts.Spec.PerLoad, Split: in.Shard,
 		Watermark: move.Reached, Highest: move.Highest, Moved: move.Moved, Seed: move.Seed, Future: in.part.future,
 		Rejected: in.part.rejected, KnownRejects: in.part.known, RereadsRejects: in.RereadsRejects, Repeated: in.part.repeated,
-		Note: in.Note, Corrects: in.Corrects, Waiting: in.Waiting, Columnless: in.Opts.Columnless,
+		Note: in.Note, Corrects: in.Corrects, Overtakes: in.overtakes(), Waiting: in.Waiting, Columnless: in.Opts.Columnless,
 	}
 	n.Dropped = in.Dropped
 	n.Missing = Union(in.Missing, in.part.missing)

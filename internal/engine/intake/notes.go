@@ -63,6 +63,10 @@ type Notes struct {
 	Split *Split `json:"split,omitzero"`
 	// Corrects is as in [ledger.Detail].
 	Corrects map[string][]string `json:"corrects,omitzero"`
+	// Doubts is for a correction.
+	Doubts Doubts `json:"doubts,omitzero"`
+	// Overtakes is as in [ledger.Detail].
+	Overtakes bool `json:"overtakes,omitzero"`
 	// Note is the caller's, for the ledger.
 	Note string `json:"note,omitzero"`
 	// Columnless is true for a table of a set that infers its columns, and has had no row to infer them from.

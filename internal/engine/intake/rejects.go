@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
@@ -30,8 +31,10 @@ type rejects struct {
 	FirstRejects []*typemap.RowError
 	// bad counts them all, and rejected those that were not stored before.
 	bad, rejected int64
-	seen          fingerprinter
-	known         *KnownRejects
+	// seenInFormat1 gives the fingerprints that rejects of that format have.
+	seen, seenInFormat1 fingerprinter
+	known               *KnownRejects
+	badKeys             badKeys
 }
 
 // reject takes a copy, so that a source can yield one error for many rows.
@@ -43,13 +46,10 @@ func (in *Intake) reject(bad typemap.RowError, row typemap.Row) error {
 	if len(row) > 0 {
 		bad.Values = append(typemap.Row(nil), row...)
 	}
-	// A source that gives only the values that it could read leaves the one at fault to its message.
-	lacksValue := bad.Source == "" && len(row) == 0
-	if bad.Source == "" {
-		bad.Source = spell(in.Opts.Spec.Schema, bad.Values)
-	}
-	record := in.record(&bad, lacksValue)
-	if known, err := in.isKnown(record); known || err != nil {
+	in.noteBadKey(bad.Values)
+	record, like := in.record(&bad, len(row) > 0)
+	record = append(record, in.seen.next(like.today))
+	if known, err := in.isKnown(record, in.seenInFormat1.next(like.inFormat1)); known || err != nil {
 		in.part.known++
 		return err
 	}
@@ -86,12 +86,17 @@ func abridged(bad typemap.RowError) *typemap.RowError {
 	return &bad
 }
 
-// record redacts a bad row, and returns it as the reject table holds it.
-func (in *Intake) record(bad *typemap.RowError, lacksValue bool) typemap.Row {
-	// Redacted rows can all look alike, and a hash of the clear row would give its secret away.
-	// So such a row is told from others by its cursor, its fault and any key that the redaction leaves.
+// record redacts a bad row, and returns it as the reject table holds it, less its fingerprint.
+// A source that does not give the whole row leaves the value at fault to its message.
+func (in *Intake) record(bad *typemap.RowError, wholeRow bool) (typemap.Row, likeness) {
+	var spelled string
+	lacksValue := bad.Source == "" && !wholeRow
+	if bad.Source == "" {
+		bad.Source = spell(in.Opts.Spec.Schema, bad.Values)
+		spelled = rules.SpellSet(in.Opts.Spec.Schema, bad.Values)
+	}
 	var cursor watermark.Mark
-	incomplete := record.IsIncomplete(bad) // it then gets no fingerprint, and never passes for a stored one
+	incomplete := record.IsIncomplete(bad)
 	redacted := in.Opts.Redact != nil
 	if redacted {
 		cursor = in.cursorOf(bad.Values)
@@ -110,14 +115,12 @@ func (in *Intake) record(bad *typemap.RowError, lacksValue bool) typemap.Row {
 		storable(fmt.Sprint(bad.Err)), storable(bad.Source), storable(key.Text()),
 	}
 	switch {
-	case redacted && cursor.IsZero(), !redacted && bad.Source == "", incomplete:
-		return append(record, typemap.Value{})
-	case redacted:
-		return append(record, in.seen.next(record, cursor.String(), key.Text(), bad.Column, string(bad.Code)))
-	case lacksValue:
-		return append(record, in.seen.next(record, fmt.Sprint(bad.Err)))
+	case !redacted:
+		return record, likenessOf(bad, record, spelled, lacksValue)
+	case incomplete:
+		return record, likeness{}
 	}
-	return append(record, in.seen.next(record))
+	return record, likenessOfRedacted(bad, record, cursor)
 }
 
 func (in *Intake) cursorOf(row typemap.Row) watermark.Mark {
@@ -130,7 +133,7 @@ func (in *Intake) cursorOf(row typemap.Row) watermark.Mark {
 	return watermark.Mark{}
 }
 
-func (in *Intake) isKnown(record typemap.Row) (_ bool, err error) {
+func (in *Intake) isKnown(record typemap.Row, inFormat1 typemap.Value) (_ bool, err error) {
 	fingerprint := record[len(record)-1]
 	// With no key, redacted rows of one cursor are only counted, which is right if the source gives them all again.
 	onlyCounted := in.Opts.Redact != nil && record[keyField].IsNull()
@@ -142,7 +145,7 @@ func (in *Intake) isKnown(record typemap.Row) (_ bool, err error) {
 			return false, err
 		}
 	}
-	return in.known.fingerprints[fingerprint.Text()], nil
+	return in.known.fingerprints[fingerprint.Text()] || !inFormat1.IsNull() && in.known.fingerprints[inFormat1.Text()], nil
 }
 
 func (in *Intake) rejectedShare() (rejected, read int64) {

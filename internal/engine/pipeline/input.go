@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
@@ -174,8 +175,8 @@ func (l *Load) feedConfig(table int) rowfeed.Config {
 	t := l.stager.tables[table]
 	config := rowfeed.Config{Context: l.ctx, Intake: t.intake, Taker: taker{l, t, table}, Lacks: t.warnOfLacking}
 	config.Blank = func(lines int64) { t.blankLines.Add(lines) }
-	if c := l.request.Correction; c != nil {
-		config.CheckRow = c.checkRow
+	if l.pairing != nil {
+		config.CheckRow = func(plan *rules.Plan, row typemap.Row) error { return l.pairing.take(t.job, plan, row) }
 	}
 	return config
 }

@@ -69,7 +69,7 @@ func (d *Destination) newJob() Job {
 		job.MinRows = job.Opts.RowsRequired(d.Table.Checks)
 	}
 	if c := d.request.Correction; c != nil {
-		job.Corrects = c.Rejects
+		job.Corrects = c.idsByLoad()
 	}
 	return job
 }
@@ -97,6 +97,9 @@ func (d *Destination) admit(ctx context.Context, job Job) (_ Job, err error) {
 		return job, errStringCursor
 	}
 	if job.Head, err = load.Admit(t); err != nil {
+		return job, err
+	}
+	if err := d.request.Correction.checkHead(t.Ledger.Head, t.Opts.Layout.Commutes); err != nil {
 		return job, err
 	}
 	if err := d.checkCorrectedIdentity(); err != nil {

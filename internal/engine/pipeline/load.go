@@ -22,6 +22,8 @@ type Load struct {
 	lander *lander
 	// stream is nil unless the load commits by a timer.
 	stream *stream
+	// pairing is nil unless the load is a correction.
+	pairing *pairing
 
 	state  state
 	err    error
@@ -72,7 +74,7 @@ func Begin(ctx context.Context, request Request, tables ...*Table) *Load {
 
 func newLoad(ctx context.Context, request Request, tables ...*Table) *Load {
 	all := NewDestinations(request, tables...)
-	l := &Load{ctx: ctx, request: request, all: all, lander: newLander(all)}
+	l := &Load{ctx: ctx, request: request, all: all, lander: newLander(all), pairing: newPairing(request.Correction)}
 	for i, d := range all {
 		d.Conn.OnPhase = func(phase call.Phase) { l.reportProgress(i, phase) }
 	}
@@ -210,6 +212,7 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 	if err != nil {
 		return load.DryRun{}, err
 	}
+	rows[0].notes.Doubts = l.pairing.doubts()
 	receipt, err := l.lander.land(l.ctx, rows, l.committerFor(ending))
 	if receipt.Unneeded {
 		l.state = committed

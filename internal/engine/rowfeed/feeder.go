@@ -33,7 +33,7 @@ type Config struct {
 	Taker   Taker
 
 	Sharing
-	// CheckRow may refuse an incoming row before the rules change it. It is not called if no rule changes rows.
+	// CheckRow may refuse an incoming row before the rules change it.
 	CheckRow func(*rules.Plan, typemap.Row) error
 	// Lacks is told of the incoming columns for which a source with rows had no field. It is called outside Guard.
 	Lacks func(positions []int)
@@ -60,7 +60,7 @@ type Feeder[T any] struct {
 	// records has the table, as a source sees it.
 	records handover.Decoders
 	placer  handover.Placer
-	// ruled takes the rows once the rules have changed them. It is nil if none does.
+	// ruled takes the rows once the rules have changed them. It is nil if none does, and no row is checked.
 	ruled *Feeder[typemap.Row]
 }
 
@@ -74,7 +74,7 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	f.records.Table = handover.Table{
 		Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Blank: c.Blank, Stream: c.Stream,
 	}
-	if plan.ChangesRows() {
+	if plan.ChangesRows() || c.CheckRow != nil {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
 		f.ruled = &Feeder[typemap.Row]{Config: c, filler: block.NewFiller(landing, plan.Out)}
 	}

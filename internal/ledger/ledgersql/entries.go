@@ -14,12 +14,13 @@ import (
 func (t Table) Entries() string { return "FROM " + t.path + " WHERE " + t.is("slot", entrySlot) }
 
 // EntriesBefore is the FROM clause of the entries up to the last one committed before a time,
-// but for those of some load IDs. Going by sequence, it never keeps a load and drops its undo,
-// whatever the writers' clocks said.
-func (t Table) EntriesBefore(before time.Time, keptIDs []string) string {
+// but for those of some load IDs, and those whose ID has a text. Going by sequence, it never keeps
+// a load and drops its undo, whatever the writers' clocks said.
+func (t Table) EntriesBefore(before time.Time, keptIDs []string, keptText string) string {
 	q := t.sql.Ident
-	return fmt.Sprintf("%[1]s AND %[2]s NOT IN (%[3]s) AND %[4]s <= (\n  SELECT MAX(%[4]s) %[1]s AND %[5]s < %[6]s)",
-		t.Entries(), q("load_id"), sqltext.List(sqltext.Each(keptIDs, t.sql.String)...), q("seq"), q("committed_at"), t.sql.Literal(typemap.TimestampValue(before)))
+	return fmt.Sprintf("%[1]s AND %[2]s NOT IN (%[3]s) AND %[2]s NOT LIKE %[7]s AND %[4]s <= (\n  SELECT MAX(%[4]s) %[1]s AND %[5]s < %[6]s)",
+		t.Entries(), q("load_id"), sqltext.List(sqltext.Each(keptIDs, t.sql.String)...), q("seq"), q("committed_at"), t.sql.Literal(typemap.TimestampValue(before)),
+		t.sql.String("%"+keptText+"%"))
 }
 
 // EntriesOf is the FROM clause of a feed's entries.

@@ -15,7 +15,7 @@ import (
 
 const (
 	// RejectFormat is the version of the reject table.
-	RejectFormat = 1
+	RejectFormat = 2
 	// FingerprintColumn recognises a bad row that is read again. A table from
 	// beside a ledger of format 1 may lack it until it next takes a row, and its earlier rows have NULL.
 	FingerprintColumn = "fingerprint"
@@ -73,6 +73,11 @@ func (t Target) NewRejects(staging merge.Name, feed string) Edit {
 	j := t.FingerprintedRejects()
 	known := "SELECT 1 FROM " + j.table() + " AS " + otherAlias + " WHERE " + sqltext.And(t.matches(j.Schema[len(j.Schema)-1:]), t.sql.InFeed(otherAlias+"."+t.sql.Ident("load_id"), feed))
 	return t.insertion(j.Name, j.Schema.Names(), sqltext.Each(j.Schema.Names(), t.ref), t.from(staging, "NOT EXISTS ("+known+")"))
+}
+
+// RowsOfLoadsLike is the target's rows whose load ID has a text, which must have no wildcard of LIKE.
+func (t Target) RowsOfLoadsLike(text string) Edit {
+	return t.removal(t.spec.Target, t.ref(sqltext.LoadIDColumn)+" LIKE "+t.sql.String("%"+text+"%"))
 }
 
 // SelectRejects reads the bad rows of a load, or with no ID of all, in order.

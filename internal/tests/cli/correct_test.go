@@ -92,7 +92,7 @@ func TestCorrectedRejectsLandOnce(t *testing.T) {
 	p.do("rejects land payments -yes "+asJSON, cli.ExitOK, `done +2 +2`)
 	landtest.WantRows(t, p.wh, "payments", paid(1, "1"), paid(2, "20"), paid(3, "30"))
 	p.do("reset payments -yes", cli.ExitOK)
-	p.do("rejects land payments -yes "+whole, cli.ExitFailed, "has forgotten load")
+	p.do("rejects land payments -yes "+whole, cli.ExitOK, "2 of the rows have been landed before")
 }
 
 func TestLinesOfAFileAreCorrected(t *testing.T) {

@@ -43,7 +43,10 @@ func TestACorrectedLineIsReadWithItsSourcesOptions(t *testing.T) {
 func TestARejectLacksItsUndeclaredField(t *testing.T) {
 	p := start(t)
 	p.loadJSON(p.rowTable("id:int64,a:int64", nil, land.Drop("ssn")), `{"id":1,"a":2,"ssn":"s","b":3}`)
-	p.rowTable("id:int64,a:int64,b:int64", nil, land.Drop("ssn"))
+	mount[typemap.Row](p, land.Options{
+		Mode: merge.Upsert{Key: []string{"id"}}, Schema: must(typemap.ParseSchema("id:int64,a:int64,b:int64")),
+		Columns: []land.Rule{land.Drop("ssn")}, Contract: typemap.Contract{AddColumns: true},
+	}, nil)
 	const command = "rejects land payments -source-values "
 	p.do(command+p.export("rejects export payments", "a.csv"), cli.ExitFailed, `lacks "b"`)
 }
@@ -76,4 +79,11 @@ func TestALineOfJSONStringsKeepsItsTypes(t *testing.T) {
 		Doc json.RawMessage `land:"doc"`
 	}
 	landtest.WantRows(t, p.wh, "payments", row{1, 2, json.RawMessage(`"12"`)})
+}
+
+func TestAnUneditedExportLandsNoEscapedByte(t *testing.T) {
+	p := start(t)
+	row := typemap.Row{typemap.Int64Value(1), typemap.StringValue("Ren\xe9e")}
+	must(p.rowTable("id:int64,name:string", nil).Load(t.Context(), land.Rows(row), nil))
+	p.do("rejects land payments -yes "+p.export("rejects export payments", "a.csv"), cli.ExitFailed, "write the source's text there")
 }

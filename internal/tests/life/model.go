@@ -112,7 +112,7 @@ type load struct {
 
 type reject struct {
 	row row
-	// columns are those that the row came with. With others it is another row.
+	// columns are those that the row had a value in. With others it is another row.
 	columns []string
 	// key is the value by which an erasure finds it, or NULL.
 	key    typemap.Value

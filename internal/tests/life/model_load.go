@@ -112,7 +112,7 @@ func (m *model) newRejects(x *extraction, rows []row) (bad []row) {
 	incremental := m.kind.cursor || start.watermark != 0 || slices.Contains([]idState{unfinished, reopened, unspecified}, start.loads[c.id].state) || start.seeding && c.id == seedID
 	incremental = incremental && m.kind.hasIdentity() && c.options.mode != replaceMode
 	for i, r := range rows {
-		same := func(j reject) bool { return j.row == r && slices.Equal(j.columns, m.columnsOf(c)) }
+		same := func(j reject) bool { return j.row == r && slices.Equal(j.columns, m.columnsOf(c, r)) }
 		held := max(count(m.rejects, same), count(c.rejectsRead, same)) // one that has gone since was a duplicate when it was read
 		if r.bad && (!incremental || held < count(rows[:i+1], func(other row) bool { return other == r })) {
 			bad = append(bad, r)
@@ -121,7 +121,10 @@ func (m *model) newRejects(x *extraction, rows []row) (bad []row) {
 	return bad
 }
 
-func (m *model) columnsOf(c *call) []string { return m.kind.schema(c.options).Names() }
+// columnsOf names the call's columns in which a row has a value.
+func (m *model) columnsOf(c *call, r row) []string {
+	return where(m.kind.schema(c.options).Names(), func(name string) bool { return !r.value(name).IsNull() })
+}
 
 // commitLoad lands a part of an extraction.
 func (m *model) commitLoad(x *extraction, p part, now time.Time) event {
@@ -129,7 +132,7 @@ func (m *model) commitLoad(x *extraction, p part, now time.Time) event {
 	x.committed = p.rows
 	counts := merge.Counts{Read: int64(len(rows))}
 	for _, r := range m.newRejects(x, rows) {
-		j := reject{row: r, columns: m.columnsOf(c), loadID: c.id, at: now}
+		j := reject{row: r, columns: m.columnsOf(c, r), loadID: c.id, at: now}
 		if key := cmp.Or(c.options.key, x.start.recorded.key); key != "" {
 			j.key = r.value(key)
 		}

@@ -1,0 +1,72 @@
+package rules
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Digest tells a masked bad row from others, by what its reject must leave out. It travels as the row's cause,
+// and so passes through a loop.
+type Digest struct {
+	Cause error
+	Text  string
+	// Whole is true if Text stands for the row by itself. Otherwise the row's other values must go with it.
+	Whole bool
+}
+
+func (d Digest) Error() string { return fmt.Sprint(d.Cause) }
+func (d Digest) Unwrap() error { return d.Cause }
+
+// unkeyedBytes keeps a digest that has no secret key too short to pick out a masked value, such as a number of nine digits.
+const unkeyedBytes = 3
+
+// addDigest takes a bad row that has been made safe to store, and the row as it came.
+func (p *Plan) addDigest(safe *typemap.RowError, given typemap.RowError) {
+	digest, has := errors.AsType[Digest](given.Err)
+	key := slices.IndexFunc(p.secrets, func(r Rule) bool { return r.Step != nil })
+	switch {
+	case has:
+	case given.Source == "" && given.Values == nil:
+		return
+	case key >= 0:
+		sum := sha256.Sum256([]byte(p.wholeText(given)))
+		keyed, _ := p.secrets[key].Step.apply(typemap.Type{Kind: typemap.String}, typemap.StringValue(fmt.Sprintf("reject %x", sum))) // it is text
+		digest = Digest{Text: keyed.Text(), Whole: true}
+	case safe.Values == nil:
+		text := p.wholeText(given)
+		sum := sha256.Sum256([]byte(text))
+		digest = Digest{Text: fmt.Sprintf("%d %x", len(text), sum[:unkeyedBytes]), Whole: true}
+	default:
+		// Beside the other values, any digest of a dropped one could be searched for it. It would not land, so it makes no other row.
+		sum := sha256.Sum256(fmt.Append(nil, given.Err))
+		digest = Digest{Text: fmt.Sprintf("%x", sum[:unkeyedBytes])}
+	}
+	digest.Cause = safe.Err
+	safe.Err = digest
+}
+
+// wholeText is a bad row's own text, or else its cause and its values.
+func (p *Plan) wholeText(bad typemap.RowError) string {
+	if bad.Source != "" {
+		return bad.Source
+	}
+	return fmt.Sprint(bad.Err) + SpellSet(p.In, bad.Values)
+}
+
+// SpellSet spells the values that a row has, by name, so that a new column changes nothing while it is NULL.
+// Fingerprints are made of it, so this form is fixed.
+func SpellSet(schema typemap.Schema, row typemap.Row) string {
+	var members []string
+	for i, v := range row[:min(len(row), len(schema))] {
+		if !v.IsNull() && !v.IsUnchanged() {
+			members = append(members, fmt.Sprintf("%q:%q", Fold(schema[i].Name), v))
+		}
+	}
+	slices.Sort(members)
+	return "{" + strings.Join(members, ",") + "}"
+}

@@ -1,0 +1,89 @@
+package land
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/ledger/feedid"
+	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/merge"
+)
+
+// standing tells which of a table's rejects are still open.
+type standing struct {
+	ledger.Corrections
+	// resets has the time of the last reset by feed, and rereads the last load that has rejected each row after one.
+	// Both are empty if rows have an identity, as there a bad row is stored once whatever the resets.
+	resets  map[string]time.Time
+	rereads map[[sha256.Size]byte]string
+}
+
+func (r inspection) readStanding(ctx context.Context) (s standing, err error) {
+	book, layout := r.Target.Ledger, r.Target.Opts.Layout
+	entries, err := book.Select(ctx, book.SQL.Containing(ledger.CorrectionPrefix))
+	var held map[string]int64
+	if err == nil && layout.Appends && entries != nil && book.Head.Floor > 0 {
+		held, err = r.countCorrectedRows(ctx)
+	}
+	s.Corrections = ledger.CorrectionsOf(book.Head, entries, held)
+	if err != nil || layout.Idempotent || !layout.Appends {
+		return s, err
+	}
+
+	const mostResets = 10_000
+	resets, err := book.Select(ctx, book.SQL.Recent(string(merge.KindReset), mostResets))
+	if err != nil || resets == nil || !book.Head.Rejects {
+		return s, err
+	}
+	s.resets, s.rereads = map[string]time.Time{}, map[[sha256.Size]byte]string{}
+	for _, e := range resets {
+		s.resets[feedid.Of(e.LoadID)] = e.Committed
+	}
+	for reject, err := range r.storedRejects(ctx, "") {
+		if err != nil {
+			return s, err
+		}
+		if !s.isBeforeReset(reject.Reject) && len(s.rereads) < upkeep.MaxFingerprints {
+			s.rereads[reject.content()] = reject.LoadID
+		}
+	}
+	return s, nil
+}
+
+// countCorrectedRows counts an append's rows by the correction that landed them.
+func (r inspection) countCorrectedRows(ctx context.Context) (map[string]int64, error) {
+	if r.Target.Opts.Columnless {
+		return nil, nil //nolint:nilnil // A table with no columns has no rows.
+	}
+	if missing, err := r.Conn.Missing(ctx, r.Target.Name()); missing || err != nil {
+		return nil, err
+	}
+	sql := r.Target.Opts.Upkeep
+	rows, err := r.Conn.Query(ctx, sql.CountByLoad(sql.RowsOfLoadsLike(ledger.CorrectionPrefix)))
+	held := map[string]int64{}
+	for _, row := range rows {
+		held[row[0].Text()] = row[1].Int64()
+	}
+	return held, call.UnlessNotFound(err)
+}
+
+func (s standing) isBeforeReset(r Reject) bool {
+	return r.At.Before(s.resets[""]) || r.At.Before(s.resets[feedid.Of(r.LoadID)])
+}
+
+// mark says in a reject what has become of it.
+func (s standing) mark(r *Reject) {
+	r.CorrectedBy = s.By[r.id()]
+	if r.CorrectedBy == "" && s.isBeforeReset(*r) {
+		r.ReplacedBy = s.rereads[r.content()]
+	}
+}
+
+// content is the same for the rejects of one row.
+func (r Reject) content() [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", feedid.Of(r.LoadID), r.Source, r.Message))
+}
