@@ -51,6 +51,9 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.Ta
 		info.Columns = append(info.Columns, storedColumn(field))
 	}
 	info.Identity, info.Comment = table.CreationTime.UTC().Format(time.RFC3339Nano), table.Description
+	if table.Type == bigquery.RegularTable {
+		info.Rows = new(int64(table.NumRows))
+	}
 	if p := table.TimePartitioning; p != nil {
 		info.Partition = merge.Partition{Column: p.Field, Unit: merge.Unit(strings.ToLower(string(p.Type))), RequireFilter: table.RequirePartitionFilter}
 		info.Expiry = merge.Expiry{Column: p.Field, After: p.Expiration, Unit: info.Partition.Unit}

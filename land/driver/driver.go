@@ -108,6 +108,8 @@ type TableInfo struct {
 	Identity string
 	// Comment is the table's comment or description. A table whose bookkeeping is in another schema names it there.
 	Comment string
+	// Rows is the warehouse's own count, which may lag. It is nil if that would take a statement of its own.
+	Rows *int64
 	// Identify gives an Identity to a table that has none.
 	Identify []merge.Statement
 }

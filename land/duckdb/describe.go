@@ -6,19 +6,20 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
 
 func (s *session) Describe(ctx context.Context, name merge.Name) (driver.TableInfo, error) {
-	text := typemap.Type{Kind: typemap.String}
+	text, count := typemap.Type{Kind: typemap.String}, typemap.Type{Kind: typemap.Int64}
 	sql := syntax()
 	table := sql.Path(name.Catalog, name.Schema, name.Table)
 	// A view has no row in duckdb_tables, so the aggregates give NULL for it.
-	query := merge.Query{Step: "describe", Columns: []typemap.Type{text, text, text, {Kind: typemap.Bool}, text, text, text}, SQL: fmt.Sprintf(
-		`SELECT column_name, column_type, "null", uncommented, comment, definition, current_setting('default_collation')
-FROM (DESCRIBE %s), (
+	query := merge.Query{Step: "describe", Columns: []typemap.Type{text, text, text, {Kind: typemap.Bool}, text, text, text, count}, SQL: fmt.Sprintf(
+		`SELECT column_name, column_type, "null", uncommented, comment, definition, current_setting('default_collation'), (SELECT COUNT(*) FROM %[1]s)
+FROM (DESCRIBE %[1]s), (
   SELECT first(comment IS NULL) AS uncommented, first(comment) AS comment, first(sql) AS definition FROM duckdb_tables()
   WHERE lower(database_name) = lower(%s) AND lower(schema_name) = lower(%s) AND lower(table_name) = lower(%s))`,
 		table, sql.String(name.Catalog), sql.String(name.Schema), sql.String(name.Table))}
@@ -32,8 +33,9 @@ FROM (DESCRIBE %s), (
 		// Each row repeats the facts about the table.
 		if len(info.Columns) == 0 {
 			if row[3].Bool() {
-				info.Identity, info.Identify = "", []merge.Statement{{Step: "identify", SQL: sql.SetComment(table, "Loaded by Landfall")}}
+				info.Identity, info.Identify = "", []merge.Statement{{Step: "identify", SQL: sql.SetComment(table, sqltext.LoadedComment)}}
 			}
+			info.Rows = new(row[7].Int64())
 			info.Comment, collations = row[4].Text(), parseCollations(row[5].Text(), row[6].Text())
 		}
 		column := typemap.StoredColumn{Name: row[0].Text(), SQLType: row[1].Text(), Type: logicalType(row[1].Text()), Required: row[2].Text() == "NO"}

@@ -62,11 +62,14 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.Ta
 			stored.SQLType += " under a case-sensitive name"
 		}
 		info.Columns, info.Identity, info.Comment = append(info.Columns, stored), c["created"], c["table_comment"]
+		if rows, err := strconv.ParseInt(c["row_count"], 10, 64); err == nil { // a view or an external table has none
+			info.Rows = &rows
+		}
 	}
 	return info, err
 }
 
-// describeSQL chains its commands, so that the time of creation and the comment take no
+// describeSQL chains its commands, so that the time of creation, the comment and the count take no
 // second request. SHOW TERSE TABLES would leave the comment out. Snowflake documents an
 // earlier result in a FROM clause or a subquery, but never joined or under an alias.
 func (s *session) describeSQL(name merge.Name) string {
@@ -74,6 +77,7 @@ func (s *session) describeSQL(name merge.Name) string {
 ->> SHOW TABLES IN SCHEMA %s STARTS WITH %[3]s
 ->> SELECT "name", "type", "null?",
   (SELECT MAX("comment") FROM $1 WHERE "name" = %[3]s) AS table_comment,
+  (SELECT MAX("rows")::VARCHAR FROM $1 WHERE "name" = %[3]s) AS row_count,
   (SELECT MAX(DATE_PART(EPOCH_MILLISECOND, "created_on"))::BIGINT::VARCHAR FROM $1 WHERE "name" = %[3]s) AS created
 FROM $2`, s.quote(name), s.sql.Path(name.Catalog, name.Schema), s.sql.String(strings.ToUpper(name.Table)))
 }

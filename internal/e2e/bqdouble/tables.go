@@ -206,7 +206,18 @@ func (s *Server) getTable(r *http.Request) (*bq.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.resource(), nil
+	out := t.resource()
+	if t.view {
+		return out, nil
+	}
+	conn, err := s.engine.Connect()
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close() //nolint:errcheck // It only counted.
+	rows, err := conn.Int("SELECT count(*) FROM " + t.name.Physical())
+	out.NumRows = uint64(rows)
+	return out, err
 }
 
 func (t *table) etag() string { return fmt.Sprint(t.created.UnixNano(), "-", t.updates) }

@@ -1,6 +1,9 @@
 package sfdouble
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // showTables gives some of the service's columns.
 func (n *session) showTables(p *parser) result {
@@ -9,10 +12,11 @@ func (n *session) showTables(p *parser) result {
 	p.expect(".")
 	schema := p.identifier()
 	p.expect("STARTS WITH")
-	prefix, r := unquote(p.next()), texts("created_on", "name", "kind", "comment", "retention_time")
+	prefix, r := unquote(p.next()), texts("created_on", "name", "kind", "comment", "rows", "retention_time")
 	for name, t := range n.tables {
 		if name.Catalog == catalog && name.Schema == schema && strings.HasPrefix(name.Table, prefix) {
-			r.add(t.created.Format("2006-01-02 15:04:05.000-07:00"), name.Table, t.kind, t.comment, t.retentionDays)
+			rows := strconv.FormatInt(must(n.conn.Int("SELECT count(*) FROM "+name.Physical())), 10)
+			r.add(t.created.Format("2006-01-02 15:04:05.000-07:00"), name.Table, t.kind, t.comment, rows, t.retentionDays)
 		}
 	}
 	return r

@@ -24,3 +24,8 @@ func (t Target) upTo(column typemap.Column, limit time.Time) string {
 	isTime := kind == typemap.Timestamp || kind == typemap.DateTime || kind == typemap.Date
 	return sqltext.When(isTime && !limit.IsZero(), t.ref(column.Name)+" <= "+t.sql.Literal(timeValue(kind, limit.UTC())))
 }
+
+// CountStamped returns the query for how many of the target's rows name a load.
+func (t Target) CountStamped() merge.Query {
+	return counts(merge.StepCount, t.fromTarget(t.ref(sqltext.LoadIDColumn)+" IS NOT NULL"))
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -48,6 +49,12 @@ func (x target) expectThreeRows() {
 	x.expectWatermark(watermark.Int(30))
 }
 
+// upToLast gives some IDs, and reaches the last.
+func upToLast(ids ...string) source {
+	last, _ := strconv.ParseInt(ids[len(ids)-1], 10, 64) // the tests give numbers
+	return sourceReaching(watermark.Int(last), ids...)
+}
+
 func setCommitsOnce(e env) {
 	a, b := e.pair()
 	both := together(b, a).as("first")
@@ -64,7 +71,7 @@ func setCommitsOnce(e env) {
 		a.expectTwoRows()
 		b.expectThreeRows()
 	}))
-	both.as("second").hooked(trace.Record, look).load(e.readFrom(watermark.Int(30), sourceOf("40")), e.readFrom(watermark.Int(2), sourceOf("3"))).
+	both.as("second").hooked(trace.Record, look).load(e.readFrom(watermark.Int(30), upToLast("40")), e.readFrom(watermark.Int(2), upToLast("3"))).
 		committed(counts{Inserted: 1}, counts{Inserted: 1})
 	commits := trace.Calls(intercept.Is(intercept.Commit))
 	expect(e, "transactions", len(commits), 1)
@@ -81,16 +88,16 @@ func setFailsWhole(e env) {
 	together(a, b).load(twoRows(), threeRows()).committed(counts{Inserted: 2}, counts{Inserted: 3})
 	a.expectUnchangedBy(func() {
 		wider := a.reshaped("id:int64,note:string", merge.Append{})
-		bad := together(wider, b).load(sourceOf("3|x"), sourceOf("40", "forty")).failedIn(b)
+		bad := together(wider, b).load(sourceReaching(watermark.Int(3), "3|x"), sourceOf("40", "forty")).failedIn(b)
 		expect(e, "bad row", causeOf[*typemap.RowError](bad).Row, 2)
 
 		checked := b.with(func(o *land.Options) { o.Checks = []merge.Check{merge.MinRows(2)} })
-		_ = causeOf[*land.CheckError](together(wider, checked).load(sourceOf("3|x"), sourceOf("40")).failedIn(b))
+		_ = causeOf[*land.CheckError](together(wider, checked).load(sourceReaching(watermark.Int(3), "3|x"), upToLast("40")).failedIn(b))
 		a.removeKeptFiles()
 		b.removeKeptFiles()
 
 		rival := slowly(sourceReaching(watermark.Int(40), "40"), func(watermark.Mark) { b.sync(sourceReaching(watermark.Int(40), "40")).committed(counts{Inserted: 1}) })
-		together(a, b).load(sourceOf("3"), rival).failedIn(b, land.ErrConflict)
+		together(a, b).load(upToLast("3"), rival).failedIn(b, land.ErrConflict)
 	})
 	b.expectRows("10", "20", "30", "40")
 	b.expectNoFiles()
@@ -108,8 +115,8 @@ func setOwnsItsID(e env) {
 	expect(e, "recorded set", e.setError(together(a, b, c).as("both").load().err).Recorded, both)
 	expect(e, "recorded set", e.setError(together(a, c).as("alone").load().err).Recorded, []string{c.name.String()})
 
-	overtaken := slowly(sourceOf("40"), func(watermark.Mark) { b.as("raced").seed("40") })
-	_ = e.setError(together(a, b).as("raced").load(sourceOf("3"), overtaken).err)
+	overtaken := slowly(upToLast("40"), func(watermark.Mark) { b.as("raced").sync(upToLast("40")).committed(counts{Inserted: 1}) })
+	_ = e.setError(together(a, b).as("raced").load(upToLast("3"), overtaken).err)
 	a.expectTwoRows()
 
 	_, err := b.admin().Reset(e.Context())
@@ -160,18 +167,18 @@ func setIsStaged(e env) {
 	both.resuming().load(e.unread(), e.unread()).committed(counts{Inserted: 2}, counts{Inserted: 3})
 	both.loadStaged().replayed(counts{Inserted: 2}, counts{Inserted: 3})
 
-	tx, err := both.as("tried").fill(sourceOf("3"), sourceOf("40", "50"))
+	tx, err := both.as("tried").fill(upToLast("3"), upToLast("40", "50"))
 	e.must(err)
 	plan, err := tx.DryRun()
 	e.must(err)
 	expect(e, "counts of the dry run", plan.Counts, &counts{Read: 3, Inserted: 3})
 
 	both = both.as("damaged")
-	e.must(both.stage(sourceOf("3"), sourceOf("40")).err)
+	e.must(both.stage(upToLast("3"), upToLast("40")).err)
 	b.deleteFiles(b.files()...)
 	both.loadStaged().failedIn(b, fs.ErrNotExist)
 	a.expectTwoRows()
-	both.resuming().load(sourceOf("4"), sourceOf("50")).committed(counts{Inserted: 1}, counts{Inserted: 1})
+	both.resuming().load(upToLast("4"), upToLast("50")).committed(counts{Inserted: 1}, counts{Inserted: 1})
 	a.expectRows("1", "2", "4")
 	b.expectRows("10", "20", "30", "50")
 	a.expectNoFiles()
@@ -186,7 +193,7 @@ func setIsUndone(e env) {
 	_ = e.setError(err)
 
 	mixed := together(a, upserts).as("mixed")
-	mixed.load(sourceOf("3"), sourceOf("1|1|a")).committed(counts{Inserted: 1}, counts{Inserted: 1})
+	mixed.load(upToLast("3"), sourceOf("1|1|a")).committed(counts{Inserted: 1}, counts{Inserted: 1})
 	if _, err := land.Undo(ctx, "mixed", mixed.admins()...); err == nil {
 		e.Fatal("an upsert was undone")
 	}
@@ -198,7 +205,7 @@ func setIsUndone(e env) {
 	a.expectRows("3")
 	b.expectRows()
 	b.expectWatermark(watermark.Mark{})
-	both.load(sourceOf("11"), sourceOf("1")).committed(counts{Inserted: 1}, counts{Inserted: 1})
+	both.load(upToLast("11"), upToLast("4")).committed(counts{Inserted: 1}, counts{Inserted: 1})
 }
 
 func setsOverlap(e env) {
