@@ -151,13 +151,14 @@ func gather[T any](dst, entries []T, indexes []int32) (_ []T, known bool) {
 }
 
 // trimRuns returns the runs that hold count values, and stops at one that claims far more.
-// The library would make room for whatever a run claims.
+// The library would make room for whatever a run claims. It also stops at an empty run, which the format forbids, and
+// whose value the library would take for the next header.
 func trimRuns(runs []byte, width, count int) []byte {
 	const padding = 1 << 10
 	end := 0
 	for count > 0 && end < len(runs) {
 		header, n := binary.Uvarint(runs[end:])
-		if n <= 0 || header>>1 > uint64(count+padding) {
+		if n <= 0 || header>>1 == 0 || header>>1 > uint64(count+padding) {
 			break
 		}
 		length, size := int(header>>1), (width+7)/8
