@@ -42,6 +42,9 @@ var (
 	// ErrNotLanded means that a stream's context ended, and that some rows which it had read were not
 	// committed. The next call reads them again from the stored marks.
 	ErrNotLanded = pipeline.ErrNotLanded
+	// ErrMissingField means that stored values would turn NULL only because the source has no field
+	// for their column, as when a header is misspelt or a field has been renamed. Nothing has changed.
+	ErrMissingField = load.ErrMissingField
 	// ErrPreflight reports a table that cannot be adopted or redefined as it is.
 	ErrPreflight = admin.ErrPreflight
 )

@@ -149,6 +149,12 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	proposal.Changes, proposal.Entry.Counts, err = survey.Result()
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: -p.staged.Repeated, Duplicate: -p.staged.Repeated})
 	if err == nil {
+		err = p.recordMasks(&proposal.Head)
+	}
+	if err == nil {
+		err = p.checkCleared(ctx)
+	}
+	if err == nil {
 		err = p.limitWatermark(ctx, &proposal.Head)
 	}
 	return proposal, err

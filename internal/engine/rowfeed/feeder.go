@@ -125,6 +125,7 @@ func (f *Feeder[T]) takeCurrent() error {
 			return f.addRecord(r)
 		}
 		f.lacking.note(*f.currentRow)
+		f.Intake.NoteMissing(f.lacking.missingIn(*f.currentRow))
 	}
 	return f.addCurrent()
 }
@@ -189,6 +190,7 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 }
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
+	f.Intake.NoteMissing(b.Missing)
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)
 	aside := b.Aside
 	for row := 0; row < b.Len; {

@@ -11,6 +11,7 @@ import (
 type lacking struct {
 	positions []int
 	hasRows   bool
+	missing   []int
 }
 
 func (l *lacking) note(row typemap.Row) {
@@ -25,6 +26,17 @@ func (l *lacking) note(row typemap.Row) {
 	if len(l.positions) > 0 {
 		l.positions = slices.DeleteFunc(l.positions, func(i int) bool { return i < len(row) && !record.IsAbsent(row[i]) })
 	}
+}
+
+// missingIn returns the places that are [record.Missing] in one row. They are good until the next call.
+func (l *lacking) missingIn(row typemap.Row) []int {
+	l.missing = l.missing[:0]
+	for i := range row {
+		if row[i].IsNull() && record.IsMissing(row[i]) {
+			l.missing = append(l.missing, i)
+		}
+	}
+	return l.missing
 }
 
 // report starts afresh for the next source.

@@ -59,6 +59,9 @@ type Survey interface {
 	// ChangedKeys returns a query for each key that an upsert's batch changes, or false for another mode. Two bools follow the
 	// key: whether it was absent or deleted, and whether its row is surely newer than any stored one.
 	ChangedKeys() (merge.Query, bool)
+	// Cleared returns a query for how many stored values the batch would turn NULL, with a count for each of those
+	// among some columns in which it could. If there are none, there is no query.
+	Cleared(columns []string) (_ merge.Query, counted []string)
 	// KeyTrend returns what the next batch's survey should know of this one.
 	KeyTrend() tabledef.KeyTrend
 }

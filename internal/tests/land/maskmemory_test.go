@@ -60,6 +60,11 @@ func TestALoadWithNoSuchFieldNeedsNoMask(t *testing.T) {
 	masking := inferring(t, wh, "t", func(o *land.Options) { o.Columns = ruleList(land.Drop("@id"), land.Drop("ssn")) })
 	must(masking.Load(t.Context(), csvOrJSON(`{"@id":"a","id":1,"ssn":"SECRET"}`), nil))
 	must(inferring(t, wh, "t", nil).Load(t.Context(), csvOrJSON(`{"id":2,"note":"a"}`), nil))
+
+	// The table has had the dropped field, so a new one in its place may be that.
+	if _, err := masking.Load(t.Context(), csvOrJSON(`{"@id":"a","id":3,"social":"SECRET"}`), nil); err == nil || strings.Contains(allStoredText(t, wh), secretWord) {
+		t.Errorf("a dropped field under a new name gave %v", err)
+	}
 }
 
 func hashedKeyTable(wh *duckdb.Warehouse, keyType string) *land.Table[typemap.Row] {

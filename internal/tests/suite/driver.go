@@ -128,6 +128,7 @@ func driverTests() map[string][]string {
 		"Resume":    {"staged files are loaded with no extraction"},
 		"Retention": {"a seed whose rows are there does not run again"},
 		"Rules": {
+			"a missing field clears nothing",
 			"a renamed column keeps its values",
 			"an erased key's tombstone keeps a replay from it",
 			"an erasure by value reaches every table",

@@ -87,7 +87,8 @@ func inferredColumnsEvolve(e env) {
 	e.must(err)
 	expect(e, "the history", entries[0].SchemaChanges, strings.Join(changes, "; "))
 
-	lacking := x.as("").loadFile("id,v,n", "3,2,1").committed(counts{Updated: 1})
+	x.as("").loadFile("id,v,n", "3,2,1").failed(land.ErrMissingField)
+	lacking := x.as("").loadFile(`{"id":3,"v":2,"n":1}`).committed(counts{Updated: 1})
 	expect(e, "warnings", lacking.Warnings, []string{`the source lacks the column "later", so it is NULL in each row that this load updates`})
 }
 

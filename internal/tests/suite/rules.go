@@ -14,6 +14,7 @@ func ruleTests() topic {
 	return topic{
 		"they rename, drop, parse and round":               rulesChangeColumns,
 		"another hash key, or none, is refused":            hashKeyIsChecked,
+		"a missing field clears nothing":                   missingFieldClearsNothing,
 		"a renamed column keeps its values":                renamedColumnKeepsValues,
 		"an erasure by value reaches every table":          erasureByValue,
 		"an erased key's tombstone keeps a replay from it": erasedKeyStaysOut,
