@@ -1,19 +1,13 @@
 package life
 
 import (
-	"context"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/landfall/landfall/internal/data/rowset"
-	"github.com/landfall/landfall/internal/engine/session"
 	"github.com/landfall/landfall/internal/sql/sqltext"
-	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/driver"
-	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -21,29 +15,6 @@ import (
 type table struct {
 	schema typemap.Schema
 	rows   []typemap.Row
-}
-
-func (l *life) directly(use func(context.Context, driver.Session) error) error {
-	ctx := l.t.Context()
-	return session.With(ctx, "landtest", l.Warehouse.Connect, func(s driver.Session) error { return use(ctx, s) })
-}
-
-func (l *life) readTable(name merge.Name) (t table) {
-	err := l.directly(func(ctx context.Context, s driver.Session) error {
-		info, err := s.Describe(ctx, name)
-		if err != nil {
-			return err
-		}
-		for _, c := range info.Columns {
-			t.schema = append(t.schema, typemap.Column{Name: strings.ToLower(c.Name), Type: l.declaredType(c)})
-		}
-		t.rows, err = rowset.Collect(s.Query(ctx, upkeep.SelectAll(l.Warehouse.Dialect(), name, info.Partition, t.schema)))
-		return err
-	})
-	if !errors.Is(err, land.ErrNotFound) {
-		l.check(err)
-	}
-	return t
 }
 
 // observe reads the bookkeeping, from a process that no fault strikes.
@@ -133,6 +104,7 @@ func (l *life) compare() {
 
 	for i, status := range l.statuses(d) {
 		l.feeds[i].compareStatus(d, status)
+		l.feeds[i].compareState(status)
 	}
 }
 
@@ -206,19 +178,4 @@ func (s stored) value(column, version string) typemap.Value {
 		return row{tick: s.validTo}.value(version)
 	}
 	return s.row.value(column)
-}
-
-// expectSame compares lines in any order.
-func (l *life) expectSame(what string, got, want []string) {
-	var missing []string
-	for _, line := range want {
-		if i := slices.Index(got, line); i >= 0 {
-			got = slices.Delete(got, i, i+1)
-		} else {
-			missing = append(missing, line)
-		}
-	}
-	if len(missing)+len(got) > 0 {
-		l.failf("%s:\nmissing %q\nextra   %q", what, missing, got)
-	}
 }

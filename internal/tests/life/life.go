@@ -19,16 +19,11 @@
 package life
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/stage"
 )
 
 // Scheduler lets one actor go on at a time, in an order that a seed decides.
@@ -53,12 +48,8 @@ type Config struct {
 
 // shared is what the feeds of a table have in common.
 type shared struct {
-	Config
-	t      *testing.T
-	random *rand.Rand
-	kind   kind
-	name   merge.Name
-	clock  *clock
+	*bench
+	kind kind
 	// feeds has the table's own first, and in most lives no other.
 	feeds []*life
 	// deployed are the options that steps use, unless they try others.
@@ -75,8 +66,6 @@ type shared struct {
 	// written is true if a call has changed the warehouse since a reader last looked.
 	written      bool
 	steps, calls int
-	log          []string
-	failure      string
 }
 
 // life is a table's life, as one of its feeds sees it.
@@ -102,7 +91,7 @@ type life struct {
 func Run(t *testing.T, config Config) {
 	t.Helper()
 	s := &shared{
-		Config: config, t: t, random: rand.New(rand.NewPCG(uint64(config.Seed), 1)), kind: kindOf(config.Seed), clock: newClock(),
+		bench: newBench(t, config, 1), kind: kindOf(config.Seed),
 		manifests: map[string]*extraction{}, planFiles: map[string]*plan{}, shardFiles: map[string]*shardCopy{},
 	}
 	for _, f := range s.chooseFeeds() {
@@ -115,10 +104,8 @@ func Run(t *testing.T, config Config) {
 		}
 	}
 	s.deployed = s.own().firstOptions()
-	var err error
-	if s.name, err = s.Warehouse.Resolve(merge.Name{Table: "lf_" + stage.NewID(time.Now())}); err != nil {
-		t.Fatal(err)
-	}
+	s.nested = s.kind.nestedColumns()
+	s.addNeighbours(s.kind.unusedSuffixes()...)
 
 	length := 15 + s.random.IntN(11) - (len(s.feeds) - 1) // each feed has a last sync
 	for s.steps < length && s.failure == "" {
@@ -131,9 +118,7 @@ func Run(t *testing.T, config Config) {
 	}
 	s.finish()
 	s.own().removeTables()
-	if s.failure != "" {
-		t.Fatalf("%s\nin the life of LANDFALL_SEED=%d (%s):\n%s", s.failure, s.Seed, s.kind, strings.Join(s.log, "\n"))
-	}
+	s.report(s.kind)
 }
 
 // runRound runs steps at the same time, and then compares the table with the models.
@@ -160,6 +145,7 @@ func (s *shared) runRound(steps ...step) {
 	if s.calls > calls || len(own.past) > changes {
 		own.compare()
 	}
+	s.compareNeighbours()
 	s.deployed = own.model.optionsAfter(s.deployed)
 }
 
@@ -224,26 +210,5 @@ func (s *shared) tallied(name string) string {
 func (l *life) wasEver(c *call, condition func(*model) bool) bool {
 	return condition(l.model) || slices.ContainsFunc(l.past[c.began:], condition)
 }
-
-func (s *shared) logf(format string, args ...any) {
-	s.log = append(s.log, fmt.Sprintf(format, args...))
-}
-
-// failf keeps the first failure. Actors cannot stop the test, as others wait for them.
-func (s *shared) failf(format string, args ...any) {
-	if s.failure == "" {
-		s.failure = fmt.Sprintf(format, args...)
-		s.logf("   ^ the failure is here")
-	}
-}
-
-func (s *shared) check(err error) {
-	if err != nil {
-		s.failf("%v", err)
-	}
-}
-
-// oneIn is true once in n times.
-func (s *shared) oneIn(n int) bool { return s.random.IntN(n) == 0 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

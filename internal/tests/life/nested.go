@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -32,12 +31,6 @@ func (k kind) childSuffixes() []string {
 		return nil
 	}
 	return []string{itemsSuffix, partsSuffix}
-}
-
-func (l *life) beside(suffix string) merge.Name {
-	name := l.name
-	name.Table += suffix
-	return name
 }
 
 func (r row) hasBadItem() bool { return r.bad && r.tick%2 == 1 }
@@ -130,15 +123,6 @@ func (t *table) take(match func(typemap.Row) bool) []typemap.Row {
 		return cmp.Compare(t.cell(a, "_position").Int64(), t.cell(b, "_position").Int64())
 	})
 	return taken
-}
-
-// declaredType stands in where the warehouse does not say what an array or a struct holds.
-func (l *life) declaredType(c typemap.StoredColumn) typemap.Type {
-	declared := l.kind.nestedColumns()
-	if i := declared.Index(c.Name); i >= 0 {
-		return declared[i].Type
-	}
-	return c.Type
 }
 
 // lookBetweenRequests is a reader who comes after each write, and must see only whole commits.

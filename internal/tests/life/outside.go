@@ -1,16 +1,7 @@
 package life
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"strings"
-
-	"github.com/landfall/landfall/internal/sql/sqltext"
-	"github.com/landfall/landfall/land"
-	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
-	"github.com/landfall/landfall/typemap"
 )
 
 // backup is a copy of the target and its children, and the model of each feed at that time.
@@ -75,24 +66,6 @@ func (l *life) bookkeepingTable(schema, suffix string) merge.Name {
 	return name
 }
 
-func (l *life) syntax() sqltext.Syntax { return sqltext.Syntax{Dialect: l.Warehouse.Dialect()} }
-
-func (l *life) path(name merge.Name) string {
-	return l.syntax().Path(name.Catalog, name.Schema, name.Table)
-}
-
-func (l *life) exec(sql string) error {
-	return l.directly(func(ctx context.Context, s driver.Session) error {
-		return s.Exec(ctx, merge.Statement{Step: "landtest", SQL: sql})
-	})
-}
-
-func (l *life) drop(name merge.Name) {
-	if err := l.exec("DROP TABLE IF EXISTS " + l.path(name)); !errors.Is(err, land.ErrNotFound) {
-		l.check(err)
-	}
-}
-
 // family names the target and its child tables.
 func (l *life) family() []merge.Name {
 	names := []merge.Name{l.name}
@@ -102,32 +75,9 @@ func (l *life) family() []merge.Name {
 	return names
 }
 
-// recreate makes a table anew, with no comment and a new time of creation.
-func (l *life) recreate(name merge.Name, t table) {
-	var declared, rows []string
-	for _, c := range t.schema {
-		declared = append(declared, l.syntax().Ident(c.Name)+" "+l.syntax().Type(c.Type))
-	}
-	for _, values := range t.rows {
-		rows = append(rows, "SELECT "+sqltext.List(sqltext.Each(t.schema, func(c typemap.Column) string { return l.literal(c.Type, t.cell(values, c.Name)) })...))
-	}
-	l.drop(name)
-	l.check(l.exec(fmt.Sprintf("CREATE TABLE %s (%s)", l.path(name), sqltext.List(declared...))))
-	if rows != nil {
-		columns := sqltext.List(sqltext.Each(t.schema.Names(), l.syntax().Ident)...)
-		l.check(l.exec(fmt.Sprintf("INSERT INTO %s (%s) %s", l.path(name), columns, strings.Join(rows, " UNION ALL "))))
-	}
-}
-
-func (l *life) literal(t typemap.Type, v typemap.Value) string {
-	if sql := l.syntax(); t.Kind.Nested() {
-		return sql.ParseNested(sql.Cast(sql.Literal(sql.NestedText()(v)), typemap.Type{Kind: typemap.String}), t)
-	}
-	return l.syntax().Literal(v)
-}
-
 // removeTables drops the target and its bookkeeping, and deletes its staged files.
 func (l *life) removeTables() {
+	l.removeNeighbours()
 	for _, name := range l.family() {
 		l.drop(name)
 	}
@@ -140,17 +90,5 @@ func (l *life) removeTables() {
 			l.drop(l.bookkeepingTable(schema, suffix))
 		}
 	}
-	l.check(l.directly(func(ctx context.Context, s driver.Session) error {
-		objects, err := s.Store().List(ctx, "")
-		var names []string
-		for _, object := range objects {
-			if strings.Contains(strings.ToLower(object.Name), strings.ToLower(l.name.Table)) {
-				names = append(names, object.Name)
-			}
-		}
-		if err != nil || names == nil {
-			return err
-		}
-		return s.Store().Delete(ctx, names)
-	}))
+	l.removeFiles()
 }

@@ -67,6 +67,7 @@ func (l *life) process(c *call) land.Warehouse {
 		case op == intercept.Close && c.struck: // a delayed transaction needs its session
 			return nil
 		}
+		l.noteNeighbours(request)
 		l.Scheduler.Pause()
 		l.lookBetweenRequests()
 		if request.Op == intercept.Commit || request.Op == intercept.Exec {
