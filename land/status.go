@@ -58,7 +58,7 @@ type Status struct {
 	Failed      bool     `json:"failed,omitzero"`
 }
 
-// Status reads the table's ledger and the audit tables, and none of its rows.
+// Status reads the table's ledger and the audit tables, and its rows only if there are fewer than the ledger expects.
 func (m Admin) Status(ctx context.Context) (status Status, err error) {
 	err = inspect(ctx, m.table, func(r inspection) (err error) {
 		feed := r.Target.Ledger.Head.Feed
@@ -110,7 +110,10 @@ func (r inspection) whyLost(ctx context.Context) (lost, _ error) {
 	if lost := t.CheckBound(); lost != nil || t.Opts.Columnless {
 		return lost, nil
 	}
-	err := t.CheckTombstones(ctx, t.Ledger.Head)
+	err := t.CheckRows(ctx)
+	if err == nil {
+		err = t.CheckTombstones(ctx, t.Ledger.Head)
+	}
 	if errors.Is(err, ErrTargetLost) {
 		return err, nil
 	}

@@ -59,6 +59,10 @@ type State struct {
 	Overwritten bool `json:"overwritten,omitzero"`
 	// BeforeCheckpoints is the watermark from before the checkpoints that no finished load has followed.
 	BeforeCheckpoints *watermark.Mark `json:"before_checkpoints,omitempty"`
+	// Witness is zero until a load follows an operator's change.
+	Witness Witness `json:"witness,omitzero"`
+	// PositionUnknown is true from the adoption of rows with no identity and no entries, until an operator sets a position.
+	PositionUnknown bool `json:"position_unknown,omitzero"`
 	// KeyTrend may hold a key's value, so an erasure clears it.
 	KeyTrend tabledef.KeyTrend `json:"key_trend,omitzero"`
 }

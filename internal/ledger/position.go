@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -128,6 +129,10 @@ func (h Head) checkMove(load Load) error {
 	if !h.Mark.IsZero() && !load.Reached.IsZero() && h.Mark.Kind() != load.Reached.Kind() {
 		was, now := fmt.Sprintf("one of %s marks, now at %s,", h.Mark.Kind(), h.Mark), fmt.Sprintf("one of %s marks", load.Reached.Kind())
 		return tabledef.Changed("Cursor", was, now)
+	}
+	if h.PositionUnknown && !load.Idempotent && !load.to().IsZero() {
+		return errors.New("the table was adopted with rows that its ledger lacks. They have no identity, so a sync could double them: " +
+			"set the watermark or the marks to where they end")
 	}
 	if load.standsForAll() {
 		return h.checkWholeRead(load)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
@@ -72,7 +74,10 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 	if err != nil {
 		return err
 	}
-	restored := d.CheckTargetBound() != nil
+	restored, err := d.wasRestored(ctx)
+	if err != nil {
+		return err
+	}
 	d.head.Definition, d.head.Identity, d.head.Unmanaged = admitted.Definition, d.Info.Identity, undeclared(d.Table)
 	d.head.Members = admitted.Members
 	d.head.Children = nil
@@ -100,15 +105,51 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 	}
 	// After a replace, a keyed append's rows no longer show which loads the table has had.
 	if d.head.Definition.Appends() && (d.head.LastRemoval() <= d.head.Floor || !d.Opts.Layout.Idempotent) {
-		err = d.findLostLoads(ctx, restored)
-	} else if restored || contradicted || hasFeeds || d.head.Mark.Before(d.Before) {
+		if err = d.findLostLoads(ctx, restored); err == nil {
+			err = d.checkForUnknownLoads(ctx, d.Ledger.Head.Position())
+		}
+	} else if restored || contradicted || hasFeeds || d.head.Mark.Before(ledger.AsStored(d.Before)) {
 		d.doubtLoads()
+	} else {
+		d.doubtPosition()
 	}
 	if restored {
 		d.bar()
 		d.note("Any key that was erased since the backup must be erased again.")
 	}
 	return err
+}
+
+// wasRestored reports whether the target is known to be a backup: a new table, or the old one without its latest rows.
+func (d *draft) wasRestored(ctx context.Context) (bool, error) {
+	if d.CheckTargetBound() != nil {
+		return true, nil
+	}
+	return d.LacksLatestRows(ctx)
+}
+
+// checkForUnknownLoads stops syncs if the table has rows with no identity that the ledger cannot place. It takes
+// the position from before the adoption, which has moved if the rows were of loads that had been given up.
+func (d *draft) checkForUnknownLoads(ctx context.Context, before ledger.Position) error {
+	if d.Opts.Layout.Idempotent || !maps.Equal(before, d.head.Position()) {
+		return nil
+	}
+	unknown, err := d.HasUnknownLoads(ctx)
+	if unknown {
+		d.head.PositionUnknown = true
+		d.note("The ledger lacks some of the table's loads, whose rows have no identity. Send none of them again, and before a sync, set the watermark or marks.")
+	}
+	return err
+}
+
+// doubtPosition is for a table that shows no restore. One that took back only updates would not show.
+func (d *draft) doubtPosition() {
+	switch stored := d.Ledger.Head; {
+	case d.Info.Rows != nil && stored.Witness.Vouches(*d.Info.Rows):
+		d.head.Witness = stored.Witness
+	case stored.Bound() && stored.Loads > 0:
+		d.startOverWithoutCursor()
+	}
 }
 
 // startFeed gives a new feed the highest cursor in its scope, if no other feed may have written there.

@@ -54,6 +54,13 @@ func Preflight(ctx context.Context, t *target.Table) ([]Problem, error) {
 		return e.problems, e.fault
 	}
 	lost := t.CheckBound()
+	if lost == nil && readLedger && t.Ledger.Head.Bound() {
+		if err := t.CheckRows(ctx); errors.Is(err, target.ErrLost) {
+			lost = err
+		} else {
+			e.may(ctx, "read the table", err)
+		}
+	}
 	e.note(lost != nil, "ledger", false, "%v", lost)
 	if readLedger {
 		changed, err := ChangedDefinition(ctx, t)

@@ -110,8 +110,9 @@ type part struct {
 	readBefore int64
 	// The bad rows that were written, those that were stored before, and the marks too far ahead.
 	rejected, known, future int64
-	// moved and repeated are as in [Notes].
+	// These are as in [Notes].
 	moved    watermark.Moved
+	newest   watermark.Mark
 	repeated int64
 	// missing is what [Intake.NoteMissing] has been told of its rows.
 	missing []string
@@ -271,7 +272,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 	}
 	n := Notes{
 		Kind: kind, From: in.part.from, Summary: summary, PerLoad: in.Opts.Spec.PerLoad, Split: in.Shard,
-		Watermark: move.Reached, Highest: move.Highest, Moved: move.Moved, Seed: move.Seed, Future: in.part.future,
+		Watermark: move.Reached, Highest: move.Highest, Moved: move.Moved, Seed: move.Seed, Future: in.part.future, Newest: in.part.newest,
 		Rejected: in.part.rejected, KnownRejects: in.part.known, RereadsRejects: in.RereadsRejects, Repeated: in.part.repeated,
 		Note: in.Note, Corrects: in.Corrects, Overtakes: in.overtakes(), Waiting: in.Waiting, Columnless: in.Opts.Columnless,
 	}

@@ -43,6 +43,8 @@ type Notes struct {
 	KnownRejects   int64 `json:"known_rejects,omitzero"`
 	// Highest is the rows' highest cursor, if that is past Watermark.
 	Highest watermark.Mark `json:"highest,omitzero"`
+	// Newest is the highest cursor of a row that is not in the future. Only the call that read the rows knows it.
+	Newest watermark.Mark `json:"-"`
 	// Future counts the marks that were too far ahead to move the watermark.
 	Future int64 `json:"future,omitzero"`
 	// ChildRows counts the rows of each child table that has any, by its recorded name. They have manifests of their own.

@@ -68,6 +68,7 @@ func (in *Intake) followCursor(mark watermark.Mark) {
 	in.highest = in.highest.Advance(mark)
 	if in.isPresent(mark) {
 		in.believed = in.believed.Advance(mark)
+		in.part.newest = in.part.newest.Advance(mark)
 	} else {
 		in.noteFutureCursor(mark)
 	}

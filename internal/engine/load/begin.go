@@ -28,10 +28,13 @@ func Begin(ctx context.Context, t *target.Table) error {
 			return err
 		}
 		if t.Finished() || t.Opts.Columnless {
-			return cmp.Or(t.CheckSet(), t.CheckBound())
+			if err := cmp.Or(t.CheckSet(), t.CheckBound()); err != nil {
+				return err
+			}
+		} else if _, err := Admit(t); err != nil {
+			return err
 		}
-		_, err := Admit(t)
-		return err
+		return t.CheckRows(ctx)
 	})
 }
 

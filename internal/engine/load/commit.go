@@ -144,6 +144,9 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 		t.Conn.Enter(ctx, call.PhaseLoad)
 	}
 	head, err := p.follow()
+	if err == nil {
+		err = t.CheckRows(ctx)
+	}
 	if err != nil {
 		return commit.Proposal{}, err
 	}
@@ -172,6 +175,7 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 	}
 	proposal, err := p.classify(ctx, head)
 	if err == nil {
+		proposal.Head.Witness = p.witness(proposal.Entry.Counts)
 		err = p.addRejects(ctx, &proposal)
 	}
 	if err == nil {

@@ -40,6 +40,7 @@ type Table struct {
 	committedTo bool
 	// madeTombstones is true if the call created the tombstone table together with the ledger.
 	madeTombstones bool
+	checked        rowsChecked
 	// children share the Ledger.
 	children []*Table
 	places

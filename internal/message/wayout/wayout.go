@@ -7,17 +7,18 @@ import (
 
 // The advice that errors give to a programmer.
 const (
-	Redefine     = "accept the change with Admin.Redefine"
-	RaiseShare   = "raise Snapshot.MaxShare"
-	FinishSeed   = "call Table.Seed again, or Admin.Reset"
-	FinishRename = "call Admin.RenameColumn again"
-	AdoptOrReset = "call Admin.Adopt if it holds the loaded rows, or else Admin.Reset"
-	Restore      = "restore it and call Admin.Adopt, or else Admin.Reset"
-	SendRepair   = "load the right rows with PerLoad.Repair"
-	UndoAppend   = "undo the wrong load with Admin.Undo, and then load the right rows"
-	LoadAgain    = "load the right rows as usual, under a new load ID, and they take the place of the wrong ones"
-	ThroughFeed  = "use Table.Feed"
-	UseBackfill  = "load them with PerLoad.Backfill"
+	Redefine         = "accept the change with Admin.Redefine"
+	RaiseShare       = "raise Snapshot.MaxShare"
+	FinishSeed       = "call Table.Seed again, or Admin.Reset"
+	FinishRename     = "call Admin.RenameColumn again"
+	AdoptOrReset     = "call Admin.Adopt if it holds the loaded rows, or else Admin.Reset"
+	Restore          = "restore it and call Admin.Adopt, or else Admin.Reset"
+	AdoptToReadAgain = "call Admin.Adopt, after which syncs read what is missing, or else Admin.Reset"
+	SendRepair       = "load the right rows with PerLoad.Repair"
+	UndoAppend       = "undo the wrong load with Admin.Undo, and then load the right rows"
+	LoadAgain        = "load the right rows as usual, under a new load ID, and they take the place of the wrong ones"
+	ThroughFeed      = "use Table.Feed"
+	UseBackfill      = "load them with PerLoad.Backfill"
 )
 
 // ForOperators returns an error's text with its advice in the words of package cli. It works on
@@ -30,6 +31,7 @@ func ForOperators(text string) string {
 		FinishRename, "repeat rename-column",
 		AdoptOrReset, "use the command adopt if it holds the loaded rows, or else reset",
 		Restore, "restore it and use the command adopt, or else reset",
+		AdoptToReadAgain, "use the command adopt, after which syncs read what is missing, or else reset",
 		SendRepair, "load the right rows with run -repair",
 		UndoAppend, "use the command undo on the wrong load, and then load the right rows",
 		LoadAgain, "use the command run once the source is right, and its rows take the place of the wrong ones",

@@ -17,6 +17,7 @@ func restoreTests() topic {
 		"where order matters, earlier IDs are refused":          restoreRefusesOrderedLoads,
 		"a seed that the backup lacks runs again":               restoreFreesSeed,
 		"a backfill before any sync gives no watermark":         restoreOfBackfillAlone,
+		"one in place is noticed, and so is a dropped ledger":   restoreInPlaceIsNoticed,
 		"rows staged before it do not commit":                   restoreBarsStagedLoads,
 		"adopting a table that was not restored frees no ID":    adoptionAloneFreesNothing,
 	}
@@ -180,4 +181,15 @@ func adoptionAloneFreesNothing(e env) {
 		expect(e, "watermark", e.did(x.admin().Adopt(x.ctx)).After, watermark.Token("a"))
 		x.sync(e.unread()).replayed(counts{Inserted: 1})
 	}
+}
+
+func restoreInPlaceIsNoticed(e env) {
+	x := e.table("id:int64", merge.Append{Key: []string{"id"}}).following("id")
+	x.seed("1", "2")
+	x.seed("3", "4")
+	x.must(x.exec("DELETE FROM " + x.quote(x.name) + " WHERE " + x.syntax().Ident("id") + " > 2"))
+	x.sync(e.unread()).failed(land.ErrTargetLost)
+	expect(e, "watermark", e.did(x.admin().Adopt(x.ctx)).After, watermark.Int(2))
+	x.drop(x.builder().LedgerName())
+	x.sync(e.unread()).failed(land.ErrTargetLost)
 }

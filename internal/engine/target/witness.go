@@ -1,0 +1,115 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/message/wayout"
+	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/watermark"
+)
+
+// rowsChecked is the state in which [Table.CheckRows] last found nothing wrong.
+type rowsChecked struct{ seq, rows int64 }
+
+// CheckRows makes sure that the target has the rows of the ledger's latest loads, and that the ledger of its rows has not
+// gone. It sends no statement unless the table's description counts other rows than loads have left there.
+func (t *Table) CheckRows(ctx context.Context) error {
+	if t.Info == nil || t.Info.Rows == nil || t.Opts.Columnless || t.Opts.Shape.Mode == "replace" {
+		return nil
+	}
+	now := rowsChecked{seq: t.Ledger.Head.Seq, rows: *t.Info.Rows}
+	if now == t.checked {
+		return nil
+	}
+	loss, err := t.findLoss(ctx)
+	if err != nil {
+		return call.UnlessNotFound(err) // the commit finds out what has become of the table
+	}
+	if loss != "" {
+		// The rows may be those of a commit since the head was read.
+		again, err := t.lookIn(ctx, t.Place())
+		if err != nil || again.Head.Seq != now.seq {
+			return err
+		}
+		return fmt.Errorf("%w, %s", ErrLost, loss)
+	}
+	t.checked = now
+	return nil
+}
+
+// findLoss returns the rest of an error's text, or "".
+func (t *Table) findLoss(ctx context.Context) (string, error) {
+	if forgotten, err := t.HasUnknownLoads(ctx); forgotten || err != nil {
+		return "which holds rows that Landfall has loaded, and the ledger is missing or older: restore the ledger, or " + wayout.AdoptOrReset, err
+	}
+	if lacks, err := t.LacksLatestRows(ctx); lacks || err != nil {
+		return "which lacks the rows of its latest loads, as after a restore in place or a TRUNCATE: " + wayout.AdoptToReadAgain, err
+	}
+	return "", nil
+}
+
+// HasUnknownLoads reports whether the target has rows of loads that the ledger lacks. Once a ledger
+// is in use, that matters only for rows with no identity, which would land again.
+func (t *Table) HasUnknownLoads(ctx context.Context) (bool, error) {
+	head := t.Ledger.Head
+	isUsed := head.Bound() || head.Loads > 0 || head.Floor > 0 || !head.Position().IsZero()
+	if t.Info == nil || t.Info.Rows == nil || *t.Info.Rows <= head.Witness.Most || isUsed && (head.Witness.Most == 0 || t.Opts.Layout.Idempotent) {
+		return false, nil
+	}
+	if HasColumn(t.Info, sqltext.LoadIDColumn) {
+		stamped, err := t.Conn.Value(ctx, t.Opts.Upkeep.CountStamped())
+		return stamped.Int64() > head.Witness.Most, err
+	}
+	if t.Ledger.Exists { // a first load that failed may have left the other signs
+		return false, nil
+	}
+	if strings.HasPrefix(t.Info.Comment, sqltext.LoadedComment) || t.NamedPlace() != "" {
+		return true, nil
+	}
+	tombstones, err := t.Conn.Describe(ctx, t.Opts.Layout.Tombstones)
+	return tombstones != nil && HasColumn(tombstones, sqltext.BuriedAtColumn), err
+}
+
+// LacksLatestRows reports whether the target has shrunk in a way that deleting its old rows does not explain.
+func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
+	witness := t.Ledger.Head.Witness
+	if t.Info == nil || t.Info.Rows == nil || *t.Info.Rows >= witness.Least {
+		return false, nil
+	}
+	// An empty table may be a queue whose reader has taken all, or one whose partitions have expired.
+	needsRows := t.Info.Expiry.After == 0 && (t.Finished() || t.Opts.Layout.Idempotent && t.Ledger.Head.IsSynced())
+	if *t.Info.Rows == 0 && !needsRows {
+		return false, nil
+	}
+	counted, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Name()).Count()) // the description's count can lag
+	switch rows := counted.Int64(); {
+	case err != nil || rows >= witness.Least:
+		return false, err
+	case rows == 0:
+		return needsRows, nil
+	default:
+		return t.lacksWitness(ctx, witness, rows)
+	}
+}
+
+func (t *Table) lacksWitness(ctx context.Context, witness ledger.Witness, rows int64) (bool, error) {
+	byLoad := witness.LoadID != "" && HasColumn(t.Info, sqltext.LoadIDColumn)
+	if byLoad {
+		held, err := t.Conn.Value(ctx, t.Opts.Upkeep.RowsOfLoad(witness.LoadID).Count())
+		if err != nil || held.Int64() == 0 || !witness.InParts {
+			return held.Int64() == 0, err
+		}
+	}
+	query, ordered := t.Opts.Upkeep.NewestCursor(time.Time{})
+	if witness.Cursor.IsZero() || !ordered || !HasColumn(t.Info, t.Opts.Cursor.Column) || t.Ledger.Head.AdmitCursor(t.Opts.Shape.Cursor) != nil {
+		return slices.Contains(witness.Earlier, rows), nil
+	}
+	newest, err := t.Conn.Value(ctx, query)
+	return watermark.Of(newest).Before(ledger.AsStored(witness.Cursor)), err
+}

@@ -1,0 +1,76 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/landfall/landfall/watermark"
+)
+
+// Witness is what the latest loads left in the target. A restore by DELETE and INSERT keeps the table's
+// identity, and shows only in that it takes these rows. People who delete old rows leave them.
+type Witness struct {
+	// Least is how many rows the table then had, at least. Loads have written no more than Most of them.
+	Least int64 `json:"least,omitzero"`
+	Most  int64 `json:"most,omitzero"`
+	// Earlier has the counts that the table had before each of those loads, as a backup would.
+	Earlier []int64 `json:"earlier,omitzero"`
+	// LoadID is that of an append whose rows are there. InParts is true if some may be there without the last.
+	LoadID  string `json:"load_id,omitzero"`
+	InParts bool   `json:"in_parts,omitzero"`
+	// Cursor is that of a row that is there.
+	Cursor watermark.Mark `json:"cursor,omitzero"`
+}
+
+// maxEarlierCounts bounds the head's size, and the chance that a person's DELETE matches a count.
+const maxEarlierCounts = 16
+
+// Change is what one commit does to the target's rows.
+type Change struct {
+	// Before is the table's count of rows. The commit adds Added, and takes away up to Taken.
+	Before, Added, Taken int64
+	// Updates is true if it changes stored rows.
+	Updates bool
+	// Backfill is true if its rows may be the table's oldest.
+	Backfill bool
+	// These are as in [Witness], or zero if the commit has none.
+	LoadID  string
+	InParts bool
+	Cursor  watermark.Mark
+}
+
+// After returns the witness once a change has committed.
+func (w Witness) After(c Change) Witness {
+	w.Least = max(c.Before+c.Added-c.Taken, 0)
+	w.Most = max(w.Most, c.Before) + c.Added
+	if c.Added == 0 && c.Taken == 0 && !c.Updates {
+		return w
+	}
+	w.Earlier = append(slices.Clone(w.Earlier), c.Before)
+	w.Earlier = w.Earlier[max(len(w.Earlier)-maxEarlierCounts, 0):]
+	switch {
+	case c.Taken > 0 || c.Backfill && c.Updates:
+		w.LoadID, w.InParts, w.Cursor = "", false, watermark.Mark{}
+	case !c.Backfill:
+		w.LoadID, w.InParts, w.Cursor = c.LoadID, c.InParts, c.Cursor
+	}
+	return w
+}
+
+// Vouches reports whether a table with so many rows must hold the latest load, as that made it larger than it had been.
+func (w Witness) Vouches(rows int64) bool {
+	return len(w.Earlier) > 0 && w.Least > slices.Max(w.Earlier) && rows >= w.Least
+}
+
+// IsSynced reports whether any feed has a position.
+func (h Head) IsSynced() bool {
+	return slices.ContainsFunc(append(h.FeedNames(), ""), func(feed string) bool { return !h.For(feed).Position().IsZero() })
+}
+
+// AsStored returns a cursor's mark as the table has it, where times are cut to microseconds.
+func AsStored(mark watermark.Mark) watermark.Mark {
+	if mark.Kind() != watermark.KindTime {
+		return mark
+	}
+	return watermark.Time(mark.Time().Truncate(time.Microsecond))
+}
