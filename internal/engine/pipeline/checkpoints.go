@@ -25,6 +25,9 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 	}
 	s, t := l.stager, l.stager.tables[table]
 	defer t.endWhereCursorGrows(false)
+	if s.turn.comesBackTo(table) {
+		s.turn.end()
+	}
 	if s.endsTurn(table) {
 		if l.streaming() && l.stream.caller.Err() != nil && !s.awaitsSignal() {
 			return errStopping
@@ -48,6 +51,7 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 	}
 	s.turn.count(t.rows() - before)
 	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() && !t.followsColumn() {
+		s.turn.end()
 		return l.endTurn(true)
 	}
 	return nil
@@ -60,6 +64,7 @@ func (s *stager) endsTurn(table int) bool { return s.turn.comesBackTo(table) || 
 // A turn that is only too long, and not over, goes on afterwards.
 func (s *stager) restartTurn(isOver bool) (due bool) {
 	if !s.canPause() {
+		s.noteWithheld()
 		return false
 	}
 	if isOver {

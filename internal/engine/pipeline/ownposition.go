@@ -40,23 +40,35 @@ func (t *tableStager) move(moved watermark.Moved) error {
 	return t.intake.Move(moved)
 }
 
-// mayFollowAnother reports whether the program has asked where to start for some table, and said nothing of this one.
+// mayFollowAnother reports whether a table's rows may be made from another's read, and still be to come. A table that has
+// asked where to start, or signalled, speaks for itself. Any other is safe only between whole turns, and if no table has asked.
 func (s *stager) mayFollowAnother(t *tableStager) bool {
-	return !t.askedSince && !t.hasSignalled() && slices.ContainsFunc(s.tables, func(other *tableStager) bool { return other.askedSince })
+	if len(s.tables) == 1 || t.askedSince || t.hasSignalled() {
+		return false
+	}
+	return !s.turn.endedWhole || slices.ContainsFunc(s.tables, func(other *tableStager) bool { return other.askedSince })
 }
 
-// warnOfNoCheckpoints says why a set that was to commit in parts has not.
-func (s *stager) warnOfNoCheckpoints() {
-	switch t := s.withoutPosition(); {
-	case t == nil || !s.cutsBetweenRows():
-	case t.hasPosition():
-		t.warn("the Tx made no Checkpoint, as this table's rows may follow from another's read: " + askEach)
-	default:
-		t.warn("the Tx made no Checkpoint, as this table has no position of its own: give it a Cursor, or call Reached on its batch")
+// noteWithheld is called where a part could have ended. If one was due, the table that stood in its way will be named.
+func (s *stager) noteWithheld() {
+	if t := s.withoutPosition(); t != nil && s.withheldBy == nil && s.due() {
+		s.withheldBy = t
 	}
 }
 
-const askEach = "ask each batch for its Since, and give it the rows from there on"
+// warnOfNoCheckpoints says why a set that was to commit in parts has left some out.
+func (s *stager) warnOfNoCheckpoints() {
+	const start = "the Tx made no Checkpoint where one was due, as this table "
+	switch t := s.withheldBy; {
+	case t == nil:
+	case t.followsColumn():
+		t.warn(start + "may take its rows from another's read: " + askEach)
+	default:
+		t.warn(start + "had no position of its own: give it a Cursor, or call Reached on its batch")
+	}
+}
+
+const askEach = "ask each batch for its Since before you add any rows, and give it the rows from there on"
 
 // checkOwnStart refuses rows that seem to be read from another table's watermark, when checkpoints have parted that from this table's.
 // The two may be of different columns, so neither can be said to be ahead.

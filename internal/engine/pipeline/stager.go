@@ -32,6 +32,8 @@ type stager struct {
 	part        int
 	partStarted time.Time
 	turn        turn
+	// withheldBy is the first table that has kept a part from ending, or nil.
+	withheldBy *tableStager
 }
 
 // tableStager is one table's share of a stager.

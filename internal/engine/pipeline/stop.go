@@ -38,6 +38,9 @@ func (l *Load) stopStream(cause error) error {
 	s.stopTimer()
 	ended := s.caller.Err()
 	endsWell := cause == nil || errors.Is(cause, errStopping) || s.sourceFailed && !l.stager.turn.isUnfinished()
+	if cause == nil {
+		l.stager.turn.end()
+	}
 	if ended != nil && s.err == nil && endsWell {
 		cause = cmp.Or(l.landPending(), errStopping)
 	}

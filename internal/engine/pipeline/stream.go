@@ -231,6 +231,7 @@ func (l *Load) onTick() error {
 	if !l.stager.dueWhileQuiet(s.every) {
 		return nil
 	}
+	l.stager.turn.end()
 	if l.stager.canPause() {
 		l.stager.turn.interrupt()
 	}

@@ -14,6 +14,8 @@ type turn struct {
 	rows    int64
 	// several is true once a second table has been given anything, and later once the first turn is over.
 	several, later bool
+	// endedWhole is true from the end of a turn that has reached every table until the next row.
+	endedWhole bool
 
 	// A run is what one table has been given since another was, or since the last cut.
 	runRows    int64
@@ -50,7 +52,11 @@ func (t *turn) note(table int) {
 func (t *turn) count(rows int64) {
 	t.rows += rows
 	t.runRows += rows
+	t.endedWhole = t.endedWhole && rows == 0
 }
+
+// end notes that the program has done with the turn, whether or not a part can end here.
+func (t *turn) end() { t.endedWhole = t.endedWhole || t.hasReachedAll() }
 
 func (t *turn) restart() {
 	t.interrupt()

@@ -24,7 +24,7 @@ func (s *stager) stopWaitingForSignals(every time.Duration) error {
 			t.unsignalledSince = time.Time{}
 			continue
 		}
-		if t.unsignalledSince.IsZero() {
+		if t.unsignalledSince.Before(s.partStarted) {
 			t.unsignalledSince = time.Now()
 		}
 		waited, harm := time.Since(t.unsignalledSince), s.harmWithoutSignals(t)
@@ -58,18 +58,17 @@ func (s *stager) waitsForFirstSignal(t *tableStager) bool {
 
 // harmWithoutSignals returns what could go wrong if a table's rows committed and no position moved, or nil.
 func (s *stager) harmWithoutSignals(t *tableStager) error {
-	resumes := t.job.FromWatermark && t.askedSince || !t.job.Head.Position().IsZero()
 	othersResume := slices.ContainsFunc(s.tables, func(other *tableStager) bool {
 		return other != t && !other.job.GoesWithoutSignals && other.hasPosition()
 	})
 	switch {
 	case s.mayFollowAnother(t):
-		return errors.New("only another table's batch was asked for its Since")
+		return errors.New("its rows may follow from another table's read")
 	case t.job.Head.Marks != nil:
 		return errors.New("rows must commit with their named marks")
-	case resumes && !t.knowsRowsAgain():
-		return errors.New("rows with no identity would be doubled when they are read again")
-	case !resumes && othersResume:
+	case !t.knowsRowsAgain():
+		return errors.New("rows with no identity would be doubled if they were read again")
+	case othersResume && !t.hasPosition():
 		return errors.New("the other tables' positions could pass over this one's rows")
 	}
 	return nil

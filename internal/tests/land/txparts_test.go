@@ -182,6 +182,8 @@ func TestATxRefusesOneReadFromAWatermarkThatCheckpointsTookAhead(t *testing.T) {
 	byPage := func(o *land.Options) { o.Checkpoint.Rows, o.Cursor.Column = 1, "page" }
 	raw, typed := appendOf(t, wh, "raw", byPage), appendOf(t, wh, "typed", byPage)
 	tx := must(land.Begin(t.Context(), nil, raw, typed))
+	raw.In(tx).Since()
+	typed.In(tx).Since()
 	must(0, raw.In(tx).AddAll(lines("1|1", "2|1", "3|1")))
 	tx.Abort()
 
@@ -267,7 +269,11 @@ func TestALimitOfRowsNeverPartsRowsThatTie(t *testing.T) {
 		for _, tables := range []int{1, 2} {
 			wh := inMemory(t)
 			a := appendOf(t, wh, "a", func(o *land.Options) { versioned(o); edit(o) })
-			tx := must(land.Begin(t.Context(), nil, []land.AnyTable{a, appendOf(t, wh, "b", versioned)}[:tables]...))
+			b := appendOf(t, wh, "b", versioned)
+			tx := must(land.Begin(t.Context(), nil, []land.AnyTable{a, b}[:tables]...))
+			for _, table := range []rowTable{a, b}[:tables] {
+				table.In(tx).Since()
+			}
 			for n, page := range []int{1, 2, 2, 3, 4} {
 				must(0, a.In(tx).AddAll(mapRows(map[string]any{"id": page, "page": page, "n": n})))
 			}

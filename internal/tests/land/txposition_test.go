@@ -62,6 +62,33 @@ func TestATxCommitsWholeWhileATablesRowsMayFollowFromAnothersRead(t *testing.T) 
 	}
 }
 
+func TestATxThatAsksNoBatchForItsSinceIsCutOnlyBetweenWholeTurns(t *testing.T) {
+	wh := inMemory(t)
+	options := followsPages(land.Checkpoint{Rows: 1})
+	orders, payments := appendOf(t, wh, "orders", options), appendOf(t, wh, "payments", options)
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	for _, pages := range [][]string{{"1|1", "2|1", "3|1"}, {"4|1", "5|1", "6|1"}} {
+		must(0, orders.In(tx).AddAll(lines(pages...)))
+		must(0, payments.In(tx).AddAll(lines(pages...)))
+	}
+	tx.Abort()
+	wantText(t, wh, "SELECT (SELECT max(page) FROM orders) || ' ' || max(page) FROM payments", "3 3")
+}
+
+func TestATxWarnsOfCheckpointsThatALateSinceHasCost(t *testing.T) {
+	wh := inMemory(t)
+	options := followsPages(land.Checkpoint{Rows: 1})
+	orders, payments := appendOf(t, wh, "orders", options), appendOf(t, wh, "payments", options)
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	for _, batch := range []*land.Batch[typemap.Row]{orders.In(tx), payments.In(tx)} {
+		batch.Since()
+		must(0, batch.AddAll(lines("1|1", "2|1", "3|1")))
+	}
+	if warnings := must(tx.Commit())[1].Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "before you add any rows") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
 func TestAZeroSignalIsNoPositionForATableThatFollowsAnothersRead(t *testing.T) {
 	wh := inMemory(t)
 	orders, payments := appendOf(t, wh, "orders", everyRows(1)), appendOf(t, wh, "payments", everyRows(0))
@@ -85,11 +112,9 @@ func TestAStreamWhoseRowsMayFollowFromAnothersReadSaysWhyItCannotCommit(t *testi
 	tx := must(land.Begin(t.Context(), nil, orders, payments))
 	defer tx.Abort()
 	orders.In(tx).Since()
-	var err error
-	for id := int64(1); err == nil; id++ {
-		err = errors.Join(orders.In(tx).Add(pageRow(id)), payments.In(tx).Add(pageRow(id)))
-		time.Sleep(5 * time.Millisecond)
-	}
+	err := untilItFails(func(id int64) error {
+		return errors.Join(orders.In(tx).Add(pageRow(id)), payments.In(tx).Add(pageRow(id)))
+	})
 	wantErrorText(t, err, "ask each batch for its Since")
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -22,11 +23,15 @@ func quietAfter(wait func(context.Context)) land.Extract[typemap.Row] {
 	}
 }
 
-func TestAStreamWithNoSignalCommitsIfNothingResumes(t *testing.T) {
+func TestABatchWithNoSignalCommitsByItsTimerIfItsRowsHaveAKey(t *testing.T) {
 	t.Parallel()
 	each(t, map[string]func(*land.Options){"declared": func(*land.Options) {}, "inferred": infers}, func(t *testing.T, edit func(*land.Options)) {
 		wh, landed := inMemory(t), make(landings, 100)
-		batch := must(appendOf(t, wh, "events", func(o *land.Options) { edit(o); landed.watch(o) }).Begin(t.Context(), nil))
+		batch := must(appendOf(t, wh, "events", func(o *land.Options) {
+			o.Mode = merge.Upsert{Key: []string{"page"}}
+			edit(o)
+			landed.watch(o)
+		}).Begin(t.Context(), nil))
 		defer batch.Abort()
 		for page := range 2 {
 			must(0, batch.AddAll(mapRows(map[string]any{"page": page, "n": 1})))
@@ -53,4 +58,35 @@ func TestAStreamWithNoSignalFailsIfItsRowsWouldBeDoubled(t *testing.T) {
 	if result.Inserted != 1 {
 		t.Errorf("with no checkpoints it inserted %d rows", result.Inserted)
 	}
+}
+
+// untilItFails adds rows to a stream until that gives an error.
+func untilItFails(add func(page int64) error) (err error) {
+	for page := int64(1); err == nil; page++ {
+		err = add(page)
+		time.Sleep(5 * time.Millisecond)
+	}
+	return err
+}
+
+func TestABatchWithNoSignalCommitsNoRowThatARestartWouldDouble(t *testing.T) {
+	t.Parallel()
+	wh := inMemory(t)
+	batch := must(appendOf(t, wh, "events", make(landings, 100).watch).Begin(t.Context(), nil))
+	defer batch.Abort()
+	wantErrorText(t, untilItFails(func(page int64) error { return batch.Add(pageRow(page)) }), "would be doubled")
+	wantText(t, wh, "SELECT count(*) FROM information_schema.tables WHERE table_name = 'events'", "0")
+}
+
+func TestAStreamOfSeveralTablesCommitsNothingWhileOneHasNoPosition(t *testing.T) {
+	t.Parallel()
+	wh := inMemory(t)
+	orders := appendOf(t, wh, "orders", followsPages(land.Checkpoint{Every: time.Millisecond}))
+	payments := appendOf(t, wh, "payments", func(o *land.Options) { o.Mode = merge.Upsert{Key: []string{"page"}} })
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	defer tx.Abort()
+	orders.In(tx).Since()
+	payments.In(tx).Since()
+	wantErrorText(t, untilItFails(func(page int64) error { return orders.In(tx).Add(pageRow(page)) }), "could pass over")
+	wantText(t, wh, "SELECT count(*) FROM information_schema.tables WHERE table_name = 'orders'", "0")
 }
