@@ -48,6 +48,8 @@ type Change struct {
 	After  watermark.Mark `json:"watermark_after"`
 	// Notes say what else an operator should know.
 	Notes []string `json:"notes"`
+	// Incomplete is true if erased values may remain in places that the Notes name, and that could not be searched or cleared.
+	Incomplete bool `json:"incomplete,omitzero"`
 }
 
 // Problem is something that [Admin.Preflight] found.
@@ -81,7 +83,7 @@ func (m Admin) Preflight(ctx context.Context) (problems []Problem, err error) {
 // watermark becomes the table's highest cursor, unless it is lower. The table keeps its rows,
 // its grants and the columns that the schema lacks. Under [Options.Infer] all columns are the schema's, unless the contract has OtherColumns.
 //
-// Adopting a restored table mends [ErrTargetLost]. The ledger then forgets the loads and
+// Adopting a restored table mends [ErrTargetLost], and erases again what had been erased. The ledger then forgets the loads and
 // deletes that the table lacks, so that they take effect when they are sent again. That is for the table
 // itself, and mends all its feeds. A named feed can adopt only before its first load, and takes the highest cursor in its scope.
 func (m Admin) Adopt(ctx context.Context) (Change, error) { return m.apply(ctx, "", admin.Adopt()) }
@@ -94,19 +96,21 @@ type RedefineOptions struct {
 	// FromBookkeeping names the schema that the bookkeeping is in now. It is needed only
 	// if that is not the target's own, and the target's comment does not name it.
 	FromBookkeeping string
+	// ForgetDeletes lets a new key or version remove the tombstones. Set it only if no row from before a delete can come any more.
+	ForgetDeletes bool
 }
 
 // Redefine accepts the table's present options, after a [DefinitionError]:
 //
 //   - A new cursor, or a feed's new scope, starts a new watermark for that feed.
 //   - A new key must be unique and not NULL in the stored rows, or the error matches [ErrPreflight].
-//   - A new key or version removes the tombstones, which cannot be put in its terms.
+//   - So does a new key or version while there are tombstones, which cannot be put in its terms.
 //   - With a new Bookkeeping, the ledger, the tombstones and the rejects move there.
 //
 // Loads whose extraction has begun get [ErrConflict].
 func (m Admin) Redefine(ctx context.Context, opts *RedefineOptions) (Change, error) {
 	opts = cmp.Or(opts, &RedefineOptions{})
-	return m.apply(ctx, "", admin.Redefine(opts.Watermark, opts.FromBookkeeping))
+	return m.apply(ctx, "", admin.Redefine(admin.RedefineOptions(*opts)))
 }
 
 // SetWatermark moves the watermark, in either direction. The zero mark makes the
@@ -125,6 +129,8 @@ func (m Admin) SetMark(ctx context.Context, name string, mark watermark.Mark) (C
 // of later loads would then be doubled. Its notes name the later loads to send again,
 // if they may have shared rows with this one.
 //
+// With the ID of an erasure, which its notes give, it lets the erased rows land again. It restores none.
+//
 // If the ledger has no such load, the error matches [ErrNotFound]. It refuses if the table
 // also holds rows of an earlier load that had the same ID. For the load of a [Tx] the error
 // is a [*TableSetError]: use [Undo].
@@ -133,14 +139,14 @@ func (m Admin) Undo(ctx context.Context, loadID string) (Change, error) {
 }
 
 // Reset makes the ledger forget its load IDs, watermark and tombstones, and which
-// table it described. It leaves the target as it is, for the next load to create or fill.
+// table it described. It leaves the target for the next load to create or fill, less any erased rows that a backup has brought back.
 // It forgets all feeds too. That of a named feed forgets only the feed's load IDs, scope, watermark and marks.
 func (m Admin) Reset(ctx context.Context) (Change, error) { return m.apply(ctx, "", admin.Reset()) }
 
 // Erase removes one key from the target, with all its history, and from the rejects
 // and tombstones. The key has a value for each key column, which may be given as text.
 // The table's rules apply to it. To erase by other columns, or from several tables, see [Erase].
-// Loads whose extraction has begun get [ErrConflict].
+// It lasts as that does. Loads whose extraction has begun get [ErrConflict].
 func (m Admin) Erase(ctx context.Context, key typemap.Row) (Change, error) {
 	return m.apply(ctx, "", admin.Erase(key))
 }

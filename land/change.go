@@ -22,17 +22,21 @@ func Undo(ctx context.Context, loadID string, admins ...Admin) ([]Change, error)
 // Erasure names people by the values of some columns.
 type Erasure struct {
 	// A row goes if any of the Columns has any of the Values. Each table must have one of the columns, and each column a table.
+	// A field of a child table is "contacts.mail". So is "mail", if it is text or the table has no such column.
 	Columns []string
 	// Values are as the source has them, or their text. Each table's rules apply, so a clear value finds its hash.
 	Values []typemap.Value
-	// KeepTombstones leaves one for each erased key, so that a replay cannot bring it back. It holds the key
-	// and its version. All the tables must be upserts with a version.
-	KeepTombstones bool
+	// EarlierHashKeys are those that the columns were hashed under before a redefinition. Without them such rows are
+	// not found, and the change is Incomplete.
+	EarlierHashKeys [][]byte
 }
 
 // Erase removes the matching rows from some tables, in one transaction, with all versions, children and rejects of their
-// keys. Any other reject goes if it has one of the values: in JSON under the column's name, and in CSV, for a string column, as any field.
-// It takes 5,000 values, over all the columns.
+// keys, and then the tables' staged files. Any other reject goes if it has one of the values: in JSON under the column's name,
+// and in CSV, for a string column, as any field. It takes 5,000 values, over all the columns.
+//
+// Each table keeps a salted digest of what was erased, and its loads leave out the rows that are no newer. Where no version
+// or cursor tells, the row lands and [Result.Warnings] says so. [Undo] with the erasure's ID ends that.
 // Loads whose extraction has begun get [ErrConflict]. The changes are in the order of the admins.
 func Erase(ctx context.Context, erasure Erasure, admins ...Admin) ([]Change, error) {
 	return applyTogether(ctx, "", admin.EraseValues(admin.Erasure(erasure)), admins)
@@ -97,7 +101,7 @@ func applyOrTry(ctx context.Context, all pipeline.Destinations, change admin.Cha
 	for i, d := range all {
 		tables[i] = d.Target
 	}
-	switch err = change.Check(tables); {
+	switch err = change.Check(ctx, tables); {
 	case err != nil:
 	case dryRun:
 		for i := 0; i < len(tables) && err == nil; i++ {

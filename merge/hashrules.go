@@ -33,7 +33,7 @@ func (b *Builder) configureHashes() error {
 			b.salt = rule.Salt
 			break
 		}
-		older := shape.OlderHash{Staged: column(reservedPrefix+"hash_"+strconv.Itoa(i), typemap.String), Columns: columns, Paths: paths, Salt: rule.Salt}
+		older := shape.OlderHash{Staged: column(sqltext.OlderHashPrefix+strconv.Itoa(i), typemap.String), Columns: columns, Paths: paths, Salt: rule.Salt}
 		older.EmptyAsNull = rule.EmptyAsNull
 		if rule.Until != "" && has(columns, b.cursor[0]) {
 			var err error

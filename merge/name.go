@@ -17,6 +17,7 @@ const (
 	ledgerRole  = "ledger"
 	rejectRole  = "rejects"
 	stagingRole = "stage"
+	tracesRole  = tombstoneRole + "_erased"
 )
 
 // maxTableBytes leaves room for our suffixes within Snowflake's 255 characters.
@@ -77,7 +78,7 @@ func (n Name) validate(d typemap.Dialect) error {
 	if err := (sqltext.Syntax{Dialect: d}).CheckTableName(n.Schema + n.Table); err != nil {
 		return fmt.Errorf("table name %q: %w", text, err)
 	}
-	for _, role := range []string{ledgerRole, tombstoneRole, rejectRole} {
+	for _, role := range []string{ledgerRole, tombstoneRole, rejectRole, tracesRole} {
 		if strings.HasSuffix(strings.ToLower(n.Table), "__"+role) {
 			return fmt.Errorf("table name %q: the suffix __%s is reserved", text, role)
 		}

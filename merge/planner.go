@@ -34,6 +34,7 @@ type loadBatch = struct {
 
 func (p planner) LedgerName() Name     { return p.bookkeepingTable(ledgerRole) }
 func (p planner) RejectsName() Name    { return p.bookkeepingTable(rejectRole) }
+func (p planner) TracesName() Name     { return p.bookkeepingTable(tracesRole) }
 func (p planner) TombstonesName() Name { return p.tombstoneTable() }
 
 func (p planner) StagingName(attempt string) Name {

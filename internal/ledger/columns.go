@@ -47,10 +47,8 @@ func (h *Head) AcceptRules(load Shape, respelled []string) {
 		if slices.Contains(respelled, column) {
 			was += ", of the type " + h.Masks[column].Text
 		}
-		if was != Dropped && h.Superseded[column] != "none" {
-			superseded := map[string]string{}
-			maps.Copy(superseded, h.Superseded)
-			superseded[column], h.Superseded = was, superseded
+		if was != Dropped {
+			h.addFormerRule(column, was)
 		}
 	}
 	h.Rules = h.rulesFor(load, func(string) bool { return true })

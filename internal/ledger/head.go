@@ -104,6 +104,10 @@ type Record struct {
 	FormerChildren []string `json:"former_children,omitzero"`
 	// Drafts are the tables that were given inferred columns, and that no load has committed to.
 	Drafts []Draft `json:"drafts,omitzero"`
+	// Erased is true while the table of the traces of erasures is in use. A reset leaves it.
+	Erased bool `json:"erased,omitzero"`
+	// FormerKeys has the columns of each key that rejects were stored under, before a redefinition.
+	FormerKeys [][]string `json:"former_keys,omitzero"`
 	// Members has, by [tabledef.ColumnKey], the logical type of each array or struct whose column does not declare it.
 	Members map[string]string `json:"members,omitzero"`
 	// Rules spells, by column, the rules that its stored values depend on: a hash, or any that changes a row's identity.
@@ -115,8 +119,11 @@ type Record struct {
 	// Waiting has, in lower case, the paths of the fields that inferring loads have seen only as NULL or as
 	// empty lists, where rows are hashed. Each of the latter is also listed as [tabledef.AsEmptyList] spells it.
 	Waiting []string `json:"waiting,omitzero"`
-	// Superseded has the rule that each column had before a redefinition, under which it may still hold values.
-	Superseded map[string]string `json:"superseded,omitzero"`
+	// FormerRules is for [Head.EarlierRules]. So is Superseded, in which format 2 kept one rule for each column.
+	FormerRules map[string][]string `json:"former_rules,omitzero"`
+	Superseded  map[string]string   `json:"superseded,omitzero"`
+	// FormerNames is as Renamed, for the old names that a redefinition has freed.
+	FormerNames map[string]string `json:"former_names,omitzero"`
 	// Renamed has the new name of each column that was renamed, by its old one in lower case.
 	Renamed map[string]string `json:"renamed,omitzero"`
 	// RestoredAt is the Seq at which a backup was adopted whose rows do not name their

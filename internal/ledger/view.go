@@ -23,6 +23,8 @@ type Detail struct {
 	Seed *SeedState `json:"seed,omitzero"`
 	// Erased counts the rows that an erasure took from each load of an append.
 	Erased map[string]int64 `json:"erased,omitzero"`
+	// Traced is true for an erasure that has left traces. One of format 2 may have left tombstones instead.
+	Traced bool `json:"traced,omitzero"`
 	// Reopened lets the load commit again, as the target has lost some of its rows.
 	Reopened bool `json:"reopened,omitzero"`
 	// Set names the tables that committed together, if there were several.

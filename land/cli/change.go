@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/message/termtext"
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
@@ -73,7 +75,7 @@ func describe(change land.Change) string {
 	}
 	text := fmt.Sprintf("%s %s:\n", change.Kind, change.Table)
 	for _, line := range append(lines, change.Notes...) {
-		text += "  " + termtext.Clean(line) + "\n"
+		text += "  " + termtext.Clean(wayout.ForOperators(line)) + "\n"
 	}
 	return text
 }
@@ -89,6 +91,7 @@ func (c *call) redefine() error {
 		return err
 	})
 	c.flags.StringVar(&opts.FromBookkeeping, "from-bookkeeping", "", "the `schema` that the ledger is in now, if the table's comment does not name it")
+	c.flags.BoolVar(&opts.ForgetDeletes, "forget-deletes", false, "let a new key or version remove the tombstones")
 	return c.change(0, 0, func(admin land.Admin, _ []string) (land.Change, error) { return admin.Redefine(c.ctx, &opts) })
 }
 
@@ -146,7 +149,14 @@ func (c *call) erase() error {
 		erasure.Columns = append(erasure.Columns, column)
 		return nil
 	})
-	c.flags.BoolVar(&erasure.KeepTombstones, "keep-tombstones", false, "with -by, keep a replay from bringing the keys back")
+	c.flags.Func("earlier-hash-key", "with -by, the environment `variable` that holds a key which a column was once hashed under", func(name string) error {
+		key := os.Getenv(name)
+		if key == "" {
+			return errors.New("the variable is not set")
+		}
+		erasure.EarlierHashKeys = append(erasure.EarlierHashKeys, []byte(key))
+		return nil
+	})
 	yes := c.yesFlag()
 	if err := c.parse(2, many); err != nil {
 		return err
@@ -158,8 +168,8 @@ func (c *call) erase() error {
 		return c.eraseBy(erasure, *yes)
 	}
 	t, err := c.find(c.args[0])
-	if err != nil || erasure.KeepTombstones {
-		return cmp.Or(err, usage("-keep-tombstones needs -by"))
+	if err != nil || erasure.EarlierHashKeys != nil {
+		return cmp.Or(err, usage("-earlier-hash-key needs -by"))
 	}
 	change, err := t.confirmed(*yes).Erase(c.ctx, erasure.Values)
 	return c.showChange(change, *yes, err)

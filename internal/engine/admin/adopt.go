@@ -86,9 +86,11 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 			return err
 		}
 	}
-	if err := d.keepFormerChildren(ctx); err != nil {
+	children, err := d.OwnedChildren(ctx)
+	if err != nil {
 		return err
 	}
+	d.keepFormerChildren(children)
 	contradicted, err := d.mendTombstones(ctx)
 	if err != nil {
 		return err
@@ -115,9 +117,11 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 	}
 	if restored {
 		d.bar()
-		d.note("Any key that was erased since the backup must be erased again.")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return d.eraseAgain(ctx, children)
 }
 
 // wasRestored reports whether the target is known to be a backup: a new table, or the old one without its latest rows.

@@ -29,6 +29,7 @@ type Report struct {
 	Files         int
 	Before, After watermark.Mark
 	Notes         []string
+	Incomplete    bool
 }
 
 // Change is one kind of change, with its arguments.
@@ -39,15 +40,15 @@ type Change struct {
 	// commit, if set, takes the place of creating the ledger and committing.
 	commit func(context.Context, *participant) error
 	// check, if set, looks at all the tables of the call together.
-	check func([]*target.Table) error
+	check func(context.Context, []*target.Table) error
 }
 
 // Check refuses a change for what it is to its tables together. They have been read.
-func (c Change) Check(tables []*target.Table) error {
+func (c Change) Check(ctx context.Context, tables []*target.Table) error {
 	if c.check == nil {
 		return nil
 	}
-	return c.check(tables)
+	return c.check(ctx, tables)
 }
 
 // draft is a change on its way to being a proposal.
@@ -59,6 +60,7 @@ type draft struct {
 	entry   ledger.Entry
 	// trial is true if no commit will follow, so that no table may be created and no file removed.
 	trial bool
+	files *files
 }
 
 // participant drafts a change for each try of a commit.
@@ -67,13 +69,24 @@ type participant struct {
 	change  Change
 	attempt string
 	last    Report
+	files   files
+}
+
+// end tidies the store, and returns the report of the last draft.
+func (p *participant) end(ctx context.Context, committed bool) Report {
+	p.last.Applied = committed
+	if err := p.files.remove(ctx, p.table.Conn, committed); err != nil {
+		p.last.Incomplete = true
+		p.last.Notes = append(p.last.Notes, fmt.Sprintf("Some staged files could not be removed, and may hold erased rows until gc removes them: %v", err))
+	}
+	return p.last
 }
 
 // Try reports what a change would do to a table that has been read.
 func Try(ctx context.Context, t *target.Table, change Change) (Report, error) {
 	p := &participant{table: t, change: change}
 	err := p.try(ctx)
-	return p.last, t.Conn.Blame(err)
+	return p.end(ctx, false), t.Conn.Blame(err)
 }
 
 // ApplyTogether commits an undo or an erasure to several tables that have been read, or to none. Each one's entry has its connection's attempt.
@@ -87,8 +100,7 @@ func ApplyTogether(ctx context.Context, tables []*target.Table, change Change) (
 	err := commit.Run(ctx, tables[0].Conn, participants...) // a table with no ledger has nothing to remove, and refuses
 	reports := make([]Report, len(all))
 	for i, p := range all {
-		p.last.Applied = err == nil
-		reports[i] = p.last
+		reports[i] = p.end(ctx, err == nil)
 	}
 	return reports, err
 }
@@ -108,8 +120,7 @@ func Apply(ctx context.Context, t *target.Table, change Change, attempt string) 
 			err = commit.Run(ctx, t.Conn, p)
 		}
 	}
-	p.last.Applied = err == nil
-	return p.last, err
+	return p.end(ctx, err == nil), err
 }
 
 func (p *participant) createLedger(ctx context.Context) error {
@@ -143,7 +154,7 @@ func (p *participant) Prepare(ctx context.Context) (commit.Proposal, error) {
 
 func (p *participant) draft(ctx context.Context, trial bool) (commit.Proposal, error) {
 	t, kind := p.table, p.change.Kind
-	d := &draft{Table: t, head: t.Head().Next(), trial: trial}
+	d := &draft{Table: t, head: t.Head().Next(), trial: trial, files: &p.files}
 	d.Report = Report{Table: t.Conn.Tag.Table, Kind: kind, Removed: map[string]int64{}, Before: d.head.Mark}
 	if kind != merge.KindGC { // an operator has taken charge of the rows or the position
 		d.head.Witness = ledger.Witness{}
@@ -235,15 +246,13 @@ func (d *draft) editRejects(ctx context.Context, edits ...upkeep.Edit) error {
 
 // keepFormerChildren records the child tables that loads do not keep in step, so that they
 // are still found when the target, whose columns show them, has been dropped.
-func (d *draft) keepFormerChildren(ctx context.Context) error {
-	children, err := d.OwnedChildren(ctx)
+func (d *draft) keepFormerChildren(children []target.Child) {
 	for _, child := range children {
 		named := tabledef.FindChild(d.head.Children, strings.ToLower(child.Suffix)) >= 0
 		if child.Info != nil && !named && !slices.Contains(d.head.FormerChildren, child.Suffix) {
 			d.head.FormerChildren = append(slices.Clone(d.head.FormerChildren), child.Suffix)
 		}
 	}
-	return err
 }
 
 // amendEntries adds a statement that changes some of the ledger's entries.

@@ -1,39 +1,57 @@
 package admin
 
 import (
-	"encoding/csv"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/data/erased"
+	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
 )
 
-// rejectFinder tells whether a bad row's text has one of an erasure's values as a whole field.
+// finding is what a stored bad row has of an erasure. A higher one outweighs a lower.
+type finding int
+
+const (
+	hasNothing finding = iota
+	mayHaveErased
+	hasErased
+)
+
+// rejectFinder tells whether a bad row has one of an erasure's keys, or one of its values as a whole field.
 type rejectFinder struct {
-	rules   *rules.Set
-	columns typemap.Schema
+	*erasure
+	// rowKeys has the keys as rejects are stored with them.
+	rowKeys map[string]bool
+	// columns has, in lower case, those of the target that are searched, and the path of each field of a child that is.
+	columns map[string]bool
 	// texts are the values as they were given and as they landed, in lower case if a rule may have changed theirs.
 	texts     map[string]bool
 	foldsCase bool
-	// hasText is false if no column is a string. A number could be that of any field, so it is looked for only under its name.
+	// hasText is false if no column is a string. A number could be that of any field, so it counts only under its name.
 	hasText bool
-	quoted  *regexp.Regexp
 }
 
-func newRejectFinder(match upkeep.ValueMatch, given []typemap.Value, set *rules.Set) *rejectFinder {
-	f := &rejectFinder{rules: set, texts: map[string]bool{}, quoted: regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)}
-	given = slices.Clone(given)
-	for _, c := range match {
-		f.columns, given = append(f.columns, c.Column), append(given, c.Values...)
-		f.hasText, f.foldsCase = f.hasText || c.Type.Kind == typemap.String, f.foldsCase || set.Converts(c.Name)
+func (e *erasure) newRejectFinder(rowKeys map[string]bool) *rejectFinder {
+	f := &rejectFinder{erasure: e, rowKeys: rowKeys, columns: map[string]bool{}, texts: map[string]bool{}}
+	values := slices.Clone(e.search.Values)
+	add := func(path string, c upkeep.ColumnValues) {
+		f.columns[strings.ToLower(path)] = true
+		f.hasText = f.hasText || c.Type.Kind == typemap.String
+		values = append(values, c.Values...)
 	}
-	for _, v := range given {
+	for _, c := range e.search.own {
+		add(c.Name, c)
+		f.foldsCase = f.foldsCase || e.Opts.Rules.Converts(c.Name)
+	}
+	for _, child := range e.search.children {
+		for _, c := range child.match {
+			field := strings.TrimPrefix(strings.ToLower(c.Name), strings.ToLower(child.Suffix)+"_")
+			add(strings.TrimSuffix(listPath(child.Child)+"."+field, ".value"), c)
+		}
+	}
+	for _, v := range values {
 		f.texts[f.normal(v.String())] = true
 	}
 	delete(f.texts, "")
@@ -47,47 +65,91 @@ func (f *rejectFinder) normal(text string) string {
 	return strings.TrimSpace(text)
 }
 
-func (f *rejectFinder) isValue(text string) bool { return f.texts[f.normal(text)] }
+func (f *rejectFinder) judge(r storedReject) finding {
+	rowKey := r.text("row_key")
+	if f.rowKeys[rowKey] {
+		return hasErased
+	}
+	fields := erased.FieldsOf(r.text("source_row"))
+	found := f.findKey(fields, upkeep.IsPresentKey(rowKey))
+	for _, field := range fields {
+		found = max(found, f.findValue(field))
+	}
+	if f.isSearched([]string{r.text("column_name")}) {
+		for _, quoted := range erased.QuotedIn(r.text("message")) {
+			if f.texts[f.normal(quoted)] {
+				return hasErased
+			}
+		}
+	}
+	return found
+}
 
-func (f *rejectFinder) isColumn(field string) bool { return f.columns.Index(f.rules.Name(field)) >= 0 }
+// namesOf returns what the column of a field may be called today. A name that was freed may be that of two.
+func (f *rejectFinder) namesOf(path []string) []string {
+	name := f.Opts.Rules.Name(strings.Join(path, "."))
+	inList := append([]string{f.Opts.Rules.Name(path[0])}, path[1:]...)
+	return []string{name, f.head.PresentName(name), strings.Join(inList, ".")}
+}
 
-func (f *rejectFinder) inRow(text string) bool {
+func (f *rejectFinder) isSearched(path []string) bool {
+	return slices.ContainsFunc(f.namesOf(path), func(name string) bool { return f.columns[strings.ToLower(name)] })
+}
+
+func (f *rejectFinder) findValue(field erased.Field) finding {
 	switch {
-	case strings.HasPrefix(text, "{") && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)):
-		return f.inObject(text)
-	case !f.hasText:
-		return false
-	case strings.HasPrefix(text, "{"):
-		return f.inQuotes(text)
+	case !f.texts[f.normal(field.Text)]:
+		return hasNothing
+	case field.Path == nil && f.hasText, field.Path != nil && f.isSearched(field.Path):
+		return hasErased
+	case field.Path == nil:
+		return mayHaveErased
+	case f.hasText && !slices.ContainsFunc(f.namesOf(field.Path), func(name string) bool { return target.HasColumn(f.Info, name) }):
+		return mayHaveErased // the source may have had the column under that name
 	}
-	return slices.ContainsFunc([]rune(",;\t|^~:"), func(separator rune) bool {
-		parser := csv.NewReader(strings.NewReader(text))
-		parser.Comma, parser.LazyQuotes, parser.TrimLeadingSpace = separator, true, separator != '\t'
-		fields, _ := parser.Read() // it gives what it could read
-		return slices.ContainsFunc(fields, f.isValue)
-	})
+	return hasNothing
 }
 
-func (f *rejectFinder) inObject(text string) bool {
-	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))
-	for {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return false
-		}
-		if kind := token.Kind(); (kind == '"' || kind == '0') && f.isValue(token.String()) && f.isColumn(strings.Join(slices.Collect(decoder.StackPointer().Tokens()), ".")) {
-			return true
+// findKey looks in the text, as the row may be from before the table had its key.
+func (f *rejectFinder) findKey(fields []erased.Field, hasKey bool) finding {
+	if len(f.sql.Key()) == 0 {
+		return hasNothing
+	}
+	var key typemap.Row
+	for _, c := range f.identity {
+		i := slices.IndexFunc(fields, func(field erased.Field) bool {
+			return field.Path != nil && slices.ContainsFunc(f.namesOf(field.Path), func(name string) bool { return strings.EqualFold(name, c.Name) })
+		})
+		if i >= 0 {
+			key = append(key, typemap.StringValue(fields[i].Text))
 		}
 	}
+	if len(key) == len(f.identity) {
+		return f.findNamedKey(key)
+	}
+	isMissing := func(v typemap.Value) bool {
+		return !slices.ContainsFunc(fields, func(field erased.Field) bool { return strings.TrimSpace(field.Text) == v.String() })
+	}
+	switch {
+	case hasKey || f.givenKey == nil || slices.ContainsFunc(f.givenKey, isMissing):
+		return hasNothing
+	case slices.ContainsFunc(f.identity, func(c typemap.Column) bool { return c.Type.Kind == typemap.String }):
+		return hasErased
+	}
+	return mayHaveErased
 }
 
-func (f *rejectFinder) inMessage(column, message string) bool {
-	return f.isColumn(column) && f.inQuotes(message)
-}
-
-func (f *rejectFinder) inQuotes(text string) bool {
-	return slices.ContainsFunc(f.quoted.FindAllString(text, -1), func(quoted string) bool {
-		content, err := strconv.Unquote(strings.ReplaceAll(quoted, `\/`, "/"))
-		return err == nil && f.isValue(content)
-	})
+// findNamedKey takes the text of a key, which is as the source had it, or as the rules left it.
+func (f *rejectFinder) findNamedKey(texts typemap.Row) finding {
+	candidates, _ := f.storedKeys(texts) // one that cannot be read is no key
+	var asLanded typemap.Row
+	for i, c := range f.identity {
+		if values, err := f.heldPlainly(c, texts[i]); err == nil {
+			asLanded = append(asLanded, values...)
+		}
+	}
+	if slices.ContainsFunc(append(candidates, asLanded), func(key typemap.Row) bool { return f.keys.find(key) != nil }) {
+		return hasErased
+	}
+	return hasNothing
 }

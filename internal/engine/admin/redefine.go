@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
@@ -21,15 +22,21 @@ import (
 
 // redefinition accepts the call's options as the table's definition.
 type redefinition struct {
-	mark      watermark.Mark
-	fromPlace string
+	RedefineOptions
 	// from is the table under the ledger that is to be retired, if there is one.
 	from *target.Table
 }
 
-// Redefine takes the watermark for a new cursor, and the schema of bookkeeping that nothing points to. Either may be zero.
-func Redefine(mark watermark.Mark, fromPlace string) Change {
-	r := &redefinition{mark: mark, fromPlace: fromPlace}
+// RedefineOptions converts from land.RedefineOptions.
+type RedefineOptions struct {
+	Watermark       watermark.Mark
+	FromBookkeeping string
+	ForgetDeletes   bool
+}
+
+// Redefine accepts the call's options as the table's definition.
+func Redefine(opts RedefineOptions) Change {
+	r := &redefinition{RedefineOptions: opts}
 	return Change{Kind: merge.KindRedefine, draft: r.draft, commit: r.commit}
 }
 
@@ -60,7 +67,7 @@ func (r *redefinition) commit(ctx context.Context, p *participant) error {
 
 func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
 	if d.trial {
-		if r.from, err = findOtherLedger(ctx, d.Table, r.fromPlace); err != nil {
+		if r.from, err = findOtherLedger(ctx, d.Table, r.FromBookkeeping); err != nil {
 			return err
 		}
 	}
@@ -71,7 +78,12 @@ func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
 	if err := cmp.Or(d.redefineNested(), d.redefineRules(ctx), d.CheckHashedLists()); err != nil {
 		return err
 	}
-	if err := d.keepFormerChildren(ctx); err != nil {
+	children, err := d.OwnedChildren(ctx)
+	if err != nil {
+		return err
+	}
+	d.keepFormerChildren(children)
+	if err := r.carryErasures(ctx, d, source); err != nil {
 		return err
 	}
 	before := d.head
@@ -79,7 +91,7 @@ func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
 	if err := redefineRows(ctx, d); err != nil {
 		return err
 	}
-	if err := carryTombstones(ctx, d, source, before); err != nil {
+	if err := r.carryTombstones(ctx, d, source, before); err != nil {
 		return err
 	}
 	if err := cmp.Or(r.redefineScope(d), r.redefineCursor(d)); err != nil {
@@ -141,7 +153,7 @@ func (d *draft) redefineRules(ctx context.Context) error {
 	d.head = d.head.AcceptMasks(masks)
 	if d.head.Renamed != nil {
 		d.note("The old names of renamed columns can be used again: %s.", strings.Join(slices.Sorted(maps.Keys(d.head.Renamed)), ", "))
-		d.head.Renamed = nil
+		d.head.FreeRenamed()
 	}
 	return nil
 }
@@ -163,7 +175,7 @@ func redefineRows(ctx context.Context, d *draft) error {
 		d.note("%s was %s, and is now %s.", changed.Option, changed.Recorded, changed.Given)
 	}
 	if was := d.head.Definition; was != nil && was.Key != nil && !tabledef.SameNames(was.Key, shape.Key) && d.head.Rejects {
-		if err := forgetRejectKeys(ctx, d); err != nil {
+		if err := d.markFormerKey(ctx, tabledef.Names(was.Key)); err != nil {
 			return err
 		}
 	}
@@ -191,12 +203,14 @@ func refuseRepeatedKeys(repeated int64) error {
 	return fmt.Errorf("%w: %d of the new keys are in more than one row: remove the extra rows", ErrPreflight, repeated)
 }
 
-// forgetRejectKeys keeps an erasure from taking the reject of another row, whose old key had the same value.
-func forgetRejectKeys(ctx context.Context, d *draft) error {
-	d.note("Earlier rejects lose their row_key, which was by the old key, so an erasure does not find them.")
+// markFormerKey lets an erasure tell the rejects that were stored under a key, whose values may be those of other rows under the new one.
+func (d *draft) markFormerKey(ctx context.Context, key []string) error {
+	if !slices.ContainsFunc(d.head.FormerKeys, func(former []string) bool { return slices.Equal(former, key) }) {
+		d.head.FormerKeys = append(slices.Clone(d.head.FormerKeys), key)
+	}
 	info, err := d.OwnedRejects(ctx)
 	if info != nil {
-		d.changes = append(d.changes, d.Opts.Upkeep.ForgetRejectKeys())
+		d.changes = append(d.changes, d.Opts.Upkeep.MarkFormerKey(key))
 	}
 	return err
 }
@@ -249,8 +263,8 @@ func sameRoles(a, b tabledef.Definition) bool {
 }
 
 // carryTombstones brings the deletes from the bookkeeping of source into a table that suits the
-// new definition, or removes them if they cannot be put in its terms.
-func carryTombstones(ctx context.Context, d *draft, source *target.Table, before ledger.Head) error {
+// new definition, or refuses if they cannot be put in its terms.
+func (r *redefinition) carryTombstones(ctx context.Context, d *draft, source *target.Table, before ledger.Head) error {
 	old, err := source.Given(before)
 	if err != nil || !before.Tombstones {
 		return err
@@ -271,9 +285,7 @@ func carryTombstones(ctx context.Context, d *draft, source *target.Table, before
 	case refusal == nil && len(shape.Version) == 0, sameRoles && !moves && d.CanKeepTombstones(info):
 		return nil
 	case !sameRoles || !d.TombstonesFit(info, typemap.Contract{Widen: true}):
-		d.head.Tombstones, d.head.Verified = false, false
-		d.note("The tombstones are in terms of the old key and version, so they go: an old row that comes late can undo a delete.")
-		return d.edit(ctx, old.Upkeep.All(name))
+		return r.forgetDeletes(ctx, d, old.Upkeep.All(name))
 	case d.trial:
 		return nil
 	}
@@ -285,6 +297,35 @@ func carryTombstones(ctx context.Context, d *draft, source *target.Table, before
 		return err
 	}
 	return d.moveRows(ctx, sql.Tombstones(), name, sql.TombstoneColumns())
+}
+
+// forgetDeletes removes tombstones only on request, as each is all that keeps a deleted row from coming back.
+func (r *redefinition) forgetDeletes(ctx context.Context, d *draft, tombstones upkeep.Edit) error {
+	d.head.Tombstones, d.head.Verified = false, false
+	if err := d.edit(ctx, tombstones); err != nil {
+		return err
+	}
+	switch n := d.Removed[tombstones.Table.String()]; {
+	case n > 0 && !r.ForgetDeletes:
+		return fmt.Errorf("%w: %d tombstones are in terms of the old key and version, and without them an old row would undo its delete: "+
+			"land in a new table, or if no such row can come any more, %s", ErrPreflight, n, wayout.ForgetDeletes)
+	case n > 0:
+		d.note("The tombstones are in terms of the old key and version, so they go: an old row that comes late can undo a delete.")
+	}
+	return nil
+}
+
+// carryErasures makes sure that erased rows are still recognised, under the new options and in the new place.
+func (r *redefinition) carryErasures(ctx context.Context, d *draft, source *target.Table) error {
+	traces, err := source.Traces(ctx, source.Ledger.Head)
+	if err != nil {
+		return err
+	}
+	kept, err := source.TracesOfTombstones(ctx, traces)
+	if err == nil && r.from != nil {
+		err = d.moveTraces(ctx, r.from)
+	}
+	return cmp.Or(err, d.checkErasedColumns(slices.Concat(traces, kept)), d.remember(ctx, &memory{added: kept}))
 }
 
 // redefineScope starts the feed again, as its watermark says nothing of the rows that it did not own.
@@ -301,7 +342,7 @@ func (r *redefinition) redefineScope(d *draft) error {
 	switch {
 	case !d.Opts.Layout.Idempotent:
 		d.note("The table's rows have no identity, so the watermark stays: backfill the rows that the scope has gained.")
-	case r.mark.IsZero():
+	case r.Watermark.IsZero():
 		d.note("Its next sync reads from the start.")
 		d.moveTo(d.head.Position().Start())
 	}
@@ -313,18 +354,18 @@ func (r *redefinition) redefineCursor(d *draft) error {
 	// Options with no cursor may be those of a side load, which has no say in the watermark.
 	changed := d.head.AdmitCursor(cursor) != nil && (cursor.Name != "" || layout.Incremental && r.from == nil)
 	switch {
-	case !changed && r.mark.IsZero():
+	case !changed && r.Watermark.IsZero():
 		return nil
 	case d.head.Seed.Open:
 		return fmt.Errorf("%w, before its cursor changes", ledger.ErrSeeding)
-	case r.mark.IsZero() && !layout.Idempotent:
+	case r.Watermark.IsZero() && !layout.Idempotent:
 		return errors.New("the new mode has no row identity, so reading from the start would double rows: give the watermark to go on from")
-	case r.mark.IsZero():
+	case r.Watermark.IsZero():
 		d.note("The cursor has changed, so the next sync reads from the start. If you know how far the table reaches by the new one, set the watermark.")
 	default:
 		d.note("Syncs go on from the watermark that was given.")
 	}
-	d.head.SetWatermark(r.mark)
+	d.head.SetWatermark(r.Watermark)
 	d.head.SetCursor(cursor)
-	return d.checkMark(r.mark)
+	return d.checkMark(r.Watermark)
 }

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/landfall/landfall/internal/ledger"
@@ -39,7 +38,7 @@ func Reset() Change {
 		if !d.Opts.Layout.Idempotent {
 			d.note("Empty the target first, or rows that are loaded again will be doubled.")
 		}
-		if err := cmp.Or(d.keepFormerChildren(ctx), d.resetChildren(ctx)); err != nil {
+		if err := d.resetRows(ctx); err != nil {
 			return err
 		}
 		if info, err := d.OwnedTombstones(ctx, sql.Tombstones()); info == nil {
@@ -49,13 +48,15 @@ func Reset() Change {
 	}}
 }
 
-// resetChildren removes the rows that have no parent.
-func (d *draft) resetChildren(ctx context.Context) error {
+// resetRows removes the rows of child tables that have no parent, and any rows that had been erased.
+func (d *draft) resetRows(ctx context.Context) error {
 	children, err := d.OwnedChildren(ctx)
 	if err != nil {
 		return err
 	}
-	for _, child := range children {
+	d.keepFormerChildren(children)
+	for i, child := range children {
+		children[i].SkipsOrphans = true
 		if child.Info == nil {
 			continue
 		}
@@ -63,7 +64,7 @@ func (d *draft) resetChildren(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return d.eraseAgain(ctx, children)
 }
 
 // resetFeed removes the feed's entries, as a floor of its own would keep its place among the feeds.

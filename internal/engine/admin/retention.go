@@ -27,6 +27,9 @@ func GC(keep Retention) Change {
 		if err == nil {
 			err = d.checkDefinition(ctx)
 		}
+		if err == nil && (keep.Ledger > 0 || keep.Tombstones > 0) {
+			err = d.keepErasures(ctx)
+		}
 		if err == nil {
 			err = d.editExisting(ctx, d.expired(sql, keep)...)
 		}
@@ -62,7 +65,7 @@ func (d *draft) removeOrphans(ctx context.Context, before time.Time) error {
 	if err != nil {
 		return err
 	}
-	for _, table := range tables {
+	for _, table := range append(tables, d.Opts.Layout.Traces) {
 		names, err := stage.Expired(ctx, store, table.String(), before)
 		if d.Files += len(names); err == nil && len(names) > 0 && !d.trial {
 			err = store.Delete(ctx, names)

@@ -18,9 +18,12 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-// Undo removes the rows and rejects of the call's load ID.
+// Undo removes the rows and rejects of the call's load ID, or forgets the erasure that has it.
 func Undo() Change {
 	return Change{Kind: merge.KindUndo, draft: func(ctx context.Context, d *draft) error {
+		if isErasure, err := d.undoErasure(ctx); isErasure || err != nil {
+			return err
+		}
 		loadID, parts := d.Conn.Tag.LoadID, d.Ledger.Parts()
 		if !d.Opts.Layout.Incremental {
 			return errors.New("a replace or an overwrite cannot be undone, as the rows that it removed are gone: " + wayout.LoadAgain)

@@ -66,7 +66,7 @@ func (in *Intake) plainUntil(b *block.Block, from, to int) int {
 		}
 		to = min(to, from+seedRun-in.part.uncounted)
 	}
-	to = in.part.stager.PlainUntil(b, from, to)
+	to = in.unerasedUntil(b, from, in.part.stager.PlainUntil(b, from, to))
 	if in.cursor < 0 || !in.commitsInParts() {
 		return to
 	}

@@ -133,6 +133,7 @@ func (s *Staged) join(opts *call.Options, shards []*Staged) (_ *Staged, err erro
 		summaries = append(summaries, shard.Summary)
 		whole.Overtakes = whole.Overtakes || shard.Overtakes
 		whole.Missing = Union(whole.Missing, shard.Missing)
+		whole.Erased = whole.Erased.Plus(shard.Erased)
 		whole.Rows, whole.Rejects = withParts(whole.Rows, shard.Rows), withParts(whole.Rejects, shard.Rejects)
 		for name, child := range shard.Children {
 			whole.Children[name], whole.ChildRows[name] = withParts(whole.Children[name], child), whole.ChildRows[name]+child.Rows

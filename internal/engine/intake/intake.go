@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/data/shape"
 	"github.com/landfall/landfall/internal/engine/call"
@@ -51,6 +52,8 @@ type Config struct {
 	FromWatermark bool
 	// RereadsRejects is true if the source may give bad rows that are stored already.
 	RereadsRejects bool
+	// Traces are those of the table's erasures.
+	Traces []erased.Trace
 	// Note, Corrects and Waiting are as in [Notes].
 	Note     string
 	Corrects map[string][]string
@@ -82,6 +85,7 @@ type Intake struct {
 	fetchKnown func() (*KnownRejects, error)
 	shaped     typemap.Row
 	part       part
+	sieve      *erased.Sieve
 
 	// Due makes the part end where the cursor next grows, whatever its own limits say.
 	Due bool
@@ -111,6 +115,7 @@ type part struct {
 	// The bad rows that were written, those that were stored before, and the marks too far ahead.
 	rejected, known, future int64
 	// These are as in [Notes].
+	erased   Erased
 	moved    watermark.Moved
 	newest   watermark.Mark
 	repeated int64
@@ -135,6 +140,7 @@ func New(c Config, fetchKnown func() (*KnownRejects, error)) *Intake {
 func (in *Intake) configure(c Config) {
 	before := in.Config
 	in.Config = c
+	in.sieve = c.newSieve()
 	in.cursor = c.Opts.Spec.Schema.Index(c.Opts.Cursor.Column)
 	if c.Seed != nil {
 		in.cursor = -1
@@ -213,8 +219,17 @@ func (in *Intake) accept(row typemap.Row) error {
 		}
 		return fmt.Errorf("%w: row %d is at %s, after one at %s", ErrUnordered, in.Read, mark, in.highest)
 	}
+	verdict := in.judgeShaped()
+	if verdict == erased.Old {
+		in.part.erased.LeftOut++
+		in.followCursor(mark)
+		return nil
+	}
 	if err := in.part.filling.Add(in.shaped); err != nil {
 		return err
+	}
+	if verdict == erased.Undated {
+		in.part.erased.Undated++
 	}
 	if err := in.ties.checkOpen(mark); err != nil {
 		return err
@@ -275,6 +290,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		Watermark: move.Reached, Highest: move.Highest, Moved: move.Moved, Seed: move.Seed, Future: in.part.future, Newest: in.part.newest,
 		Rejected: in.part.rejected, KnownRejects: in.part.known, RereadsRejects: in.RereadsRejects, Repeated: in.part.repeated,
 		Note: in.Note, Corrects: in.Corrects, Overtakes: in.overtakes(), Waiting: in.Waiting, Columnless: in.Opts.Columnless,
+		Erased: in.part.erased,
 	}
 	n.Dropped = in.Dropped
 	n.Missing = Union(in.Missing, in.part.missing)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
@@ -47,7 +48,12 @@ func (in *Intake) reject(bad typemap.RowError, row typemap.Row) error {
 		bad.Values = append(typemap.Row(nil), row...)
 	}
 	in.noteBadKey(bad.Values)
+	verdict := in.sieve.Judge(erased.CellsOf(bad.Values)) // before a redaction
 	record, like := in.record(&bad, len(row) > 0)
+	if in.isErasedReject(verdict, record) {
+		in.part.erased.LeftOut++
+		return nil
+	}
 	record = append(record, in.seen.next(like.today))
 	if known, err := in.isKnown(record, in.seenInFormat1.next(like.inFormat1)); known || err != nil {
 		in.part.known++

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/sql/loadsql"
@@ -46,9 +47,12 @@ type Split struct {
 	// Since is where the sources start, and Boundaries where each shard but the first does.
 	Since      watermark.Mark   `json:"since,omitzero"`
 	Boundaries []watermark.Mark `json:"boundaries,omitzero"`
-	// Definition and Columns are what a worker would otherwise learn from the warehouse.
+	// The rest is what a worker would otherwise learn from the warehouse.
 	Definition *tabledef.Definition `json:"definition,omitzero"`
 	Columns    typemap.Schema       `json:"columns,omitzero"`
+	Traces     []erased.Trace       `json:"traces,omitzero"`
+	// Renamed has the new name of each column that the traces may know by an old one.
+	Renamed map[string]string `json:"renamed,omitzero"`
 }
 
 // Attempt returns the name of a shard's files.
@@ -101,6 +105,9 @@ func (n Notes) isWholePlan() bool {
 	s := n.Split
 	return s != nil && n.Meaning != nil && n.Summary != nil && 0 < s.Count && s.Count <= MaxShards && (s.Boundaries == nil || len(s.Boundaries) == s.Count-1)
 }
+
+// IsCommittedMark reports whether a file is one that [Staged.MarkCommitted] has written.
+func IsCommittedMark(name string) bool { return path.Base(path.Dir(name)) == committedAttempt }
 
 // MarkCommitted tells the workers of a load in shards that it needs them no more. For any other load it does nothing.
 func (s *Staged) MarkCommitted(ctx context.Context, store stage.Store) error {

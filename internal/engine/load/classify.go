@@ -147,6 +147,7 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	p.surveyed = survey
 	proposal.Head.KeyTrend = survey.KeyTrend()
 	proposal.Changes, proposal.Entry.Counts, err = survey.Result()
+	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: p.staged.Erased.LeftOut, Stale: p.staged.Erased.LeftOut})
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: -p.staged.Repeated, Duplicate: -p.staged.Repeated})
 	if err == nil {
 		err = p.recordMasks(&proposal.Head)

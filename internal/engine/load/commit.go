@@ -108,9 +108,11 @@ func (SQL) Commit(ctx context.Context, parts ...*Part) error {
 	return err
 }
 
-// explainByRival takes the error of a commit. Any statement can fail once a rival has discarded the table that it names.
+// explainByRival takes the error of a commit. Any statement can fail once a rival has discarded the table that it names,
+// or an erasure has removed the files.
 func (p *Part) explainByRival(err error) error {
-	if err == nil || !p.table.ReliesOnDraft() || errors.Is(err, ledger.ErrConflict) || errors.Is(err, commit.ErrOutcomeUnknown) {
+	mayHaveLostInput := p.table.ReliesOnDraft() || p.Ledger().Head.Erased
+	if err == nil || !mayHaveLostInput || errors.Is(err, ledger.ErrConflict) || errors.Is(err, commit.ErrOutcomeUnknown) {
 		return err
 	}
 	if _, conflict := p.follow(); errors.Is(conflict, ledger.ErrConflict) {
@@ -287,7 +289,8 @@ func (p *Part) createBookkeeping(ctx context.Context, next ledger.Head) (_ ledge
 // boundEarlierHashes records how far the rules that are no longer used have reached. If the table has no rows, a later load does.
 func (p *Part) boundEarlierHashes(ctx context.Context, rules []tabledef.HashRule) ([]tabledef.HashRule, error) {
 	query, ordered := p.table.Opts.Upkeep.NewestCursor(time.Time{})
-	if !ordered || !target.HasColumn(p.table.Info, p.table.Opts.Cursor.Column) {
+	// An erased row may have been past all that are left, and is known only by its hash.
+	if !ordered || !target.HasColumn(p.table.Info, p.table.Opts.Cursor.Column) || p.Ledger().Head.Erased {
 		return rules, nil
 	}
 	newest, err := p.table.Conn.Value(ctx, query)

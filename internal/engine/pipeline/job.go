@@ -32,6 +32,8 @@ type Job struct {
 	continues bool
 	// startsSeed is true until it is known whether an earlier seed has left rows in the table.
 	startsSeed bool
+	// hasTraces is true once the traces of erasures have been read.
+	hasTraces bool
 }
 
 // jobs gives each table its job, from the heads as last read.
@@ -112,6 +114,9 @@ func (d *Destination) admit(ctx context.Context, job Job) (_ Job, err error) {
 		return job, err
 	}
 	job.From = job.Head.Origin()
+	if job, err = d.withTraces(ctx, job); err != nil {
+		return job, err
+	}
 
 	if startsAgain := !job.FromWatermark || job.Seed == nil && t.Opts.Spec.PerLoad.Backfill; startsAgain {
 		if err := job.checkRestart(); err != nil {

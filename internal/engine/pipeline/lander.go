@@ -56,6 +56,7 @@ func (n *lander) settle(ctx context.Context, set Set, receipt Receipt, cause err
 			n.tallies[i].add(receipt.Tables[i])
 		}
 		if staged.Files != nil && !n.all[i].replayed() {
+			n.tallies[i].erased = n.tallies[i].erased.Plus(staged.Files.Erased)
 			n.tallies[i].future += staged.Files.Future
 		}
 	}
@@ -133,7 +134,7 @@ func (all Destinations) setOf(found []*intake.Staged) Set {
 	for i, files := range found {
 		set[i] = Staged{Files: files, Since: all[i].startOfRead()}
 		if files != nil {
-			set[i].Read = files.Rows.Rows + files.Rejected + files.KnownRejects
+			set[i].Read = files.Rows.Rows + files.Rejected + files.KnownRejects + files.Erased.LeftOut
 		}
 	}
 	return set

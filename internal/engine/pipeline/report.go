@@ -105,6 +105,9 @@ func (l *Load) resultOf(table int) Result {
 	if tally.passedOver != "" {
 		r.Warnings = []string{tally.passedOver}
 	}
+	if l.err == nil {
+		r.Warnings = append(r.Warnings, warningsOfErased(tally.erased)...)
+	}
 	if l.stager != nil {
 		l.stager.tables[table].describeRows(&r)
 	}
@@ -127,6 +130,7 @@ func (t *tableStager) describeRows(r *Result) {
 		return
 	}
 	r.Rejects = t.intake.FirstRejects
+	r.Warnings = append(r.Warnings, warningsOfLacking(t.intake.LacksErasedColumns())...)
 	if t.job.Opts.Infers {
 		r.Schema = slices.Clone(t.job.Opts.Spec.Schema)
 	}

@@ -43,6 +43,8 @@ func (l *Load) shardJobs() ([]Job, error) {
 		Opts: opts, Head: ledger.Head{Record: ledger.Record{Definition: plan.Split.Definition, Hashes: plan.Hashes}},
 		Tag: d.Conn.Tag, Started: d.Conn.Started, Now: d.Table.Clock.Now, Shard: shard, Until: plan.Watermark,
 	}
+	job.Traces = plan.Split.Traces
+	job.Head.FormerNames = plan.Split.Renamed
 	return []Job{job}, nil
 }
 

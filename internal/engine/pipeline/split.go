@@ -98,6 +98,11 @@ func (d *Destination) newPlan(ctx context.Context) (*intake.Staged, error) {
 	split := &intake.Split{
 		Plan: job.Tag.Attempt, Count: d.request.Shards, Since: job.Since, Definition: job.Head.Definition, Columns: job.Opts.Rules.In,
 	}
+	if job.Traces != nil {
+		split.Traces = job.Traces
+		job.Head.FreeRenamed()
+		split.Renamed = job.Head.FormerNames
+	}
 	notes := intake.Notes{From: job.From, Hashes: job.Head.Hashes, RereadsRejects: job.RereadsRejects, Note: job.Note, Split: split}
 	if notes.Watermark, err = d.finalWatermark(ctx); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/landfall/landfall/audit"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/merge"
@@ -25,6 +26,8 @@ type tally struct {
 	// foundRows counts the rows of files that another attempt staged, and passedOver warns of yet other attempts.
 	foundRows  int64
 	passedOver string
+
+	erased intake.Erased
 
 	// These are since the last record of checkpoints. Future counts the marks that were too far ahead.
 	counts     merge.Counts

@@ -41,6 +41,8 @@ type Table struct {
 	// madeTombstones is true if the call created the tombstone table together with the ledger.
 	madeTombstones bool
 	checked        rowsChecked
+	// foundTraces is true if there are traces of erasures that the ledger does not know of.
+	foundTraces bool
 	// children share the Ledger.
 	children []*Table
 	places
@@ -60,6 +62,9 @@ func (t *Table) Name() merge.Name { return t.Opts.Spec.Target }
 // another load is creating cannot look dropped.
 func (t *Table) Read(ctx context.Context) error {
 	if err := t.Ledger.Read(ctx); err != nil {
+		return err
+	}
+	if err := t.lookForTraces(ctx); err != nil {
 		return err
 	}
 	return t.Describe(ctx)
@@ -100,6 +105,7 @@ func (t *Table) Head() ledger.Head { return t.Reconcile(t.Ledger.Head) }
 // Reconcile is [Table.Head] for a head that may come from another ledger.
 func (t *Table) Reconcile(head ledger.Head) ledger.Head {
 	head.LeftoverSeq = max(head.LeftoverSeq, t.leftoverSeq)
+	head.Erased = head.Erased || t.foundTraces && !head.Bound()
 	head.Owner = t.ownerName()
 	hashed := t.hashedColumns(head)
 	head = head.Reconciled(ledger.Target{New: t.wasMissing, Columns: t.storedPaths()}, t.Opts.Shape)

@@ -90,6 +90,11 @@ func (t Table) Containing(text string) string {
 	return t.read(t.sql.Ident("load_id")+" LIKE "+t.sql.String("%"+text+"%"), "")
 }
 
+// Between selects the head and the entries from one sequence number to another.
+func (t Table) Between(first, last int64) string {
+	return t.read(fmt.Sprintf("%s BETWEEN %d AND %d", t.sql.Ident("seq"), first, last), "")
+}
+
 // From selects the head and the entries from a sequence number on.
 func (t Table) From(seq int64) string {
 	return t.read(fmt.Sprintf("%s >= %d", t.sql.Ident("seq"), seq), "")

@@ -19,6 +19,9 @@ const (
 	LoadAgain        = "load the right rows as usual, under a new load ID, and they take the place of the wrong ones"
 	ThroughFeed      = "use Table.Feed"
 	UseBackfill      = "load them with PerLoad.Backfill"
+	UndoErasure      = "call Admin.Undo with"
+	GiveHashKey      = "give its key in Erasure.EarlierHashKeys"
+	ForgetDeletes    = "set RedefineOptions.ForgetDeletes"
 )
 
 // ForOperators returns an error's text with its advice in the words of package cli. It works on
@@ -36,6 +39,9 @@ func ForOperators(text string) string {
 		UndoAppend, "use the command undo on the wrong load, and then load the right rows",
 		LoadAgain, "use the command run once the source is right, and its rows take the place of the wrong ones",
 		ThroughFeed, "name the table as TABLE@FEED",
+		UndoErasure, "use the command undo with",
+		GiveHashKey, "give its key with -earlier-hash-key",
+		ForgetDeletes, "add -forget-deletes",
 		UseBackfill, "load just those rows, and not their whole batch",
 	).Replace(text)
 }

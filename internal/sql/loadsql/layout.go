@@ -9,8 +9,8 @@ import (
 // Layout is what a spec comes to: what a load or a repair must know of the target.
 type Layout struct {
 	tabledef.Layout
-	// Tombstones and Rejects are tables beside the ledger, made when first needed.
-	Tombstones, Rejects merge.Name
+	// Tombstones, Rejects and the Traces of erasures are tables beside the ledger, made when first needed.
+	Tombstones, Rejects, Traces merge.Name
 	// Partition is the spec's, with its defaults.
 	Partition merge.Partition
 	// Children are the child tables, each before its own children.
@@ -28,6 +28,7 @@ type ChildLayout struct {
 func (b *Builder) Layout() Layout {
 	p := sealed.Open(b.Builder)
 	layout := Layout{Layout: p.Layout(), Tombstones: p.TombstonesName(), Rejects: p.RejectsName(), Partition: p.Partition()}
+	layout.Traces = p.TracesName()
 	for spec, child := range p.Children() {
 		layout.Children = append(layout.Children, ChildLayout{ChildLayout: child, Spec: spec})
 	}

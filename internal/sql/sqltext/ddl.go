@@ -17,6 +17,9 @@ const (
 	BuriedAtColumn   = "_lf_buried_at"
 )
 
+// OlderHashPrefix starts the name of each staged column that holds a row's hash by an earlier rule.
+const OlderHashPrefix = "_lf_hash_"
+
 // CreateSchema creates a schema if it does not exist, where that is not an administrator's job.
 func (s Syntax) CreateSchema(catalog, schema string) []string {
 	if d := s.dialect(); !d.createsSchemas || schema == "" || schema == d.defaultSchema {

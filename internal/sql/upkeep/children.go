@@ -18,6 +18,8 @@ type Child struct {
 	// NoParents says that the parent is missing, or has yet to be given the list. Uncounted says
 	// the same of the table whose rows count this one's.
 	NoParents, Uncounted bool
+	// SkipsOrphans leaves those out of [Child.AllRows], as another statement removes them.
+	SkipsOrphans bool
 
 	layout             loadsql.ChildLayout
 	own, parent, above Target
@@ -58,11 +60,6 @@ func (t Target) StoredChild(stored StoredChild) Child {
 // Digest names the column that the child shares with its parent, for the digest of their list.
 func (c Child) Digest() string { return c.layout.Carried[len(c.layout.Carried)-1] }
 
-// hasParent is true for a row whose parent meets a condition.
-func (c Child) hasParent(condition string) string {
-	return c.hasParentBy(c.shares, condition)
-}
-
 // Without leaves out some carried columns that one of the two tables lacks, as after a change of options.
 func (c Child) Without(columns []string) Child {
 	if c.unshared = columns; slices.ContainsFunc(columns, func(name string) bool { return strings.EqualFold(name, c.own.layout.Partition.Column) }) {
@@ -73,11 +70,11 @@ func (c Child) Without(columns []string) Child {
 
 func (c Child) shares(column string) bool { return !slices.Contains(c.unshared, column) }
 
-// hasParentBy compares only some columns of the parent's identity.
-func (c Child) hasParentBy(compares func(column string) bool, condition string) string {
+// hasParent is true for a row whose parent meets a condition.
+func (c Child) hasParent(condition string) string {
 	conditions := []string{c.parent.anyPartition(otherAlias)}
 	for i := range c.layout.Keys {
-		conditions = append(conditions, sqltext.When(compares(c.layout.Carried[i]), c.sameAsParent(i, "=")))
+		conditions = append(conditions, sqltext.When(c.shares(c.layout.Carried[i]), c.sameAsParent(i, "=")))
 	}
 	return "EXISTS (SELECT 1 FROM " + path(c.own.sql, c.parent.spec.Target) + " AS " + otherAlias + " WHERE " + sqltext.And(append(conditions, condition)...) + ")"
 }
@@ -88,25 +85,19 @@ func (c Child) sameAsParent(carried int, operator string) string {
 
 // Orphans removes the rows that are not for the list, and in the partition, that a parent has now.
 func (c Child) Orphans() Edit {
-	var same string
+	return c.own.removal(c.Name, sqltext.When(!c.NoParents, "NOT "+c.hasParent(c.sameList())))
+}
+
+func (c Child) sameList() (same string) {
 	for i := c.layout.Keys; i < len(c.layout.Carried); i++ {
 		same = sqltext.And(same, sqltext.When(c.shares(c.layout.Carried[i]), c.sameAsParent(i, "IS NOT DISTINCT FROM")))
 	}
-	return c.own.removal(c.Name, sqltext.When(!c.NoParents, "NOT "+c.hasParent(same)))
+	return same
 }
 
 // RowsOfLoad removes the children of the rows that a load added. It must come before their removal.
 func (c Child) RowsOfLoad(loadID string) Edit {
 	return c.own.removal(c.Name, c.hasParent(c.own.otherRef(typemap.Column{Name: sqltext.LoadIDColumn})+" = "+c.own.sql.String(loadID)))
-}
-
-// RowsOfKey removes the children of one key, which [Target.RowsOfKey] has taken.
-func (c Child) RowsOfKey(key Erasure) Edit {
-	var condition string
-	for i, column := range c.parent.layout.Key {
-		condition = sqltext.And(condition, c.own.is(column.Name, key.values[i]))
-	}
-	return c.own.removal(c.Name, condition)
 }
 
 // Census returns one query, and so one moment's view, of how many rows are orphans, how many

@@ -1,8 +1,6 @@
 package upkeep
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/landfall/landfall/internal/sql/sqltext"
@@ -70,30 +68,6 @@ func (t Target) Flagged(column string) Edit { return t.removal(t.spec.Target, t.
 // RejectsOfLoads removes the bad rows of one or more loads.
 func (t Target) RejectsOfLoads(loadIDs ...string) Edit {
 	return t.removal(t.layout.Rejects, t.ref("load_id")+" IN ("+sqltext.List(sqltext.Each(loadIDs, t.sql.String)...)+")")
-}
-
-// Erasure removes one key from each table.
-type Erasure struct {
-	Rows, Rejects, Tombstones Edit
-
-	values typemap.Row
-}
-
-// RowsOfKey takes a value for each of the mode's key columns.
-func (t Target) RowsOfKey(key typemap.Row) (Erasure, error) {
-	columns := t.layout.Key
-	key, err := t.fitKey(key)
-	if err != nil {
-		return Erasure{}, fmt.Errorf("the key is %s: %w", strings.Join(columns.Names(), ", "), err)
-	}
-	var condition string
-	for i, c := range columns {
-		condition = sqltext.And(condition, t.is(c.Name, key[i]))
-	}
-	return Erasure{
-		Rows: t.removal(t.spec.Target, condition), Tombstones: t.removal(t.layout.Tombstones, condition),
-		Rejects: t.removal(t.layout.Rejects, t.is("row_key", t.keyText(key))), values: key,
-	}, nil
 }
 
 // CountByLoad returns the query for each load ID among some of the target's rows, and how many have it.

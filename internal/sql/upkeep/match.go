@@ -2,12 +2,54 @@ package upkeep
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
+
+// Rows are those of one table that meet a condition.
+type Rows struct {
+	sql       Target
+	table     merge.Name
+	condition string
+}
+
+// AllRows returns those of the target, or of a table beside it that has no partitions.
+func (t Target) AllRows(table merge.Name) Rows { return Rows{sql: t, table: table} }
+
+// AllRows returns those of the child table.
+func (c Child) AllRows() Rows {
+	return c.own.AllRows(c.Name).where(sqltext.When(c.SkipsOrphans, c.hasParent(c.sameList())))
+}
+
+// Keys names the columns by which the child's rows belong to a parent.
+func (c Child) Keys() []string { return c.layout.Carried[:c.layout.Keys] }
+
+// Carries reports whether all of some columns are among [Child.Keys].
+func (c Child) Carries(columns typemap.Schema) bool {
+	return !slices.ContainsFunc(columns, func(column typemap.Column) bool {
+		return !slices.ContainsFunc(c.Keys(), func(key string) bool { return strings.EqualFold(key, column.Name) })
+	})
+}
+
+func (r Rows) where(condition string) Rows {
+	r.condition = sqltext.And(r.condition, condition)
+	return r
+}
+
+// Removal deletes the rows.
+func (r Rows) Removal() Edit { return r.sql.removal(r.table, r.condition) }
+
+// Select returns the query for some of their columns.
+func (r Rows) Select(columns typemap.Schema) merge.Query {
+	q := selectFrom(r.sql.spec.Dialect, r.table, columns)
+	q.SQL = sqltext.Lines(q.SQL, r.sql.where(r.table, r.condition))
+	return q
+}
 
 // ColumnValues are some values of a column, none of them NULL.
 type ColumnValues struct {
@@ -18,50 +60,51 @@ type ColumnValues struct {
 // ValueMatch is the rows that have one of the values in one of the columns.
 type ValueMatch []ColumnValues
 
-func (t Target) meets(table string, m ValueMatch) string {
-	return "(" + sqltext.Join(sqltext.Each(m, func(c ColumnValues) string {
-		return table + "." + t.sql.Ident(c.Name) + " IN (" + sqltext.List(sqltext.Each(c.Values, t.sql.Literal)...) + ")"
-	}), " OR ") + ")"
+// Matching takes a match of at least one column.
+func (r Rows) Matching(m ValueMatch) Rows {
+	return r.where(anyOf(sqltext.Each(m, func(c ColumnValues) string {
+		return r.sql.ref(c.Name) + " IN (" + sqltext.List(sqltext.Each(c.Values, r.sql.sql.Literal)...) + ")"
+	})))
 }
 
-// RowsOfMatch removes the matching rows, and the other rows of their keys.
-func (t Target) RowsOfMatch(m ValueMatch) Edit {
-	if len(t.layout.Unique) > len(t.layout.Key) && len(t.layout.Key) > 0 {
-		return t.removal(t.spec.Target, t.inTarget(t.meets(otherAlias, m)))
+func anyOf(conditions []string) string { return "(" + sqltext.Join(conditions, " OR ") + ")" }
+
+// WithNull narrows the rows to those that have a NULL in one of some columns. With no columns it leaves all.
+func (r Rows) WithNull(columns typemap.Schema) Rows {
+	if len(columns) == 0 {
+		return r
 	}
-	return t.removal(t.spec.Target, t.meets(alias, m))
+	return r.where(anyOf(sqltext.Each(columns.Names(), func(name string) string { return r.sql.ref(name) + " IS NULL" })))
 }
 
-// RowsOfMatch removes the children of [Target.RowsOfMatch]. It must come before that.
-func (c Child) RowsOfMatch(m ValueMatch) Edit {
-	key := c.parent.layout.Key
-	return c.own.removal(c.Name, c.hasParentBy(func(name string) bool { return len(key) == 0 || key.Index(name) >= 0 }, c.parent.meets(otherAlias, m)))
+// StagedKeys is a staging table of keys.
+type StagedKeys struct {
+	Name    merge.Name
+	Columns typemap.Schema
+	// Range is that of the first column. It lets a warehouse skip the blocks of other keys.
+	Range summary.Bound
 }
 
-// KeysOfMatch returns the query for the keys of the matching rows.
-func (t Target) KeysOfMatch(m ValueMatch) merge.Query {
-	q := selectFrom(t.spec.Dialect, t.spec.Target, t.layout.Key)
-	q.Step, q.SQL = merge.StepCount, sqltext.Lines(q.SQL, t.where(t.spec.Target, t.meets(alias, m)))
-	return q
+// Among narrows the rows to those that have one of some keys.
+func (r Rows) Among(keys StagedKeys) Rows {
+	t := r.sql
+	if keys.Range.Usable() {
+		r = r.where(t.ref(keys.Columns[0].Name) + " BETWEEN " + t.sql.Literal(keys.Range.Low) + " AND " + t.sql.Literal(keys.Range.High))
+	}
+	return r.where("EXISTS (SELECT 1 FROM " + path(t.sql, keys.Name) + " AS " + otherAlias + " WHERE " + t.matches(keys.Columns) + ")")
 }
+
+// BuriedBetween narrows tombstones to those that were written after one time, and no later than another.
+func (r Rows) BuriedBetween(after, until time.Time) Rows {
+	at, literal := r.sql.ref(sqltext.BuriedAtColumn), r.sql.sql.Literal
+	return r.where(sqltext.And(at+" > "+literal(typemap.TimestampValue(after)), at+" <= "+literal(typemap.TimestampValue(until))))
+}
+
+// Key returns the columns of the key that rejects are stored with.
+func (t Target) Key() typemap.Schema { return t.layout.Key }
 
 // SpellKey is [Target.KeyText] for the values of the key alone.
 func (t Target) SpellKey(key typemap.Row) string { return t.keyText(key).Text() }
-
-// TombstonesOfMatch removes those of the matching rows' keys, and if some column is of the key, the other ones that match.
-func (t Target) TombstonesOfMatch(m ValueMatch) (ofRows Edit, ofKeys *Edit) {
-	stored := t.inTarget(t.meets(otherAlias, m))
-	if inKey := slices.DeleteFunc(slices.Clone(m), func(c ColumnValues) bool { return t.layout.Key.Index(c.Name) < 0 }); len(inKey) > 0 {
-		ofKeys = new(t.removal(t.layout.Tombstones, sqltext.And(t.meets(alias, inKey), "NOT "+stored)))
-	}
-	return t.removal(t.layout.Tombstones, stored), ofKeys
-}
-
-// BuryMatch adds a tombstone at the version of each matching row.
-func (t Target) BuryMatch(m ValueMatch, now time.Time) Edit {
-	values := append(sqltext.Each(slices.Concat(t.key(), t.version()).Names(), t.ref), t.sql.Literal(typemap.TimestampValue(now)))
-	return t.insertion(t.layout.Tombstones, t.TombstoneColumns().Names(), values, t.fromTarget(sqltext.And(t.present(t.version()), t.meets(alias, m))))
-}
 
 // RejectsAt removes rejects, each given by its time, load ID and position, in the order of [Target.SelectRejects].
 func (t Target) RejectsAt(rejects []typemap.Row) (edits []Edit) {

@@ -46,12 +46,6 @@ func (t Target) AddFingerprint() []merge.Statement {
 	return statements(merge.StepCreate, t.sql.AddColumns(path(t.sql, t.layout.Rejects), columns[len(columns)-1:])...)
 }
 
-// ForgetRejectKeys returns the statement that leaves every reject without a key.
-func (t Target) ForgetRejectKeys() merge.Statement {
-	key := t.sql.Ident("row_key")
-	return merge.Statement{Step: merge.StepRejects, SQL: fmt.Sprintf("UPDATE %s SET %[2]s = NULL WHERE %[2]s IS NOT NULL", path(t.sql, t.layout.Rejects), key)}
-}
-
 // Fingerprints returns the query for those of a feed's newest rejects. One is NULL if some row has none.
 func (t Target) Fingerprints(feed string) merge.Query {
 	fingerprint := t.ref(FingerprintColumn)
@@ -138,9 +132,16 @@ func (t Target) keyText(key typemap.Row) typemap.Value {
 	if order == nil {
 		order = t.layout.Key.Names()
 	}
-	return typemap.StringValue(sqltext.List(sqltext.Each(order, func(name string) string {
-		return strconv.Quote(rowset.Stored(key[t.layout.Key.Index(name)]).String())
-	})...))
+	var ordered typemap.Row
+	for _, name := range order {
+		ordered = append(ordered, key[t.layout.Key.Index(name)])
+	}
+	return typemap.StringValue(SpellValues(ordered))
+}
+
+// SpellValues is [Target.KeyText] for the values of any key, in their stored order.
+func SpellValues(key typemap.Row) string {
+	return sqltext.List(sqltext.Each(key, func(v typemap.Value) string { return strconv.Quote(rowset.Stored(v).String()) })...)
 }
 
 // KeyedAs returns a Target that spells keys in the order of a table's recorded definition,

@@ -48,7 +48,9 @@ type model struct {
 	beforeCheckpoints *int64
 	// removedAt is the last change that was a replace, a snapshot or, outside an append, an erasure.
 	removedAt int
-	gaps      gaps
+	// erased has the newest tick of each erased key, where one is known.
+	erased map[int64]int64
+	gaps   gaps
 }
 
 type targetState int
@@ -68,6 +70,8 @@ type event struct {
 	movedWatermark bool
 	// undoes is the load ID that an undo freed.
 	undoes string
+	// erases is true for an erasure, which removes the staged files.
+	erases bool
 	// setsWatermark is true for a reset, and a watermark that was set by hand.
 	setsWatermark bool
 	// expires is true if retention removed entries from the ledger.
@@ -158,6 +162,7 @@ func (m *model) clone() *model {
 	c.rows = contents{rows: slices.Clone(m.rows.rows), tombstones: slices.Clone(m.rows.tombstones)}
 	c.rejects, c.loads, c.events, c.gaps.keys = slices.Clone(m.rejects), maps.Clone(m.loads), slices.Clone(m.events), slices.Clone(m.gaps.keys)
 	c.doubted, c.journal = maps.Clone(m.doubted), slices.Clone(m.journal)
+	c.erased = maps.Clone(m.erased)
 	return &c
 }
 

@@ -95,6 +95,7 @@ func (m *model) undoWatermark(id string, removed []stored, watermark watermarkRe
 }
 
 func (m *model) erase(id int64, key typemap.Value) event {
+	m.rememberErased(id)
 	for _, s := range m.rows.rows {
 		if known, ok := m.loads[s.loadID]; ok && s.id == id {
 			known.erased = true
@@ -103,11 +104,37 @@ func (m *model) erase(id int64, key typemap.Value) event {
 	}
 	m.rows.remove(func(s stored) bool { return s.id == id })
 	m.rows.tombstones = where(m.rows.tombstones, func(d tombstone) bool { return d.id != id })
-	m.rejects = where(m.rejects, func(j reject) bool { return j.key.IsNull() || j.key.Int64() != key.Int64() })
+	m.rejects = where(m.rejects, func(j reject) bool { return j.row.id != id && (j.key.IsNull() || j.key.Int64() != key.Int64()) })
 	if !m.kind.appends() {
 		m.removedAt = len(m.events)
 	}
-	return event{bars: true}
+	return event{bars: true, erases: true}
+}
+
+// rememberErased notes how new a key's rows were, or if it has none, how far the source had been read.
+func (m *model) rememberErased(id int64) {
+	var newest int64
+	for _, s := range where(m.rows.rows, func(s stored) bool { return s.id == id }) {
+		newest = max(newest, s.tick)
+	}
+	for _, d := range where(m.rows.tombstones, func(d tombstone) bool { return d.id == id }) {
+		newest = max(newest, d.tick)
+	}
+	switch {
+	case m.kind.appends() && !m.kind.cursor:
+		newest = maxTick
+	case newest == 0 && m.kind.cursor && !m.kind.feeds:
+		newest = m.watermark
+	}
+	if m.erased == nil {
+		m.erased = map[int64]int64{}
+	}
+	m.erased[id] = max(m.erased[id], newest)
+}
+
+// eraseAgain removes the erased rows that a backup has brought back.
+func (m *model) eraseAgain() {
+	m.rows.remove(func(s stored) bool { return s.tick <= m.erased[s.id] })
 }
 
 func (m *model) setWatermark(d definition, tick int64) event {
@@ -148,6 +175,7 @@ func (m *model) expire(r retention, before time.Time) event {
 }
 
 func (m *model) reset() event {
+	m.eraseAgain()
 	m.gaps.all = !m.kind.hasIdentity() && len(m.rows.rows) > 0
 	if len(m.rows.rows) == 0 {
 		m.gaps = gaps{}

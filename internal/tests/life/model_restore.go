@@ -47,6 +47,7 @@ func (m *model) adopt(d definition, watermark watermarkReader, storedRejects fun
 		clear(m.loads)
 	}
 	m.seeding = m.seeding && (!m.kind.appends() || m.loads[seedID].state != free)
+	m.eraseAgain()
 	m.recorded, m.bound, m.target = d, true, intact
 	return event{bars: wasRestored, mayBar: m.kind.appends() || m.kind.feeds || m.watermark != before}
 }

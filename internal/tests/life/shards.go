@@ -166,6 +166,9 @@ func (p *plan) missing() (indexes []int) {
 
 // mayBeGone reports whether any call but one may have removed a plan's files.
 func (l *life) mayBeGone(p *plan, but *call) bool {
+	if l.model.since(max(0, p.by.began-1), func(e event) bool { return e.erases }) {
+		return true
+	}
 	return slices.ContainsFunc(l.callsByID[p.by.id], func(c *call) bool {
 		if c == but || c == p.by || c.number < p.firstCall || c.method == shardMethod || c.method == adminMethod {
 			return false

@@ -132,7 +132,7 @@ func (l *life) adoptRestored() (step, bool) {
 func (l *life) redefineAs(name string, d definition) step {
 	s := step{name: name, method: adminMethod, options: l.deployed, fromBookkeeping: l.deployed.bookkeeping}
 	s.options.definition = d
-	var opts land.RedefineOptions
+	opts := land.RedefineOptions{ForgetDeletes: true}
 	if d.bookkeeping != s.fromBookkeeping {
 		opts.FromBookkeeping = s.fromBookkeeping
 	}

@@ -130,7 +130,7 @@ func driverTests() map[string][]string {
 		"Rules": {
 			"a missing field clears nothing",
 			"a renamed column keeps its values",
-			"an erased key's tombstone keeps a replay from it",
+			"an erased key stays out of a replay",
 			"an erasure by value reaches every table",
 			"they rename, drop, parse and round",
 		},

@@ -48,10 +48,18 @@ func newKeyDropsTombstones(e env) {
 	x := old.reshaped(schema, hardDeleting("v", "id", "shop"))
 	old.expectUnchangedBy(func() { x.expectRefusedFor("Key") })
 
-	expect(e, "removed", e.did(x.redefine()).Removed, map[string]int64{old.builder().Layout().Tombstones.String(): 1})
+	x.forgetOneDelete()
 	x.load("1|b|1|false", "2|b|1|false", "3|a|5|true").committed(counts{Inserted: 2, Deleted: 1})
 	x.load("3|a|4|false", "3|b|4|false").committed(counts{Inserted: 1, Stale: 1})
 	x.expectRows("1|a|1", "1|b|1", "2|b|1", "3|b|4")
+}
+
+// forgetOneDelete redefines a table that has one tombstone, which takes leave.
+func (x target) forgetOneDelete() {
+	x.Helper()
+	x.expectUnchangedBy(func() { x.refusal(land.ErrPreflight)(x.redefine()) })
+	change := x.did(x.admin().Redefine(x.ctx, &land.RedefineOptions{ForgetDeletes: true}))
+	expect(x.env, "removed", change.Removed, map[string]int64{x.builder().Layout().Tombstones.String(): 1})
 }
 
 func newKeyMustIdentify(e env) {
@@ -73,7 +81,7 @@ func newVersionDropsTombstones(e env) {
 	x := old.reshaped(schema, hardDeleting("seq", "id"))
 	old.expectUnchangedBy(func() { x.expectRefusedFor("Version") })
 
-	expect(e, "removed", e.did(x.redefine()).Removed, map[string]int64{old.builder().Layout().Tombstones.String(): 1})
+	x.forgetOneDelete()
 	x.load("1|1|5|true", "2|1|3|false").committed(counts{Inserted: 1, Deleted: 1})
 	x.load("1|999|4|false").committed(counts{Stale: 1})
 	x.expectRows("2|1|3")

@@ -12,12 +12,12 @@ import (
 
 func ruleTests() topic {
 	return topic{
-		"they rename, drop, parse and round":               rulesChangeColumns,
-		"another hash key, or none, is refused":            hashKeyIsChecked,
-		"a missing field clears nothing":                   missingFieldClearsNothing,
-		"a renamed column keeps its values":                renamedColumnKeepsValues,
-		"an erasure by value reaches every table":          erasureByValue,
-		"an erased key's tombstone keeps a replay from it": erasedKeyStaysOut,
+		"they rename, drop, parse and round":      rulesChangeColumns,
+		"another hash key, or none, is refused":   hashKeyIsChecked,
+		"a missing field clears nothing":          missingFieldClearsNothing,
+		"a renamed column keeps its values":       renamedColumnKeepsValues,
+		"an erasure by value reaches every table": erasureByValue,
+		"an erased key stays out of a replay":     erasedKeyStaysOut,
 	}
 }
 
@@ -103,16 +103,15 @@ func (x target) sharing(other target) (admins []land.Admin) {
 }
 
 func erasedKeyStaysOut(e env) {
-	x := e.versionedTable()
-	rows := []string{"1|1|ann", "1|2|ann", "2|1|bob"}
-	x.load(rows...).committed(counts{Inserted: 2, Duplicate: 1})
-	erase := func(column, value string, keep bool) {
-		_, err := land.Erase(x.ctx, land.Erasure{Columns: []string{column}, Values: parseRow(value), KeepTombstones: keep}, x.admin())
-		e.must(err)
-	}
-	erase("note", "ann", true)
-	e.must(x.load(rows...).err)
-	x.expectRows("2|1|bob")
-	erase("id", "1", false)
-	x.seed("1|1|back")
+	x := e.table("id:int64,v:int64,note:string,gone:bool", hardDeleting("v", "id"))
+	rows := []string{"1|1|ann|false", "1|2|ann|false", "2|1|bob|false", "3|1|NULL|true"}
+	x.load(rows...).committed(counts{Inserted: 2, Deleted: 1, Duplicate: 1})
+	_, err := land.Erase(x.ctx, land.Erasure{Columns: []string{"note"}, Values: parseRow("ann")}, x.admin())
+	e.must(err)
+	x.did(x.admin().Erase(x.ctx, parseRow("3")))
+	x.load(rows...).committed(counts{Stale: 3, Duplicate: 1})
+	e.must(e.exec("UPDATE " + e.quote(x.name) + " SET " + e.syntax().Ident("id") + " = 1 WHERE TRUE")) // as a backup would hold it
+	x.did(x.admin().Adopt(x.ctx))
+	x.expectRows()
+	x.seed("1|3|back|false")
 }

@@ -42,7 +42,8 @@ func resetToOtherKeyType(e env) {
 	x.load("007|1|false", "a|1|false", "7|1|false").committed(counts{Inserted: 1, Stale: 2})
 	x.expectRows("7|1")
 	expect(e, "tables with removals", len(e.did(x.admin().Erase(x.ctx, parseRow("a"))).Removed), 1)
-	x.seed("a|1|false")
+	x.load("a|5|false").committed(counts{Stale: 1})
+	x.seed("a|6|false")
 }
 
 func resetToSameTypes(e env) {

@@ -1,0 +1,155 @@
+// Package erased remembers what was erased from a table without keeping it, and recognises a row that would bring it back.
+// It does no I/O.
+package erased
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/landfall/landfall/internal/data/rowset"
+	"github.com/landfall/landfall/internal/data/summary"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Kind says what a trace is of.
+type Kind string
+
+const (
+	// Key is a key that can return with a newer version.
+	Key Kind = "key"
+	// Row is the identity of a row that never changes, so whatever has it is the erased row.
+	Row Kind = "row"
+	// Value is one that an erasure searched a column for.
+	Value Kind = "value"
+	// Reject is the stored text of a bad row. It has no columns.
+	Reject Kind = "reject"
+)
+
+// Trace is what is kept of one erased thing. It names its own columns, so it holds under any later mode or key.
+// The plan of a load in shards stores it.
+type Trace struct {
+	Kind Kind `json:"kind"`
+	// Erasure is the load ID of the erasure.
+	Erasure string   `json:"erasure"`
+	Salt    string   `json:"salt"`
+	Columns []string `json:"columns,omitzero"`
+	Digest  string   `json:"digest"`
+	// Version is the text of the newest one that was erased, in VersionColumns. Both are nil if that is not known.
+	VersionColumns []string `json:"version_columns,omitzero"`
+	Version        []string `json:"version,omitzero"`
+}
+
+// Schema returns the columns of the table of traces.
+func Schema() typemap.Schema {
+	schema, _ := typemap.ParseSchema("erased_at:timestamp,load_id:string,kind:string,salt:string,column_names:string," +
+		"digest:string,version_columns:string,version:string")
+	return schema
+}
+
+// Encode returns a row of [Schema].
+func (t Trace) Encode(at time.Time) typemap.Row {
+	text := typemap.StringValue
+	list := func(items []string) typemap.Value {
+		encoded, _ := json.Marshal(items) // strings cannot fail
+		return text(string(encoded))
+	}
+	return typemap.Row{
+		typemap.TimestampValue(at), text(t.Erasure), text(string(t.Kind)), text(t.Salt), list(t.Columns),
+		text(t.Digest), list(t.VersionColumns), list(t.Version),
+	}
+}
+
+// Decode reads a row of [Schema].
+func Decode(row typemap.Row) (Trace, error) {
+	t := Trace{Erasure: row[1].Text(), Kind: Kind(row[2].Text()), Salt: row[3].Text(), Digest: row[5].Text()}
+	list := func(v typemap.Value, into *[]string) error { return json.Unmarshal([]byte(v.Text()), into) }
+	if err := errors.Join(list(row[4], &t.Columns), list(row[6], &t.VersionColumns), list(row[7], &t.Version)); err != nil {
+		return t, err
+	}
+	if !slices.Contains([]Kind{Key, Row, Value, Reject}, t.Kind) || len(t.Version) != len(t.VersionColumns) {
+		return t, fmt.Errorf("a row of the kind %q cannot be read", t.Kind)
+	}
+	return t, nil
+}
+
+// Version is a row's place among those of its key. The zero Version is one that is not known.
+type Version struct {
+	Columns []string
+	Values  typemap.Row
+}
+
+// Newest returns the later of two versions in the same columns. One with a NULL is not known.
+func (v Version) Newest(other Version) Version {
+	if other.Values == nil || slices.ContainsFunc(other.Values, typemap.Value.IsNull) {
+		return v
+	}
+	if v.Values == nil || compare(other.Values, v.Values) > 0 {
+		return other
+	}
+	return v
+}
+
+func compare(a, b typemap.Row) int {
+	return slices.CompareFunc(a, b, func(x, y typemap.Value) int {
+		if x.Kind() == typemap.Bytes {
+			return strings.Compare(x.Text(), y.Text())
+		}
+		return summary.Compare(x, y)
+	})
+}
+
+// Tracer makes the traces of one erasure.
+type Tracer struct{ Erasure, Salt string }
+
+// NewTracer goes on with the salt of a table's earlier traces, so that a load digests each key once.
+func NewTracer(erasure string, earlier []Trace) Tracer {
+	if len(earlier) > 0 {
+		return Tracer{Erasure: erasure, Salt: earlier[0].Salt}
+	}
+	return Tracer{Erasure: erasure, Salt: rand.Text()}
+}
+
+// Trace takes values as the columns hold them.
+func (t Tracer) Trace(kind Kind, columns []string, values typemap.Row, version Version) Trace {
+	trace := Trace{Kind: kind, Erasure: t.Erasure, Salt: t.Salt, Columns: columns, Digest: digest(t.Salt, values)}
+	for i, v := range version.Values {
+		trace.VersionColumns = append(trace.VersionColumns, version.Columns[i])
+		trace.Version = append(trace.Version, rowset.Stored(v).String())
+	}
+	return trace
+}
+
+// digest is stored, so this form is fixed: 128 bits of SHA-256 over the salt and each value's text, each after its length.
+func digest(salt string, values typemap.Row) string {
+	var room [128]byte
+	buffer := append(binary.AppendUvarint(room[:0], uint64(len(salt))), salt...)
+	for _, v := range values {
+		text := Text(v)
+		buffer = append(binary.AppendUvarint(buffer, uint64(len(text))), text...)
+	}
+	sum := sha256.Sum256(buffer)
+	return hex.EncodeToString(sum[:16])
+}
+
+// Text spells a value so that it stays the same when its column is widened.
+func Text(v typemap.Value) string {
+	switch v.Kind() {
+	case 0:
+		return ""
+	case typemap.Decimal:
+		return v.Decimal().String()
+	case typemap.Float64:
+		return strconv.FormatFloat(cmp.Or(v.Float64(), 0), 'f', -1, 64)
+	}
+	return rowset.Stored(v).String()
+}
