@@ -54,7 +54,7 @@ func applyTogether(ctx context.Context, loadID string, change admin.Change, admi
 	if err := pipeline.CheckTogether(tables); err != nil {
 		return nil, err
 	}
-	all, dryRun := pipeline.NewDestinations(pipeline.Request{LoadID: loadID}, tables...), admins[0].dryRun
+	all, dryRun := pipeline.NewDestinations(pipeline.Request{LoadID: loadID, FromBookkeeping: change.FromBookkeeping}, tables...), admins[0].dryRun
 	reports := make([]admin.Report, len(all))
 	err := readTables(ctx, all, change.Kind)
 	if err == nil {

@@ -7,8 +7,6 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-const valueColumn = "value"
-
 // Child is a table that holds the elements of a list.
 type Child struct {
 	// Suffix follows the parent table's name and "__". It joins the names of the lists down to this one.
@@ -45,7 +43,7 @@ func (cs *Children) add(child Child, element typemap.Type) {
 	ancestors, index := child.Positions, len(*cs)
 	child.Positions = append(slices.Clone(ancestors), typemap.Column{Name: PositionColumn, Type: number})
 	if child.Fields, child.isStruct = element.Fields(), element.Kind == typemap.Struct; !child.isStruct {
-		child.Fields = typemap.Schema{{Name: valueColumn, Type: element}}
+		child.Fields = typemap.Schema{{Name: ValueColumn, Type: element}}
 	}
 	child.below = make([]int, len(child.Fields))
 	*cs = append(*cs, child)

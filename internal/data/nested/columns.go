@@ -5,6 +5,9 @@ import "strings"
 // PositionColumn numbers the elements of a list, in its child table.
 const PositionColumn = "_position"
 
+// ValueColumn holds the element of a list of plain values.
+const ValueColumn = "value"
+
 // These start the name of a parent's digest of a list, and of a child's count of a list inside its element.
 const digestPrefix, countPrefix = "_hash_", "_count_"
 

@@ -35,6 +35,8 @@ type Report struct {
 // Change is one kind of change, with its arguments.
 type Change struct {
 	Kind merge.EntryKind
+	// FromBookkeeping is as in [RedefineOptions].
+	FromBookkeeping string
 	// draft works it out on the head as last read. It runs again whenever the head has moved.
 	draft func(context.Context, *draft) error
 	// commit, if set, takes the place of creating the ledger and committing.

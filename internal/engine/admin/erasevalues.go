@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/data/rowset"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/message/wayout"
@@ -94,7 +95,7 @@ func fieldOf(t *target.Table, child target.Child, name string) string {
 		if (i == len(name) || name[i] == '.') && namesList(t, child, name[:i]) {
 			field := strings.TrimPrefix(name[i:], ".")
 			if field == "" {
-				field = "value"
+				field = nested.ValueColumn
 			}
 			candidates = append(candidates, child.Suffix+"_"+field, field) // the first is that of a field named like the parent's key
 		}

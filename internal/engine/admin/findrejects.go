@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/erased"
+	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
@@ -48,7 +49,7 @@ func (e *erasure) newRejectFinder(rowKeys map[string]bool) *rejectFinder {
 	for _, child := range e.search.children {
 		for _, c := range child.match {
 			field := strings.TrimPrefix(strings.ToLower(c.Name), strings.ToLower(child.Suffix)+"_")
-			add(strings.TrimSuffix(listPath(child.Child)+"."+field, ".value"), c)
+			add(strings.TrimSuffix(listPath(child.Child)+"."+field, "."+nested.ValueColumn), c)
 		}
 	}
 	for _, v := range values {

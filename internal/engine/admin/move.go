@@ -1,44 +1,14 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/sql/upkeep"
-	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
-
-// findOtherLedger returns the table under the ledger that loads have used in place of the call's own, or nil.
-func findOtherLedger(ctx context.Context, t *target.Table, place string) (*target.Table, error) {
-	if err := t.CheckPlace(ctx); err != nil && t.OtherPlace == "" {
-		return nil, err
-	}
-	const mostMoves = 16 // a bound, in case damaged ledgers point to each other
-	next := cmp.Or(place, t.OtherPlace)
-	for range mostMoves {
-		if next == "" || t.SamePlace(next, t.Place()) {
-			break
-		}
-		other, err := t.At(next)
-		if err == nil {
-			err = other.Ledger.Read(ctx)
-		}
-		switch {
-		case err != nil:
-			return nil, err
-		case !other.Ledger.Exists && next == place:
-			return nil, fmt.Errorf("%w: there is no ledger %s", driver.ErrNotFound, other.Ledger.Name)
-		case other.Ledger.Exists && other.Ledger.Head.MovedTo == "":
-			return other, nil
-		}
-		next = other.Ledger.Head.MovedTo
-	}
-	return nil, nil
-}
 
 // move takes over the head, entries and rejects of the other ledger, if there is one that holds
 // the table's state. It returns the table under the ledger that the state came from.

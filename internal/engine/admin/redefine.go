@@ -37,7 +37,7 @@ type RedefineOptions struct {
 // Redefine accepts the call's options as the table's definition.
 func Redefine(opts RedefineOptions) Change {
 	r := &redefinition{RedefineOptions: opts}
-	return Change{Kind: merge.KindRedefine, draft: r.draft, commit: r.commit}
+	return Change{Kind: merge.KindRedefine, draft: r.draft, commit: r.commit, FromBookkeeping: opts.FromBookkeeping}
 }
 
 func (r *redefinition) commit(ctx context.Context, p *participant) error {
@@ -67,7 +67,7 @@ func (r *redefinition) commit(ctx context.Context, p *participant) error {
 
 func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
 	if d.trial {
-		if r.from, err = findOtherLedger(ctx, d.Table, r.FromBookkeeping); err != nil {
+		if r.from, err = d.OtherLedger(ctx, r.FromBookkeeping); err != nil {
 			return err
 		}
 	}

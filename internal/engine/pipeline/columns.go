@@ -48,7 +48,13 @@ func (d *Destination) inference() infer.Table {
 
 // useStoredColumns gives a table that infers the columns that it has so far. Its checks wait for those of the batch.
 func (d *Destination) useStoredColumns(ctx context.Context) error {
-	if err := d.Conn.Retry(ctx, func() error { return d.Target.Read(ctx) }); err != nil {
+	err := d.Conn.Retry(ctx, func() error {
+		if err := d.Target.Read(ctx); err != nil {
+			return err
+		}
+		return d.Target.FindColumns(ctx, d.request.FromBookkeeping, d.Table.Settings.Spec.Partition.Column)
+	})
+	if err != nil {
 		return err
 	}
 	reading, err := infer.NewBatch(d.inference()).Resolve()

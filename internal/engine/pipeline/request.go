@@ -40,6 +40,8 @@ func (w Way) tellsSourceTheWatermark() bool {
 // Request is what one call asks for, of all its tables.
 type Request struct {
 	Way Way
+	// FromBookkeeping is that of a redefinition.
+	FromBookkeeping string
 
 	// These are as in land.LoadOptions.
 	LoadID     string

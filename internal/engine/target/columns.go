@@ -17,6 +17,9 @@ import (
 // names those that no inferring load has had.
 func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecorded []string) {
 	recorded := t.recordedColumns()
+	if recorded == nil {
+		recorded = t.foundColumns
+	}
 	if t.Info == nil && t.Ledger.Head.Bound() { // an operator needs them to reset the ledger
 		return recorded, nil
 	}

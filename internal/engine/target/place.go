@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/land/driver"
 )
 
 // A target must have one ledger, as two would share no lock. A place is the schema that
@@ -64,6 +66,35 @@ func (t *Table) CheckPlace(ctx context.Context) error {
 		return nil
 	}
 	return t.checkDefaultPlace(ctx)
+}
+
+// OtherLedger returns the table under the ledger that loads have used in place of the call's own, or nil.
+// The place may be empty, if that ledger is beside the target or the comment names it.
+func (t *Table) OtherLedger(ctx context.Context, place string) (*Table, error) {
+	if err := t.CheckPlace(ctx); err != nil && t.OtherPlace == "" {
+		return nil, err
+	}
+	const mostMoves = 16 // a bound, in case damaged ledgers point to each other
+	next := cmp.Or(place, t.OtherPlace)
+	for range mostMoves {
+		if next == "" || t.SamePlace(next, t.Place()) {
+			break
+		}
+		other, err := t.At(next)
+		if err == nil {
+			err = other.Ledger.Read(ctx)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case !other.Ledger.Exists && next == place:
+			return nil, fmt.Errorf("%w: there is no ledger %s", driver.ErrNotFound, other.Ledger.Name)
+		case other.Ledger.Exists && other.Ledger.Head.MovedTo == "":
+			return other, nil
+		}
+		next = other.Ledger.Head.MovedTo
+	}
+	return nil, nil
 }
 
 func (t *Table) otherPlace(place string) error {

@@ -43,6 +43,8 @@ type Table struct {
 	checked        rowsChecked
 	// foundTraces is true if there are traces of erasures that the ledger does not know of.
 	foundTraces bool
+	// foundColumns stand in for the inferred columns that the ledger does not record.
+	foundColumns typemap.Schema
 	// children share the Ledger.
 	children []*Table
 	places

@@ -107,6 +107,35 @@ func TestChangesReachAChildThatTheOptionsDoNotDeclare(t *testing.T) {
 	})
 }
 
+func TestAnInferredChildIsKeptInStepAfterAMoveOrAnAdoption(t *testing.T) {
+	move := func(from, to string) func(pipeline) pipeline {
+		return func(p pipeline) pipeline {
+			p.applied(p.with(bookkeeping(from)).admin().Redefine(p.Context(), nil))
+			p = p.with(bookkeeping(to))
+			p.applied(p.admin().Redefine(p.Context(), &land.RedefineOptions{FromBookkeeping: from}))
+			return p
+		}
+	}
+	ways := map[string]func(pipeline) pipeline{
+		"a move":    move("", "ops"),
+		"two moves": move("ops", "other"),
+		"an adoption with no ledger": func(p pipeline) pipeline {
+			p.exec("DROP TABLE t__ledger")
+			p.applied(p.admin().Adopt(p.Context()))
+			return p
+		},
+	}
+	each(t, ways, func(t *testing.T, way func(pipeline) pipeline) {
+		p := newPipeline(t, "id:int64", upsert(), inferringLists)
+		p.loadJSON(`{"id":1,"v":1,"notes":[{"id":5,"text":"a","tags":["a2"]}]}` + "\n" + `{"id":2,"v":1,"notes":[{"text":"b"}]}`).inserted(2)
+		p = way(p)
+		p.loadJSON(`{"id":1,"v":2}`).committed(merge.Counts{Updated: 1})
+		p.wantNotes("b")
+		p.loadJSON(`{"id":3,"v":1,"notes":[{"id":6,"text":"c","tags":["c2"]}]}`).inserted(1)
+		p.wantNotes("b", "c", "c2")
+	})
+}
+
 func TestATableCannotTakeAnothersChildOrLedger(t *testing.T) {
 	p := newPipeline(t, withNotes, upsert(), bookkeeping("ops"))
 	p.load(`1|1|[{"text":"a"}]`).inserted(1)
