@@ -164,7 +164,8 @@ type Retention struct {
 	// Ledger is how long a load ID is known: an older one can commit again. It is at least a day.
 	// The ID of a seed is known for ever.
 	Ledger time.Duration
-	// Tombstones is how long a delete holds: an old row that comes later can undo it.
+	// Tombstones is how long a delete holds: a row that old, whose key the table lacks, is then
+	// refused with [merge.ErrMayUndoDelete]. That takes a version which is a time or the cursor. With another, the row lands.
 	// A history keeps its tombstones, as its intervals end at them.
 	Tombstones time.Duration
 	// Rejects and Audit are how long bad rows and audit records can be looked up.

@@ -20,9 +20,10 @@ const (
 	duplicate  action = "duplicate"
 	stale      action = "stale"
 	closed     action = "close" // a stored version whose interval changes
-	// These two refuse the batch.
-	late  action = "late"  // a stored version that would lose its repeats
-	moved action = "moved" // a key in two partitions, where none is to move
+	// These refuse the batch.
+	late      action = "late"     // a stored version that would lose its repeats
+	moved     action = "moved"    // a key in two partitions, where none is to move
+	undeletes action = "undelete" // a new key that may have been deleted
 )
 
 type branch struct {
@@ -174,6 +175,8 @@ func (t *tally) check(stagedRows int64) error {
 		return fmt.Errorf("%w: use merge.Search, and run a preflight, as earlier loads may have doubled keys", ErrKeyMoved)
 	case t.actions[late] > 0:
 		return errLateVersions(t.actions[late])
+	case t.actions[undeletes] > 0:
+		return errMayUndoDelete(t.actions[undeletes])
 	case t.rows > stagedRows:
 		return fmt.Errorf("%w: %d staged rows matched %d times; remove the extra rows", ErrDuplicateKeys, stagedRows, t.rows)
 	case t.rows < stagedRows:

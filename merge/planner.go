@@ -10,6 +10,7 @@ import (
 	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/typemap"
 )
 
 // planner has what package land needs of a builder beyond its public methods. The builder carries
@@ -20,16 +21,17 @@ type sealedPlanner = sealed.Box[planner]
 
 // loadBatch is a [Batch] with all that a load knows of it. Its fields are those of loadsql.Batch.
 type loadBatch = struct {
-	Staging       Name
-	LoadID        string
-	Now           time.Time
-	Tombstones    bool
-	Summary       *summary.Summary
-	ContinuesLoad bool
-	Expiry        Expiry
-	KeyTrend      tabledef.KeyTrend
-	ChildStaging  map[string]Name
-	UnscopedFeeds []string
+	Staging        Name
+	LoadID         string
+	Now            time.Time
+	Tombstones     bool
+	Summary        *summary.Summary
+	ContinuesLoad  bool
+	Expiry         Expiry
+	KeyTrend       tabledef.KeyTrend
+	ChildStaging   map[string]Name
+	UnscopedFeeds  []string
+	ExpiredDeletes typemap.Value
 }
 
 func (p planner) LedgerName() Name     { return p.bookkeepingTable(ledgerRole) }

@@ -222,6 +222,7 @@ func (u upserter) action(s scope) string {
 		{losesToTombstone, stale},
 		{sqltext.When(hard, sqltext.And(absent, isDelete)), absentDelete},
 		{sqltext.When(soft, sqltext.And(absent, isDelete)), deleted},
+		{u.mayUndoDelete(s, absent), undeletes},
 		{absent, inserted},
 		{u.removes(), deleted},
 		{sqltext.When(soft, sqltext.And(isDelete, replaces)), deleted},

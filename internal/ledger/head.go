@@ -106,6 +106,8 @@ type Record struct {
 	Drafts []Draft `json:"drafts,omitzero"`
 	// Erased is true while the table of the traces of erasures is in use. A reset leaves it.
 	Erased bool `json:"erased,omitzero"`
+	// ExpiredDeletes is zero until retention removes a tombstone.
+	ExpiredDeletes ExpiredDeletes `json:"expired_deletes,omitzero"`
 	// FormerKeys has the columns of each key that rejects were stored under, before a redefinition.
 	FormerKeys [][]string `json:"former_keys,omitzero"`
 	// Members has, by [tabledef.ColumnKey], the logical type of each array or struct whose column does not declare it.

@@ -54,6 +54,9 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.Ta
 	if table.Type == bigquery.RegularTable {
 		info.Rows = new(int64(table.NumRows))
 	}
+	if table.EncryptionConfig != nil {
+		info.EncryptionKey = table.EncryptionConfig.KMSKeyName
+	}
 	if p := table.TimePartitioning; p != nil {
 		info.Partition = merge.Partition{Column: p.Field, Unit: merge.Unit(strings.ToLower(string(p.Type))), RequireFilter: table.RequirePartitionFilter}
 		info.Expiry = merge.Expiry{Column: p.Field, After: p.Expiration, Unit: info.Partition.Unit}

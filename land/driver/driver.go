@@ -110,6 +110,8 @@ type TableInfo struct {
 	Comment string
 	// Rows is the warehouse's own count, which may lag. It is nil if that would take a statement of its own.
 	Rows *int64
+	// EncryptionKey names the customer's key that the table is under, if it is.
+	EncryptionKey string
 	// Identify gives an Identity to a table that has none.
 	Identify []merge.Statement
 }

@@ -29,6 +29,7 @@ func Reset() Change {
 		}
 		d.head.Floor, d.head.Identity, d.head.Seed = d.head.Seq, "", ledger.SeedState{}
 		d.head.Tombstones, d.head.Verified, d.head.Children = false, false, nil
+		d.head.ExpiredDeletes = ledger.ExpiredDeletes{}
 		d.head.SetWatermark(watermark.Mark{})
 		if d.head.Feeds != nil {
 			d.note("The feeds %s are forgotten too.", listLoads(d.head.FeedNames()))

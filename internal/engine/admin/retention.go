@@ -31,7 +31,10 @@ func GC(keep Retention) Change {
 			err = d.keepErasures(ctx)
 		}
 		if err == nil {
-			err = d.editExisting(ctx, d.expired(sql, keep)...)
+			err = d.editExisting(ctx, d.expired(keep)...)
+		}
+		if err == nil && keep.Tombstones > 0 {
+			err = d.expireDeletes(ctx, sql, d.Conn.Started.Add(-keep.Tombstones))
 		}
 		if err == nil && keep.Rejects > 0 {
 			err = d.editRejects(ctx, sql.Rejects().Before(d.Conn.Started.Add(-keep.Rejects), upkeep.Match{}))
@@ -43,7 +46,7 @@ func GC(keep Retention) Change {
 	}}
 }
 
-func (d *draft) expired(sql upkeep.Target, keep Retention) (edits []upkeep.Edit) {
+func (d *draft) expired(keep Retention) (edits []upkeep.Edit) {
 	before := func(kept time.Duration) time.Time { return d.Conn.Started.Add(-kept) }
 	if keep.Ledger > 0 { // a program may call Seed at every start, so that ID is never freed; and a corrected reject stays closed
 		edits = append(edits, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesBefore(before(keep.Ledger), d.head.SeedIDs(), ledger.CorrectionPrefix)))
@@ -51,9 +54,6 @@ func (d *draft) expired(sql upkeep.Target, keep Retention) (edits []upkeep.Edit)
 	if keep.Audit > 0 {
 		tables, own := audittable.In(d.Opts.Spec.Dialect, d.Ledger.Name.Catalog, d.Ledger.Name.Schema), upkeep.Match{Column: "table_name", Text: d.Conn.Tag.Table}
 		edits = append(edits, tables.Runs.Before(before(keep.Audit), own), tables.Statements.Before(before(keep.Audit), own))
-	}
-	if keep.Tombstones > 0 && d.head.Tombstones && !d.Opts.Layout.KeepsVersions { // a history's intervals end at them
-		edits = append(edits, sql.TombstonesBefore(before(keep.Tombstones)))
 	}
 	return edits
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
@@ -108,10 +109,18 @@ func (e *erasure) readVersions(ctx context.Context, rows upkeep.Rows, info *driv
 		typemap.Contract{OtherColumns: true, Widen: true}); unfit != nil {
 		return nil
 	}
-	found, err := e.Conn.Query(ctx, rows.Select(slices.Concat(e.identity, version)))
+	read := slices.Concat(e.identity, version)
+	if e.recorded().KeepsVersions() && target.HasColumn(info, sqltext.LastRepeatColumn) { // a version that Track has not kept
+		read = append(read, typemap.Column{Name: sqltext.LastRepeatColumn, Type: version[0].Type})
+	}
+	found, err := e.Conn.Query(ctx, rows.Select(read))
 	for _, row := range found {
-		if key := e.keys.find(row[:len(e.identity)]); key != nil {
-			key.newest = key.newest.Newest(erased.Version{Columns: version.Names(), Values: row[len(e.identity):]})
+		key := e.keys.find(row[:len(e.identity)])
+		if key == nil {
+			continue
+		}
+		for values := range slices.Chunk(row[len(e.identity):], len(version)) {
+			key.newest = key.newest.Newest(erased.Version{Columns: version.Names(), Values: values})
 		}
 	}
 	return err

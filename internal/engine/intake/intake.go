@@ -294,6 +294,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 	}
 	n.Dropped = in.Dropped
 	n.Missing = Union(in.Missing, in.part.missing)
+	n.Unpositioned = !in.FromWatermark
 	if in.Opts.Infers {
 		n.Inferred = in.Opts.Rules.In
 	}

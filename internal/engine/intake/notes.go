@@ -61,6 +61,8 @@ type Notes struct {
 	Moved watermark.Moved `json:"moved,omitzero"`
 	// Repeated counts the staged rows that only stand for identical ones of an earlier part.
 	Repeated int64 `json:"repeated,omitzero"`
+	// Unpositioned is true if the rows were not read from the stored position, and so can be of any age.
+	Unpositioned bool `json:"unpositioned,omitzero"`
 	// Erased counts the rows that have an erased key or value.
 	Erased Erased `json:"erased,omitzero"`
 	// Split is set for the plan of a load in shards, for each shard, and for all of them together.

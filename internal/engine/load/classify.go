@@ -124,6 +124,7 @@ func (p *Part) batch(staging merge.Name, head ledger.Head) loadsql.Batch {
 		batch.Expiry = merge.Expiry{Column: partition.Column, After: t.Opts.Spec.Table.PartitionExpiry, Unit: partition.Unit}
 	}
 	batch.KeyTrend, batch.ChildStaging, batch.UnscopedFeeds = head.KeyTrend, p.children, head.UnscopedFeeds()
+	batch.ExpiredDeletes = p.expiredDeletes(head)
 	if t.IsNew() { // every key is missing, and the search reads nothing
 		batch.KeyTrend = tabledef.KeyTrend{Scattered: true}
 	}

@@ -32,6 +32,8 @@ type Batch struct {
 	ChildStaging map[string]merge.Name
 	// UnscopedFeeds names the table's other feeds that have no scope.
 	UnscopedFeeds []string
+	// ExpiredDeletes, unless it is NULL, makes an upsert refuse a new key whose version starts with no higher value.
+	ExpiredDeletes typemap.Value
 }
 
 // Survey works out, in a few queries, where a batch's keys live and what becomes of each row:

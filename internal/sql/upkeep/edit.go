@@ -70,6 +70,11 @@ func (t Target) RejectsOfLoads(loadIDs ...string) Edit {
 	return t.removal(t.layout.Rejects, t.ref("load_id")+" IN ("+sqltext.List(sqltext.Each(loadIDs, t.sql.String)...)+")")
 }
 
+// HighestAmong returns the query for the highest value of a column among some rows.
+func (t Target) HighestAmong(column typemap.Column, rows Edit) merge.Query {
+	return merge.Query{Step: merge.StepCount, Columns: []typemap.Type{column.Type}, SQL: "SELECT MAX(" + t.ref(column.Name) + ") " + rows.from}
+}
+
 // CountByLoad returns the query for each load ID among some of the target's rows, and how many have it.
 func (t Target) CountByLoad(rows Edit) merge.Query {
 	id := t.ref(sqltext.LoadIDColumn)

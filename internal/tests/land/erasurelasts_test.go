@@ -168,6 +168,13 @@ func TestANewerRowOfAnErasedKeyLands(t *testing.T) {
 	p.wantNowhere("bob")
 }
 
+func TestAnErasureCoversTheVersionsThatTrackDidNotKeep(t *testing.T) {
+	p := newPipeline(t, people, merge.History{Key: []string{"id"}, Version: "v", Track: []string{"email"}})
+	p.load("ann|1|ann@x|1", "ann|2|ann@x|2").committed(merge.Counts{Inserted: 1, Duplicate: 1})
+	p.eraseBy("email", "ann@x")
+	p.load("ann|2|ann@x|2").committed(merge.Counts{Stale: 1})
+}
+
 func TestALeftOutRowMovesTheWatermark(t *testing.T) {
 	p := newPipeline(t, people, upsert(), cursor("v"))
 	p.with(perLoad(merge.PerLoad{Backfill: true})).load(annAndBob()...).inserted(2)

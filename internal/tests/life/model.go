@@ -48,6 +48,8 @@ type model struct {
 	beforeCheckpoints *int64
 	// removedAt is the last change that was a replace, a snapshot or, outside an append, an erasure.
 	removedAt int
+	// expiredDeletes is true once retention may have removed a tombstone, of any feed.
+	expiredDeletes bool
 	// erased has the newest tick of each erased key, where one is known.
 	erased map[int64]int64
 	gaps   gaps

@@ -167,6 +167,7 @@ func (m *model) expire(r retention, before time.Time) event {
 		kept := where(m.rows.tombstones, func(d tombstone) bool { return !d.at.Before(before) })
 		m.gaps.deletesForgotten = m.gaps.deletesForgotten || len(kept) < len(m.rows.tombstones)
 		m.rows.tombstones = kept
+		m.expiredDeletes = m.kind.versioned && m.kind.deletes == hardDeletes
 	}
 	if r.rejects {
 		m.rejects = where(m.rejects, func(j reject) bool { return !j.at.Before(before) })

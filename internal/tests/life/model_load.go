@@ -42,6 +42,7 @@ func (m *model) judgeLoad(c *call, p part) (v verdict) {
 	}
 	v.must(m.seeding && c.method != seedMethod && !x.by.perLoad.Backfill, conflict)
 	v.may(c.method == loadStagedMethod && m.since(x.began, func(e event) bool { return e.erases }), noFiles)
+	v.may(m.expiredDeletes && !x.by.perLoad.Repair && (!x.incremental || x.by.perLoad.Backfill), anyError)
 	if x.by != c {
 		v.must(x.by.options.definition != o.definition, otherDefinition)
 		v.must(c.method != loadStagedMethod && !samePerLoad(x.by.perLoad, c.perLoad), otherDefinition)
