@@ -16,6 +16,8 @@
 //   - feeds.go: several writers of one table, each with a source and a model of its own.
 //   - shards.go and judge_shards.go: a load that is split among workers.
 //   - inspect.go and outside.go: reading the warehouse, and changing it as another tool would.
+//   - short*.go: a second kind of life, with a smaller model, for the features that this one lacks.
+//   - bench.go, neighbours.go and secrets.go: what the kinds share, and the invariants that hold after every step.
 package life
 
 import (

@@ -1,6 +1,7 @@
 package life
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"slices"
@@ -27,6 +28,7 @@ const (
 	failedCheck     refusal = "CheckError"
 	otherSet        refusal = "TableSetError"
 	stagedTwice     refusal = "staged more than once"
+	sourceFailed    refusal = "the source's own error"
 	// alreadyLoaded is no error: the call must be a replay.
 	alreadyLoaded refusal = "a replay"
 	// anyError stands for a refusal whose error the docs do not name.
@@ -47,6 +49,8 @@ func (r refusal) matches(err error) bool {
 		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt)
 	case stagedTwice:
 		return strings.Contains(err.Error(), string(stagedTwice))
+	case sourceFailed:
+		return errors.Is(err, errSource) || errors.Is(err, context.Canceled)
 	case anyError:
 		return true
 	}

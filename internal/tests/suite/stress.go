@@ -24,6 +24,7 @@ type StressOptions struct {
 	// Lives is how many tables are taken through some twenty steps of every kind: loads,
 	// admin changes, restores and changed options, with crashes and overlaps. A third
 	// have loads in shards, and a third several feeds. 17 covers each mode, and 51 each mode in all three ways.
+	// Each third seed also has a short life: masks, inference, corrections, checks, signals and streams.
 	Lives int
 	// OtherSchema names a second scratch schema, to which lives move their bookkeeping.
 	OtherSchema string
@@ -113,10 +114,14 @@ func Stress(t *testing.T, opts StressOptions) StressCounts {
 		inGroups("lives", opts.Lives, livesPerWarehouse, func(e env, seed int) {
 			score.add(&score.Lives, 1)
 			s := &scheduler{random: rand.New(rand.NewPCG(uint64(seed), 0)), paused: make(chan struct{})}
-			life.Run(e.T, life.Config{
+			config := life.Config{
 				Warehouse: e.warehouse, OtherSchema: opts.OtherSchema, Seed: seed, Tally: &tally,
 				Scheduler: life.Scheduler{Spawn: s.spawn, Pause: s.pause, Run: s.run},
-			})
+			}
+			e.run("long", func(e env) { life.Run(e.T, config) })
+			if seed%3 == 0 {
+				e.run("short", func(e env) { life.RunShort(e.T, config) })
+			}
 		})
 	})
 	if score.Steps, score.Refusals = tally.Totals(); score.Steps > 0 {
