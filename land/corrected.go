@@ -83,7 +83,17 @@ func (s standing) mark(r *Reject) {
 	}
 }
 
-// content is the same for the rejects of one row.
+// content is the same for the rejects of one row, whatever other columns the table had when each was stored.
 func (r Reject) content() [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", feedid.Of(r.LoadID), r.Source, r.Message))
+	row := r.Source
+	if r.FromValues {
+		values := map[string]string{}
+		for column, value := range spelledValues(r.Source) {
+			if value != nil {
+				values[column] = *value
+			}
+		}
+		row = fmt.Sprintf("%q", values) // in the order of the columns' names
+	}
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", feedid.Of(r.LoadID), row, r.Message))
 }
