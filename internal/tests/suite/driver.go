@@ -120,6 +120,7 @@ func driverTests() map[string][]string {
 			"zero rows need an opt-in",
 		},
 		"Restore": {
+			"one in place is noticed, and so is a dropped ledger",
 			"a delete that the backup lacks takes effect again",
 			"a history's delete that the backup lacks closes again",
 			"a seed that the backup lacks runs again",
