@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/infer"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -173,6 +174,9 @@ func (c *csvDecoder) values() (typemap.Row, *typemap.RowError) {
 	}
 	for _, fault := range faults {
 		c.withholdShifted(row, fault)
+	}
+	if bad != nil && len(c.header.masked) > 0 {
+		bad.Err = rules.LeavingOut(bad.Err, c.leftOut(row))
 	}
 	return unlessBad(row, bad)
 }

@@ -84,3 +84,13 @@ func (c *csvDecoder) fitShifted(first, last, shift int) bool {
 	}
 	return true
 }
+
+// leftOut returns the line's unmasked fields whose values a bad row lacks.
+func (c *csvDecoder) leftOut(row typemap.Row) (fields []string) {
+	for place, field := range c.record.fields[:min(len(c.record.fields), len(c.header.positions))] {
+		if c.landsInClear(place) && field.text != "" && row[c.header.positions[place]].IsNull() {
+			fields = append(fields, field.text)
+		}
+	}
+	return fields
+}

@@ -22,15 +22,23 @@ type Digest struct {
 func (d Digest) Error() string { return fmt.Sprint(d.Cause) }
 func (d Digest) Unwrap() error { return d.Cause }
 
-// unkeyedBytes keeps a digest that has no secret key too short to pick out a masked value, such as a number of nine digits.
-const unkeyedBytes = 3
+// shortDigest has no secret key, and so is too short to pick out a masked value, such as a number of nine digits.
+func shortDigest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:3])
+}
+
+// LeavingOut marks a bad row's cause with a digest of some unmasked fields, which its source could not read or has withheld.
+func LeavingOut(cause error, fields []string) error {
+	return Digest{Cause: cause, Text: shortDigest(fmt.Sprintf("%q", fields))}
+}
 
 // addDigest takes a bad row that has been made safe to store, and the row as it came.
 func (p *Plan) addDigest(safe *typemap.RowError, given typemap.RowError) {
 	digest, has := errors.AsType[Digest](given.Err)
 	key := slices.IndexFunc(p.secrets, func(r Rule) bool { return r.Step != nil })
 	switch {
-	case has:
+	case has && (digest.Whole || given.Source == ""):
 	case given.Source == "" && given.Values == nil:
 		return
 	case key >= 0:
@@ -39,12 +47,10 @@ func (p *Plan) addDigest(safe *typemap.RowError, given typemap.RowError) {
 		digest = Digest{Text: keyed.Text(), Whole: true}
 	case safe.Values == nil:
 		text := p.wholeText(given)
-		sum := sha256.Sum256([]byte(text))
-		digest = Digest{Text: fmt.Sprintf("%d %x", len(text), sum[:unkeyedBytes]), Whole: true}
+		digest = Digest{Text: fmt.Sprint(len(text), " ", shortDigest(text)), Whole: true}
 	default:
 		// Beside the other values, any digest of a dropped one could be searched for it. It would not land, so it makes no other row.
-		sum := sha256.Sum256(fmt.Append(nil, given.Err))
-		digest = Digest{Text: fmt.Sprintf("%x", sum[:unkeyedBytes])}
+		digest = Digest{Text: shortDigest(fmt.Sprint(given.Err) + digest.Text)}
 	}
 	digest.Cause = safe.Err
 	safe.Err = digest

@@ -185,7 +185,10 @@ func (p *Part) survey(ctx context.Context, head ledger.Head) (loadsql.Survey, er
 func (p *Part) addRejects(ctx context.Context, proposal *commit.Proposal) error {
 	t, s := p.table, p.staged
 	// The stored ones were read once, before the first part. A shard reads none.
-	if noneSince := t.Ledger.Head.Loads == s.From.Loads && t.Ledger.Parts() == nil && s.Split == nil; s.Rejected == 0 || !s.RereadsRejects || noneSince {
+	noneSince := t.Ledger.Head.Loads == s.From.Loads && t.Ledger.Parts() == nil && s.Split == nil
+	// A first sync learns only here that its source keeps a position, if another has overlapped it.
+	rereads := s.RereadsRejects || s.Meaning != nil && !t.Ledger.Head.Position().IsZero() && RereadsRejects(t)
+	if s.Rejected == 0 || !rereads || noneSince {
 		p.addAllRejects(proposal)
 		return nil
 	}
@@ -222,7 +225,7 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 	if err := p.staged.CheckShardsBudget(proposal.Entry.Counts); err != nil {
 		return err
 	}
-	if err := p.checkCorrectionsLand(proposal.Entry.Counts); err != nil {
+	if err := p.checkCorrection(ctx, proposal.Entry.Counts); err != nil {
 		return err
 	}
 	opts, err := p.given(proposal.Head)
@@ -251,13 +254,4 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 	}
 	p.violations = opts.BatchChecks.Violations(answer, whole)
 	return FailureOf(p.violations)
-}
-
-// checkCorrectionsLand refuses to close a reject whose row would be left out only because another has the same values.
-func (p *Part) checkCorrectionsLand(counts merge.Counts) error {
-	if p.staged.Corrects == nil || !p.table.Opts.Layout.Hashed || counts.Duplicate == 0 {
-		return nil
-	}
-	return fmt.Errorf("%d of the corrected rows have the values of a stored row, and with no key would pass for its duplicates: "+
-		"leave them out if the source has sent them again, or if an earlier correction landed their like, undo it and correct them together", counts.Duplicate)
 }

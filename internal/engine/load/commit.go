@@ -310,7 +310,7 @@ func (p *Part) entry() *ledger.Entry {
 		since = p.staged.From.Mark
 	}
 	e := &ledger.Entry{Entry: merge.Entry{Kind: p.staged.Kind, LoadID: p.table.Conn.Tag.LoadID, Attempt: p.attempt, Since: since.String(), Note: p.staged.Note}}
-	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects}
+	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects, Overtakes: p.staged.Overtakes}
 	e.Backfill = p.staged.PerLoad.Backfill && !feedid.IsSeed(e.LoadID)
 	e.Audited = p.table.Conn.AuditsFailures
 	for _, change := range p.altered {

@@ -8,6 +8,7 @@ import (
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func rejectTests() topic {
@@ -99,4 +100,16 @@ func rejectIsCorrectedOnce(e env) {
 	second := correct(rejects[1], 3).committed(counts{Inserted: 1})
 	x.expectRows("1", "2", "3")
 	expect(e, "corrected by", stored()[1].CorrectedBy, second.LoadID)
+	x.did(x.admin().Reset(e.Context()))
+	expect(e, "corrected by, after a reset", stored()[1].CorrectedBy, second.LoadID)
+
+	x = e.table("id:int64,qty:int64", merge.Upsert{Key: []string{"id"}}).rejecting(land.RejectBudget{Rows: 2})
+	x.load("1|one", "2|two").committed(counts{Rejected: 2})
+	x.load("1|5").committed(counts{Inserted: 1})
+	correctAll := func(lines ...string) outcome {
+		return e.outcome(x.admin().Correct(e.Context(), stored(), sourceOf(lines...)(e.Context(), watermark.Mark{})))
+	}
+	expect(e, "a correction of a newer row conflicts", errors.Is(correctAll("1|1", "2|2").err, land.ErrConflict), true)
+	correctAll("1|5", "2|2").committed(counts{Inserted: 1, Duplicate: 1})
+	x.expectRows("1|5", "2|2")
 }
