@@ -20,7 +20,7 @@ func TestCoreImports(t *testing.T) {
 		"internal/engine/intake", "internal/engine/rowfeed", "internal/engine/admin", "internal/engine/load", "internal/engine/pipeline", "land/source", "land",
 	}
 	libraries := []string{
-		"cloud.google.com/go/civil", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",
+		"cloud.google.com/go/civil", "github.com/andybalholm/brotli", "github.com/cenkalti/backoff/", "github.com/go-json-experiment/json",
 		"github.com/dustin/go-humanize", "github.com/klauspost/compress", "github.com/parquet-go/parquet-go", "github.com/shopspring/decimal", "golang.org/x/",
 	}
 	for level, dir := range upwards {
