@@ -28,11 +28,11 @@ func mutants() map[string]mutant {
 		"version guard":    {`newer, tie := u.versionIs(">", stored),`, `newer, tie := "TRUE",`, "schedules"},
 		"dedup":            {`u.rank()+" = 1")`, `u.rank()+" >= 1")`, "schedules"},
 		"tombstones":       {"return b.hardDelete != nil &&", "return false &&", "schedules"},
-		"partition search": {"if s.tally.missing && !s.located {", "if false {", "schedules"},
+		"partition search": {"if s.tally.missing && !s.located && s.scope.partitions != nil {", "if false {", "schedules"},
 		"head check":       {`+" AND "+t.is("seq", read.Seq))`, `)`, "schedules"},
 		"fence":            {"|| witness.Head.Seq > sent {", "|| witness.Head.Seq >= sent {", "lives"},
 		"barrier":          {"case from.Seq < max(head.Barrier, head.Own.Barrier, head.lastRemovalByFeed(), v.UndoneAt()):", "case false:", "lives"},
-		"child removal":    {"outdated := c.distinct(c.digest)", `outdated := "FALSE"`, "lives"},
+		"child removal":    {"outdated, held := c.distinct(c.digest),", `outdated, held := "FALSE",`, "lives"},
 		"set check":        {"if err := t.Opts.CheckSet(part.Set); err != nil {", "if err := t.Opts.CheckSet(part.Set); false {", "lives"},
 		"definition check": {"h.Definition.Admit(load.Definition, h.Tombstones); err != nil {", "error(nil); err != nil {", "lives"},
 	}
