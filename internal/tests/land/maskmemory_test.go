@@ -127,4 +127,8 @@ func TestAFloatThatFormat2HashedIsStillFound(t *testing.T) {
 	if _, err := hashedKeyTable(wh, "int64").Load(t.Context(), row(3), nil); !errors.As(err, new(*land.DefinitionError)) {
 		t.Errorf("a load of integers gave %v", err)
 	}
+	must(table.Admin().Erase(t.Context(), typemap.Row{typemap.Float64Value(1234567)}))
+	if left := queryText(t, wh, "SELECT count(*)::VARCHAR FROM t"); left != "0" {
+		t.Errorf("an erasure left %s rows", left)
+	}
 }
