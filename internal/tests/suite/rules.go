@@ -114,4 +114,22 @@ func erasedKeyStaysOut(e env) {
 	x.did(x.admin().Adopt(x.ctx))
 	x.expectRows()
 	x.seed("1|3|back|false")
+	erasureOutlastsUpkeep(e)
+}
+
+// erasureOutlastsUpkeep takes an erasure through retention and a new key, and then undoes it.
+func erasureOutlastsUpkeep(e env) {
+	const schema, day = "id:int64,code:int64,v:date,gone:bool", 24 * time.Hour
+	old := e.table(schema, hardDeleting("v", "id")).rejecting(land.RejectBudget{Rows: 1})
+	e.Cleanup(old.dropRenamedTombstones)
+	old.longAgo().load("1|2|2024-01-01|false", "2|3|2024-01-05|true", "1|bad|2024-01-02|false").committed(counts{Inserted: 1, Deleted: 1, Rejected: 1})
+	e.did(old.admin().GC(old.ctx, land.Retention{Tombstones: day}))
+	old.only(merge.PerLoad{Backfill: true}).load("2|3|2024-01-01|false").failed(merge.ErrMayUndoDelete)
+
+	x := old.reshaped(schema, hardDeleting("v", "code"))
+	e.did(x.redefine())
+	expect(e, "tables with removals", len(e.did(x.admin().Erase(x.ctx, parseRow("2"))).Removed), 2)
+	entries, err := x.admin().Entries(x.ctx, 1)
+	e.must(err)
+	expect(e, "tables with removals", len(e.did(x.admin().Undo(x.ctx, entries[0].LoadID)).Removed), 1)
 }
