@@ -168,16 +168,20 @@ func (b *bench) literal(t typemap.Type, v typemap.Value) string {
 	return b.syntax().Literal(v)
 }
 
-// removeFiles deletes the staged files of the table, and of those beside it.
+// stagedFiles names those of the table, and of the tables beside it.
+func (b *bench) stagedFiles(ctx context.Context, store stage.Store) (names []string, _ error) {
+	objects, err := store.List(ctx, "")
+	for _, object := range objects {
+		if strings.Contains(strings.ToLower(object.Name), strings.ToLower(b.name.Table)) {
+			names = append(names, object.Name)
+		}
+	}
+	return names, err
+}
+
 func (b *bench) removeFiles() {
 	b.check(b.directly(func(ctx context.Context, s driver.Session) error {
-		objects, err := s.Store().List(ctx, "")
-		var names []string
-		for _, object := range objects {
-			if strings.Contains(strings.ToLower(object.Name), strings.ToLower(b.name.Table)) {
-				names = append(names, object.Name)
-			}
-		}
+		names, err := b.stagedFiles(ctx, s.Store())
 		if err != nil || names == nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package life
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -28,11 +29,14 @@ func (s *shortLife) erasePerson(person int64) {
 		column, value = "full_name", nameOf(person)
 	}
 	s.logf("erase the person %d by %s", person, column)
-	if s.change("erase by value", verdict{}, func(ctx context.Context, t tables) (any, error) {
+	erase := func(ctx context.Context, t tables) (any, error) {
 		return land.Erase(ctx, land.Erasure{Columns: []string{column}, Values: []typemap.Value{typemap.StringValue(value)}}, t.main.Admin())
-	}) {
-		s.model.erase(person)
 	}
+	c := s.tryChange("erase by value", verdict{}, erase)
+	if c.dead.Load() { // nobody knows that it has committed, and it has yet to remove the staged files
+		s.judge(s.call(c.name, fault{}, s.kind.options(), erase), verdict{}, false)
+	}
+	s.model.erase(person)
 }
 
 // watchErased has the secrets include all that names an erased person. It waits for the end of the step,
@@ -50,7 +54,7 @@ func (s *shortLife) undoLast() {
 	load := m.loads[len(m.loads)-1]
 	s.logf("undo %s", load.id)
 	if !s.change("undo", verdict{}, func(ctx context.Context, t tables) (any, error) {
-		if s.kind.together && load.corrects == nil {
+		if s.kind.together && !load.backfill {
 			return land.Undo(ctx, load.id, t.main.Admin(), t.journal.Admin())
 		}
 		return t.main.Admin().Undo(ctx, load.id)
@@ -115,7 +119,7 @@ func (s *shortLife) restore() {
 	})
 }
 
-// adopt follows the runbook: it erases again, and if the adoption is refused drops the table, so that a reset comes next.
+// adopt follows the runbook: if the adoption is refused, it drops the table, so that a reset comes next.
 func (s *shortLife) adopt() {
 	m := s.model
 	s.logf("adopt")
@@ -127,9 +131,26 @@ func (s *shortLife) adopt() {
 	}
 	m.target = intact
 	s.acceptPosition()
-	for _, e := range slices.Clone(m.rows) {
-		if !slices.Contains(s.source.people, e.person) && !slices.Contains(m.erased, e.person) {
+	s.eraseAgain()
+}
+
+// eraseAgain follows an adoption, which has done so itself where a row shows its age.
+func (s *shortLife) eraseAgain() {
+	m, target := s.model, s.readTable(s.name)
+	isBack := func(e message) bool { return !slices.Contains(s.source.people, e.person) }
+	isGone := func(e message) bool {
+		return !slices.ContainsFunc(target.rows, func(r typemap.Row) bool { return target.cell(r, "seq").String() == fmt.Sprint(e.seq) })
+	}
+	back := where(m.rows, isBack)
+	m.rows = where(m.rows, func(e message) bool { return !isBack(e) || !isGone(e) && !m.bars(e) })
+	s.compareRows(target)
+	for _, e := range back {
+		switch {
+		case slices.Contains(m.erased, e.person):
+		case count(m.rows, func(r message) bool { return r.person == e.person }) > 0:
 			s.erasePerson(e.person)
+		default:
+			m.erased = append(m.erased, e.person)
 		}
 	}
 }

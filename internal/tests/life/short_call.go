@@ -147,6 +147,11 @@ func (s *shortLife) judge(c *shortCall, v verdict, finished bool) {
 
 // change runs an admin change, and again if a fault has kept it from committing. It reports whether it has committed.
 func (s *shortLife) change(name string, v verdict, use func(context.Context, tables) (any, error)) bool {
+	return s.tryChange(name, v, use).commits > 0
+}
+
+// tryChange is change, and returns the last call.
+func (s *shortLife) tryChange(name string, v verdict, use func(context.Context, tables) (any, error)) *shortCall {
 	c := s.call(name, s.someFault(), s.kind.options(), use)
 	s.judge(c, v, c.commits > 0)
 	if c.struck && c.commits == 0 {
@@ -157,5 +162,5 @@ func (s *shortLife) change(name string, v verdict, use func(context.Context, tab
 	if c.err == nil && c.commits == 0 {
 		s.failf("%s reported success, but committed nothing", name)
 	}
-	return c.commits > 0
+	return c
 }

@@ -1,6 +1,7 @@
 package life
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/driver"
+	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -41,9 +44,23 @@ func (s *shortLife) compareSecrets(target table) {
 			s.secrets.search("the table "+suffix, s.readTable(s.beside(suffix)).String())
 		}
 	}
+	if len(s.model.erased) > 0 { // each was searched as it was put, but that may have been before the erasure
+		s.check(s.directly(func(ctx context.Context, session driver.Session) error { return s.searchStore(ctx, session.Store()) }))
+	}
 	if leak := s.secrets.found(); leak != "" {
 		s.failf("%s", leak)
 	}
+}
+
+func (s *shortLife) searchStore(ctx context.Context, store stage.Store) error {
+	names, err := s.stagedFiles(ctx, store)
+	for _, name := range names {
+		data, err := store.Get(ctx, name)
+		if err = cmp.Or(err, s.secrets.searchFile(name, data)); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // compareColumns looks for those that a rule drops, or that only a failed load or a rejected row would have given.

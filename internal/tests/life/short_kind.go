@@ -58,6 +58,11 @@ func (k shortKind) hashed() bool { return k.progress == byCursor && !k.keyed }
 // hasIdentity reports whether a row that is read twice lands once.
 func (k shortKind) hasIdentity() bool { return k.keyed || k.hashed() }
 
+// knowsOldRows reports whether a row shows that it is no newer than an erased one.
+func (k shortKind) knowsOldRows() bool {
+	return k.versioned || k.progress == byCursor || k.mode == appendMode && k.keyed
+}
+
 func (k shortKind) orderMatters() bool { return k.mode == upsertMode && !k.versioned }
 
 const hashKey = "the key of the short lives"

@@ -246,8 +246,8 @@ func (r *reading) rows(polls []poll, end func() error) iter.Seq2[typemap.Row, er
 	}, nil)
 }
 
-// corrections returns the rows that a person would make of some bad messages.
-func corrections(messages []message) iter.Seq2[typemap.Row, error] {
+// goodRows returns some messages, each as a person would correct it.
+func goodRows(messages []message) iter.Seq2[typemap.Row, error] {
 	var rows []map[string]any
 	for _, e := range messages {
 		rows = append(rows, e.corrected().fields())

@@ -21,8 +21,10 @@ type shortModel struct {
 	// exists is true once a load has committed into this target, and bound while the ledger describes it.
 	exists, bound bool
 	target        targetState
-	// erased lists the people whose erasure has committed.
+	// erased lists the people whose erasure has committed, unless a backup has brought them back.
 	erased []int64
+	// barred are the erased rows that no load or restore may bring back.
+	barred []message
 	// waited is true once some bookkeeping is old, and expired once retention has removed entries from the ledger.
 	waited, expired bool
 	health          health
@@ -55,6 +57,8 @@ type shortLoad struct {
 	added []message
 	// corrects is set for a correction.
 	corrects []message
+	// backfill is true for a correction and a replay, which are no syncs and never in a Tx.
+	backfill bool
 	finished bool
 }
 
@@ -74,7 +78,7 @@ func (m *shortModel) hasPassed(e message) bool { return e.seq < m.position[m.kin
 // open returns the bad messages that must be waiting for a correction.
 func (m *shortModel) open() (messages []message) {
 	for _, seq := range slices.Sorted(maps.Keys(m.rejects)) {
-		if j := m.rejects[seq]; j.open == yes && (!m.kind.orderMatters() || !m.holds(j.message)) {
+		if j := m.rejects[seq]; j.open == yes {
 			messages = append(messages, j.message)
 		}
 	}
@@ -82,7 +86,7 @@ func (m *shortModel) open() (messages []message) {
 }
 
 func (m *shortModel) replayable() []shortLoad {
-	return where(m.loads, func(l shortLoad) bool { return l.finished && l.corrects == nil })
+	return where(m.loads, func(l shortLoad) bool { return l.finished && !l.backfill })
 }
 
 func (m *shortModel) hasFinished(id string) bool {
@@ -122,9 +126,10 @@ func (m *shortModel) commit(id string, polls []poll, parts int, finished bool, n
 	load, before := m.record(id, now), maps.Clone(m.position)
 	load.finished = finished
 	messages, rejected := messagesOf(polls), no
+	judgedAlone := len(before) == 0 && m.kind.progress != byCursor // as it has no position
 	changed := m.land(load, where(messages, func(e message) bool { return !e.bad }))
 	for _, e := range where(messages, func(e message) bool { return e.bad }) {
-		rejected = rejected.or(m.reject(e, id, now))
+		rejected = rejected.or(m.reject(e, id, judgedAlone, now))
 	}
 	for _, p := range polls {
 		switch first := p.messages[0]; {
@@ -143,14 +148,13 @@ func (m *shortModel) commit(id string, polls []poll, parts int, finished bool, n
 }
 
 // reject takes a bad message, and says whether it is stored anew.
-func (m *shortModel) reject(e message, loadID string, now time.Time) answer {
+func (m *shortModel) reject(e message, loadID string, judgedAlone bool, now time.Time) answer {
 	j, known := m.rejects[e.seq]
 	if !known {
 		m.rejects[e.seq] = shortReject{message: e, open: yes, loadID: loadID, at: now}
 		return yes
 	}
-	// Under inference it can come with other columns, and is then another row.
-	j.repeated = j.repeated || j.open == either || m.kind.inferred
+	j.repeated = j.repeated || j.open == either || judgedAlone
 	switch {
 	case !slices.Contains(m.corrected, e.seq):
 		j.open = yes
@@ -173,15 +177,17 @@ func (m *shortModel) judgeCorrection(messages []message) (v verdict) {
 	return v
 }
 
-func (m *shortModel) correct(id string, messages []message, now time.Time) {
+// backfill lands the corrections of some messages. A replay of erased rows has none, as it lands nothing.
+func (m *shortModel) backfill(id string, messages []message, now time.Time) {
 	load := m.record(id, now)
-	load.corrects, load.finished = messages, true
+	load.corrects = messages
+	load.backfill, load.finished = true, true
 	var rows []message
 	for _, e := range messages {
 		rows, m.corrected = append(rows, e.corrected()), append(m.corrected, e.seq)
 		m.setOpen(e.seq, no)
 	}
-	m.health.corrected(id, m.land(load, rows))
+	m.health.backfilled(id, m.land(load, rows))
 }
 
 // setOpen is for one reject of a message. If there may be another, nothing follows from closing it.
@@ -210,9 +216,19 @@ func (m *shortModel) removeRejects(match func(shortReject) bool) {
 }
 
 func (m *shortModel) erase(person int64) {
+	if m.kind.knowsOldRows() {
+		m.barred = append(m.barred, where(m.rows, func(e message) bool { return e.person == person })...)
+	}
 	m.rows = where(m.rows, func(e message) bool { return e.person != person })
 	maps.DeleteFunc(m.rejects, func(_ int64, j shortReject) bool { return j.message.person == person })
 	m.erased = append(m.erased, person)
+}
+
+// bars reports whether a message is as old as an erased row of its person.
+func (m *shortModel) bars(e message) bool {
+	return slices.ContainsFunc(m.barred, func(b message) bool {
+		return b == e || m.kind.mode == upsertMode && b.person == e.person && e.seq < b.seq
+	})
 }
 
 // undoLast leaves the position to its caller.

@@ -28,7 +28,7 @@ func (a answer) allows(b bool) bool { return a == either || a == answerOf(b) }
 
 // health is the model of a table's status. Its zero value is that of a table with no load.
 type health struct {
-	// last is the ID of the last load. Its time is loadedAt, unless it was a correction.
+	// last is the ID of the last load. Its time is loadedAt, unless it was a backfill.
 	last string
 	// progressAt is when a load last changed a row or moved a mark, or zero if that is not known.
 	loadedAt, progressAt time.Time
@@ -56,8 +56,8 @@ func (h *health) judgeRows(changed bool, rejected answer, whole bool) {
 	}
 }
 
-// corrected says nothing of whether the pipeline runs.
-func (h *health) corrected(id string, changed bool) {
+// backfilled says nothing of whether the pipeline runs.
+func (h *health) backfilled(id string, changed bool) {
 	h.last = id
 	if changed {
 		h.rejected = no

@@ -96,6 +96,19 @@ func (s *shortLife) loadWithoutMask() {
 	s.tryLoad(p, fault{})
 }
 
+// replayErased sends the rows of erased people again, as an old file would.
+func (s *shortLife) replayErased() {
+	m, opts := s.model, s.newLoad("replay").load
+	opts.Backfill = true
+	s.logf("replay %s: %v", opts.LoadID, m.barred)
+	m.health.failed = m.health.failed.or(either)
+	if s.change("replay erased rows", verdict{}, func(ctx context.Context, t tables) (any, error) {
+		return t.main.Load(ctx, goodRows(m.barred), &opts)
+	}) {
+		m.backfill(opts.LoadID, nil, s.clock.Now())
+	}
+}
+
 // correct lands one or two of the open rejects, and then sometimes offers the same again.
 func (s *shortLife) correct() {
 	open := s.model.open()
@@ -113,7 +126,7 @@ func (s *shortLife) correct() {
 		}
 	}
 	correct := func(ctx context.Context, t tables) (any, error) {
-		return t.main.Admin().Correct(ctx, rejects, corrections(messages))
+		return t.main.Admin().Correct(ctx, rejects, goodRows(messages))
 	}
 
 	// Its failure is recorded too.
@@ -122,7 +135,7 @@ func (s *shortLife) correct() {
 		return
 	}
 	for _, entry := range s.lastEntries(1) {
-		s.model.correct(entry.LoadID, messages, s.clock.Now())
+		s.model.backfill(entry.LoadID, messages, s.clock.Now())
 	}
 	if s.oneIn(3) {
 		s.compare()
