@@ -35,6 +35,13 @@ func mutants() map[string]mutant {
 		"child removal":    {"outdated, held := c.distinct(c.digest),", `outdated, held := "FALSE",`, "lives"},
 		"set check":        {"if err := t.Opts.CheckSet(part.Set); err != nil {", "if err := t.Opts.CheckSet(part.Set); false {", "lives"},
 		"definition check": {"h.Definition.Admit(load.Definition, h.Tombstones); err != nil {", "error(nil); err != nil {", "lives"},
+
+		// Each of these breaks an invariant that the lives check after every step.
+		"check of a table's owner":        {"if !hasColumns(info, marks...) {", "if info == nil {", "lives"},
+		"masking of a reject's text":      {`if bad.Source = ""; broken &&`, "if broken &&", "lives"},
+		"erasure of staged files":         {"return e.discardStagedFiles(ctx)", "return nil", "lives"},
+		"discarding of a failed draft":    {"return rows.Int64() == 0, call.", "return rows.Int64() < 0, call.", "lives"},
+		"status's disregard of backfills": {"isRegular := !e.Backfill && !isCorrection", "isRegular := true", "lives"},
 	}
 }
 

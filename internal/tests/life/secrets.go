@@ -51,7 +51,7 @@ func (s *secrets) search(place, text string) {
 	defer s.mu.Unlock()
 	for _, secret := range append([]string{maskedPrefix}, s.erased...) {
 		if i := strings.Index(text, secret); i >= 0 && s.leak == "" {
-			s.leak = fmt.Sprintf("%s has the masked or erased value %q: %s", place, secret, text[max(i-200, 0):min(i+200, len(text))])
+			s.leak = fmt.Sprintf("%s has the masked or erased value %q: %q", place, secret, text[max(i-200, 0):min(i+200, len(text))])
 		}
 	}
 }
