@@ -69,7 +69,7 @@ func sourceFailsHalfway(e env) {
 	x.expectTwoRows()
 	x.expectNoFiles()
 
-	x.seed("3")
+	x.sync(upToLast("3")).committed(counts{Inserted: 1})
 	x.expectRows("1", "2", "3")
 }
 

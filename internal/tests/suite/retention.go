@@ -24,7 +24,7 @@ func (x target) expireLedger() (land.Change, error) {
 func retentionKeepsSeed(e env) {
 	x := e.plainTable().with(func(o *land.Options) { o.Checkpoint.Rows = 2 })
 	x.longAgo().seedFrom(ranges("1", "2", "3"), 3).committed(counts{Inserted: 3})
-	x.longAgo().seed("4")
+	x.longAgo().sync(upToLast("4")).committed(counts{Inserted: 1})
 	expect(e, "removed", e.did(x.expireLedger()).Removed, map[string]int64{x.builder().LedgerName().String(): 1})
 	x.seedFrom(e.unread(), 3).replayed(counts{Inserted: 3})
 	x.expectRows("1", "2", "3", "4")
