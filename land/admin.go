@@ -140,6 +140,7 @@ func (m Admin) Undo(ctx context.Context, loadID string) (Change, error) {
 
 // Reset makes the ledger forget its load IDs, watermark and tombstones, and which
 // table it described. It leaves the target for the next load to create or fill, less any erased rows that a backup has brought back.
+// A key that a snapshot flagged can still return at any version.
 // It forgets all feeds too. That of a named feed forgets only the feed's load IDs, scope, watermark and marks.
 func (m Admin) Reset(ctx context.Context) (Change, error) { return m.apply(ctx, "", admin.Reset()) }
 

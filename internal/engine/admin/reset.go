@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 
+	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/merge"
@@ -42,11 +43,30 @@ func Reset() Change {
 		if err := d.resetRows(ctx); err != nil {
 			return err
 		}
-		if info, err := d.OwnedTombstones(ctx, sql.Tombstones()); info == nil {
+		return d.resetTombstones(ctx, sql)
+	}}
+}
+
+// resetTombstones forgets the deletes. The marks of snapshots stay while their rows do: without
+// its mark, a key that the source gives again at the same version would stay flagged as deleted.
+func (d *draft) resetTombstones(ctx context.Context, sql upkeep.Target) error {
+	info, err := d.OwnedTombstones(ctx, sql.Tombstones())
+	if info == nil {
+		return err
+	}
+	flag := d.Opts.Shape.SoftDelete
+	mayHaveMarks := d.Ledger.Head.Tombstones && flag != "" && len(d.Opts.Shape.Version) > 0
+	if mayHaveMarks && d.CanKeepTombstones(info) && target.HasColumn(d.Info, flag) {
+		marks, err := d.Conn.Value(ctx, sql.StandingMarks().Count())
+		if err != nil {
 			return err
 		}
-		return d.edit(ctx, sql.All(sql.Tombstones()))
-	}}
+		d.head.Tombstones = marks.Int64() > 0
+	}
+	if d.head.Tombstones {
+		return d.edit(ctx, sql.Deletes())
+	}
+	return d.edit(ctx, sql.All(sql.Tombstones()))
 }
 
 // resetRows removes the rows of child tables that have no parent, and any rows that had been erased.

@@ -57,6 +57,15 @@ func (t Target) TombstonesBefore(before time.Time) Edit {
 	return t.removal(t.layout.Tombstones, sqltext.And(t.ref(sqltext.BuriedAtColumn)+" < "+t.sql.Literal(typemap.TimestampValue(before)), t.isDelete()))
 }
 
+// Deletes removes every tombstone but the marks of snapshots.
+func (t Target) Deletes() Edit { return t.removal(t.layout.Tombstones, t.isDelete()) }
+
+// StandingMarks selects the marks of snapshots whose key the target holds as flagged.
+func (t Target) StandingMarks() Edit {
+	flagged := t.inTarget(t.otherRef(t.declared(t.layout.Definition.SoftDelete)[0]))
+	return t.removal(t.layout.Tombstones, sqltext.And("NOT ("+t.isDelete()+")", flagged))
+}
+
 // OutdatedMarks removes the marks of snapshots whose key the target does not hold as flagged.
 // The target may have yet to be given the flag.
 func (t Target) OutdatedMarks(hasFlag bool) Edit {

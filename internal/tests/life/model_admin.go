@@ -211,6 +211,12 @@ func (m *model) redefine(d definition) event {
 	if d.key != r.key || d.version != r.version {
 		m.gaps.deletesForgotten = m.gaps.deletesForgotten || len(m.rows.tombstones) > 0
 		m.rows.tombstones = nil
+		for i, s := range m.rows.rows { // the marks of snapshots are tombstones too
+			if s.marked {
+				m.rows.rows[i].marked = false
+				m.gaps.add(s.row)
+			}
+		}
 	}
 	if d.key != r.key && r.key != "" {
 		for i := range m.rejects {
