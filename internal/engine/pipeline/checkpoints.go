@@ -24,7 +24,9 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 		return cmp.Or(l.err, ErrEnded)
 	}
 	s, t := l.stager, l.stager.tables[table]
-	defer t.endWhereCursorGrows(false)
+	if last := s.turn.last; last >= 0 && last != table { // its cursor did not grow, so the part goes on to the next turn
+		s.tables[last].endWhereCursorGrows(false)
+	}
 	if s.turn.comesBackTo(table) {
 		s.turn.end()
 	}
@@ -60,19 +62,19 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 // endsTurn reports whether a turn is over, now that a table is about to be given something.
 func (s *stager) endsTurn(table int) bool { return s.turn.comesBackTo(table) || s.runIsDue(table) }
 
-// restartTurn reports whether a checkpoint is due. It does nothing while some table's rows wait for their signal.
-// A turn that is only too long, and not over, goes on afterwards.
+// restartTurn reports whether a checkpoint is due. A turn goes on if it is only too long, and not over, or if rows may wait for a signal.
 func (s *stager) restartTurn(isOver bool) (due bool) {
-	if !s.canPause() {
-		s.noteWithheld()
-		return false
-	}
-	if isOver {
+	canPause := s.canPause()
+	switch {
+	case isOver && (canPause || s.goesByCursorsAlone()):
 		s.turn.restart()
-	} else {
+	case canPause:
 		s.turn.interrupt()
 	}
-	return s.due()
+	if !canPause {
+		s.noteWithheld()
+	}
+	return canPause && s.due()
 }
 
 func (l *Load) endTurn(isOver bool) error {

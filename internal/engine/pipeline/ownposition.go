@@ -14,7 +14,7 @@ import (
 // withoutPosition returns a table that keeps a set from being cut, or nil.
 func (s *stager) withoutPosition() *tableStager {
 	for _, t := range s.tables {
-		if len(s.tables) > 1 && !s.hasOwnPosition(t) && !t.job.GoesWithoutSignals {
+		if len(s.tables) > 1 && !s.hasOwnPosition(t) && !s.goesWithoutSignals(t) {
 			return t
 		}
 	}
@@ -40,13 +40,19 @@ func (t *tableStager) move(moved watermark.Moved) error {
 	return t.intake.Move(moved)
 }
 
-// mayFollowAnother reports whether a table's rows may be made from another's read, and still be to come. A table that has
-// asked where to start, or signalled, speaks for itself. Any other is safe only between whole turns, and if no table has asked.
+// mayFollowAnother reports whether a table's rows may be made from another's read, and still be to come. A table that has asked
+// where to start, or signalled, speaks for itself. Any other is safe only between whole turns, and while no table has spoken.
 func (s *stager) mayFollowAnother(t *tableStager) bool {
-	if len(s.tables) == 1 || t.askedSince || t.hasSignalled() {
+	if len(s.tables) == 1 || t.hasSpoken() {
 		return false
 	}
-	return !s.turn.endedWhole || slices.ContainsFunc(s.tables, func(other *tableStager) bool { return other.askedSince })
+	return !s.turn.endedWhole || slices.ContainsFunc(s.tables, (*tableStager).hasSpoken)
+}
+
+func (t *tableStager) hasSpoken() bool { return t.askedSince || t.hasSignalled() }
+
+func (s *stager) goesByCursorsAlone() bool {
+	return !slices.ContainsFunc(s.tables, func(t *tableStager) bool { return !t.followsColumn() || t.hasSignalled() })
 }
 
 // noteWithheld is called where a part could have ended. If one was due, the table that stood in its way will be named.

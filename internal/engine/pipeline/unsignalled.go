@@ -47,10 +47,12 @@ const callWhole = "pass an empty LoadOptions.Checkpoint"
 
 // waitsForFirstSignal reports whether a table keeps some rows, its own or another's, from committing.
 func (s *stager) waitsForFirstSignal(t *tableStager) bool {
-	if s.mayFollowAnother(t) {
+	switch {
+	case s.goesWithoutSignals(t):
+		return false
+	case s.mayFollowAnother(t):
 		return s.uncut() > 0
-	}
-	if t.followsColumn() || t.job.Seed != nil || t.job.GoesWithoutSignals || t.hasSignalled() {
+	case t.followsColumn() || t.job.Seed != nil || t.hasSignalled():
 		return false
 	}
 	return t.rows() > t.cutRows || !t.hasPosition() && s.uncut() > 0
@@ -58,20 +60,26 @@ func (s *stager) waitsForFirstSignal(t *tableStager) bool {
 
 // harmWithoutSignals returns what could go wrong if a table's rows committed and no position moved, or nil.
 func (s *stager) harmWithoutSignals(t *tableStager) error {
-	othersResume := slices.ContainsFunc(s.tables, func(other *tableStager) bool {
-		return other != t && !other.job.GoesWithoutSignals && other.hasPosition()
-	})
 	switch {
-	case s.mayFollowAnother(t):
+	case s.mayFollowAnother(t) && s.othersHavePositions(t):
 		return errors.New("its rows may follow from another table's read")
 	case t.job.Head.Marks != nil:
 		return errors.New("rows must commit with their named marks")
 	case !t.knowsRowsAgain():
 		return errors.New("rows with no identity would be doubled if they were read again")
-	case othersResume && !t.hasPosition():
+	case s.othersHavePositions(t) && !t.hasPosition():
 		return errors.New("the other tables' positions could pass over this one's rows")
 	}
 	return nil
+}
+
+func (s *stager) othersHavePositions(t *tableStager) bool {
+	return slices.ContainsFunc(s.tables, func(other *tableStager) bool { return other != t && other.hasPosition() })
+}
+
+// goesWithoutSignals turns false again if a late signal gives another table a position, which could pass over this one's rows.
+func (s *stager) goesWithoutSignals(t *tableStager) bool {
+	return t.job.GoesWithoutSignals && s.harmWithoutSignals(t) == nil
 }
 
 func (t *tableStager) goWithoutSignals() {

@@ -13,6 +13,7 @@ import (
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func pageRow(page int64) typemap.Row {
@@ -73,6 +74,59 @@ func TestATxThatAsksNoBatchForItsSinceIsCutOnlyBetweenWholeTurns(t *testing.T) {
 	}
 	tx.Abort()
 	wantText(t, wh, "SELECT (SELECT max(page) FROM orders) || ' ' || max(page) FROM payments", "3 3")
+}
+
+func TestATxOfPagesThatBeginWithATieMakesItsCheckpoints(t *testing.T) {
+	each(t, map[string]func(*land.Options){"declared": func(*land.Options) {}, "inferred": infers}, func(t *testing.T, edit func(*land.Options)) {
+		wh := inMemory(t)
+		options := func(o *land.Options) { followsPages(land.Checkpoint{Rows: 2})(o); edit(o) }
+		orders, payments := appendOf(t, wh, "orders", options), appendOf(t, wh, "payments", options)
+		tx := must(land.Begin(t.Context(), nil, orders, payments))
+		defer tx.Abort()
+		orders.In(tx).Since()
+		payments.In(tx).Since()
+		for page := 1; page <= 4; page++ {
+			for _, table := range []rowTable{orders, payments} {
+				must(0, table.In(tx).AddAll(rowByRow(csvOf(fmt.Sprintf("page,n\n%d,1\n%d,2\n", page, page+1)))))
+			}
+		}
+		wantText(t, wh, "SELECT count(*) FROM orders__ledger WHERE kind = 'checkpoint'", "3")
+	})
+}
+
+func TestATurnThatCouldNotEndAPartIsNotTheNextTurn(t *testing.T) {
+	wh := inMemory(t)
+	options := func(o *land.Options) { followsPages(land.Checkpoint{Rows: 1})(o); o.Rejects.Fraction = 0.3 }
+	orders, payments := appendOf(t, wh, "orders", options), appendOf(t, wh, "payments", options)
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	must(0, orders.In(tx).AddAll(csvOf("page,n\n1,1\n1,bad\n")))
+	must(0, payments.In(tx).AddAll(lines("1|1")))
+	for _, pages := range [][]string{{"2|1", "3|1", "4|1"}, {"5|1", "6|1"}} {
+		must(0, orders.In(tx).AddAll(lines(pages...)))
+		must(0, payments.In(tx).AddAll(lines(pages...)))
+	}
+	tx.Abort()
+	wantText(t, wh, "SELECT (SELECT max(page) FROM orders) || ' ' || max(page) FROM payments", "4 4")
+}
+
+func TestALateSignalTakesNoPositionPastATableThatHasNone(t *testing.T) {
+	t.Parallel()
+	wh, landed := inMemory(t), make(landings, 100)
+	keyed := func(o *land.Options) { o.Mode = merge.Upsert{Key: []string{"page"}}; landed.watch(o) }
+	orders, payments := appendOf(t, wh, "orders", keyed), appendOf(t, wh, "payments", keyed)
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	defer tx.Abort()
+	orders.In(tx).Since()
+	payments.In(tx).Since()
+	must(0, errors.Join(orders.In(tx).Add(pageRow(0)), payments.In(tx).Add(pageRow(0))))
+	landed.await(1)
+	wantErrorText(t, untilItFails(func(page int64) error {
+		defer orders.In(tx).Reached(watermark.Int(page))
+		return orders.In(tx).Add(pageRow(page))
+	}), "could pass over")
+	if mark := must(orders.Watermark(t.Context())); !mark.IsZero() {
+		t.Errorf("the orders went on to %s", mark)
+	}
 }
 
 func TestATxWarnsOfCheckpointsThatALateSinceHasCost(t *testing.T) {
