@@ -151,7 +151,8 @@ func (b *bench) recreate(name merge.Name, t table) {
 		declared = append(declared, b.syntax().Ident(c.Name)+" "+b.syntax().Type(c.Type))
 	}
 	for _, values := range t.rows {
-		rows = append(rows, "SELECT "+sqltext.List(sqltext.Each(t.schema, func(c typemap.Column) string { return b.literal(c.Type, t.cell(values, c.Name)) })...))
+		literals := sqltext.Each(t.schema, func(c typemap.Column) string { return b.literal(c.Type, t.cell(values, c.Name)) })
+		rows = append(rows, "SELECT "+sqltext.List(literals...))
 	}
 	b.drop(name)
 	b.check(b.exec(fmt.Sprintf("CREATE TABLE %s (%s)", b.path(name), sqltext.List(declared...))))

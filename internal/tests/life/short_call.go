@@ -46,7 +46,8 @@ func (s *shortLife) open(warehouse land.Warehouse, opts land.Options) (t tables,
 		return t, err
 	}
 	t.main = main.AuditFailures()
-	t.journal, err = land.NewTable[turn](warehouse, s.beside(journalOfShortLife).String(), land.Options{Mode: merge.Append{}, Retry: opts.Retry})
+	plain := land.Options{Mode: merge.Append{}, Retry: opts.Retry}
+	t.journal, err = land.NewTable[turn](warehouse, s.beside(journalOfShortLife).String(), plain)
 	return t, err
 }
 

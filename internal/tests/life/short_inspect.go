@@ -172,7 +172,8 @@ func (s *shortLife) readStatus() (status land.Status, stored position) {
 	return status, stored
 }
 
-// acceptPosition gives the model the stored position, where the docs leave a choice. A sync from there must neither miss nor double a row.
+// acceptPosition gives the model the stored position, where the docs leave a choice.
+// A sync from there must neither miss nor double a row.
 func (s *shortLife) acceptPosition() {
 	m := s.model
 	_, m.position = s.readStatus()

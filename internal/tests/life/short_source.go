@@ -52,7 +52,8 @@ func hashOf(text string) string {
 func (e message) fields() map[string]any {
 	fields := map[string]any{
 		"Id": e.person, "Seq": e.seq, "Full Name": nameOf(e.person), "E-mail": addressOf(e.person),
-		"SSN": fmt.Sprint(maskedPrefix, "ssn-", e.seq), "unitPrice": json.Number(fmt.Sprint(e.seq, ".125")), "Qty": e.seq, "Score": 10 * e.seq,
+		"SSN": fmt.Sprint(maskedPrefix, "ssn-", e.seq), "unitPrice": json.Number(fmt.Sprint(e.seq, ".125")),
+		"Qty": e.seq, "Score": 10 * e.seq,
 	}
 	if e.seq >= firstWithExtra {
 		fields["Extra"] = -e.seq
@@ -171,7 +172,10 @@ func (k shortKind) signal(p poll) error {
 	case byReached:
 		return watermark.Reached{Mark: intMark(p.to)}
 	case byMarks:
-		return watermark.Moved{From: map[string]watermark.Mark{p.mark: intMark(p.from)}, To: map[string]watermark.Mark{p.mark: intMark(p.to)}}
+		return watermark.Moved{
+			From: map[string]watermark.Mark{p.mark: intMark(p.from)},
+			To:   map[string]watermark.Mark{p.mark: intMark(p.to)},
+		}
 	}
 	return nil
 }
