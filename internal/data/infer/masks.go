@@ -213,6 +213,8 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 	switch {
 	case seen.holds[place]:
 		return "it has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
+	case r.isNamedChild(r.Rules.Name(field)): // the program expects it
+		return ""
 	case r.masks.headerWithout[place] && (r.Rules.Hashes(masked) || cameBefore || inBatch):
 		return "it is new in a file that lacks that field"
 	case kind == typemap.Bool || kind == typemap.Timestamp: // such as email_verified and password_changed_at

@@ -302,10 +302,14 @@ func (r resolver) firstType(f *Field) (typemap.Type, error) {
 		return f.inKey().best(among), nil
 	}
 	t := r.Table
-	if slices.ContainsFunc(t.Children, func(child string) bool { return strings.EqualFold(t.Rules.Name(child), f.Name) }) {
+	if r.isNamedChild(f.Name) {
 		t.Lists = typemap.Table
 	}
 	return t.newType(f, inColumn), nil
+}
+
+func (r resolver) isNamedChild(column string) bool {
+	return slices.ContainsFunc(r.Children, func(child string) bool { return strings.EqualFold(r.Rules.Name(child), column) })
 }
 
 func (r resolver) checkRoles() error {

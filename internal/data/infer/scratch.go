@@ -46,6 +46,9 @@ func (s *scratch) flush() error {
 	}
 	s.written += int64(len(s.pending))
 	s.pending = s.pending[:0]
+	if cap(s.pending) > scratchInMemory { // from now on a buffer is enough
+		s.pending = nil
+	}
 	return nil
 }
 
