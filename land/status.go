@@ -107,7 +107,7 @@ func (r inspection) feedStatus(ctx context.Context, query, idPrefix string) (Sta
 // whyLost returns the [ErrTargetLost] that loads would end in, or nil.
 func (r inspection) whyLost(ctx context.Context) (lost, _ error) {
 	t := r.Target
-	if lost := t.CheckBound(); lost != nil || t.Opts.Columnless {
+	if lost := t.CheckBound(); lost != nil || t.Opts.Columnless || t.OtherPlace != "" { // a ledger in another schema is not missing
 		return lost, nil
 	}
 	err := t.CheckRows(ctx)

@@ -99,7 +99,7 @@ func TestAnEarlierHashRuleIsBoundedOnceTheTableHasRows(t *testing.T) {
 	wh := inMemory(t)
 	table := inferring(t, wh, "t", func(o *land.Options) { o.Cursor.Column = "day" })
 	must(0, loadLine(t, table, `{"day":1}`))
-	must(wh.DB().Exec("DELETE FROM t"))
+	must(table.Admin().Undo(t.Context(), must(table.Admin().Status(t.Context())).Last.LoadID))
 	must(0, loadLine(t, table, `{"day":2,"note":"a"}`))
 	must(0, loadLine(t, table, `{"day":3,"note":"a"}`))
 	wantTiesToCrossParts(t, wh, func(o *land.Options) { o.Cursor.Column = "day" })
