@@ -122,7 +122,8 @@ func TestABadRowFromAFieldIsStoredAsTheLoadsOwn(t *testing.T) {
 			for left, err := range table.Admin().Rejects(t.Context(), "") {
 				t.Errorf("table %d, file %d: the erasure left %v, %v", i, j, left, err)
 			}
-			if want := rejectsOfLoad(t, table, file); got != want || !strings.Contains(got, `id="42"`) {
+			withNoLoop := must(land.NewTable[typemap.Row](wh, fmt.Sprintf("u%d_%d", i, j), opts))
+			if want := rejectsOfLoad(t, withNoLoop, file); got != want || !strings.Contains(got, `id="42"`) {
 				t.Errorf("table %d, file %d:\n got %s\nwant %s", i, j, got, want)
 			}
 		}
@@ -224,12 +225,10 @@ func TestASourcesOwnSchemaIsPlacedByName(t *testing.T) {
 		wantTableText(t, wh, "a", "id, name, length(email)", "1 Ann 64")
 		wantTableText(t, wh, "b", "id, name, length(email)", "1 Ann 64")
 	}
-	res := must(rows.Load(t.Context(), csvWithSchema("id,name\n1,Ann\n", shuffled, false), nil))
-	if len(res.Warnings) != 1 || !strings.Contains(res.Warnings[0], `"email"`) {
-		t.Errorf("got %q", res.Warnings)
-	}
+	_, err := rows.Load(t.Context(), csvWithSchema("id,name\n1,Ann\n", shuffled, false), nil)
+	wantErrorText(t, err, `the stored values of "email"`)
 
-	_, err := rows.Load(t.Context(), csvWithSchema("id,email,who\n1,secret,Ann\n", "id:int64,email:string,who:string", false), nil)
+	_, err = rows.Load(t.Context(), csvWithSchema("id,email,who\n1,secret,Ann\n", "id:int64,email:string,who:string", false), nil)
 	wantErrorText(t, err, `the column "email" in another place`)
 	_, err = structs.Load(t.Context(), structs.Bind(csvWithSchema("id,a,b\n1,secret,Ann\n", "id:int64,a:string,b:string", false)), nil)
 	wantErrorText(t, err, "give the source Table.Schema()")

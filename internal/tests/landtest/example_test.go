@@ -47,7 +47,7 @@ func Example_crashAndRetry() {
 		})
 	}
 	// Output:
-	// after a crash at call 13 (commit head apply entry) and a retry, table memory.main.visits differs (-undisturbed +retried):
+	// after a crash at call 14 (commit head apply entry) and a retry, table memory.main.visits differs (-undisturbed +retried):
 	// PASS
 }
 
