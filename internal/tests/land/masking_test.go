@@ -72,6 +72,8 @@ func TestAMaskedLoadLeavesNoClearByte(t *testing.T) {
 			tell(table.Load(t.Context(), rows(), lenient))
 			tell(table.Stage(t.Context(), func(context.Context, watermark.Mark) iter.Seq2[typemap.Row, error] { return rows() }, lenient))
 		}
+		// Compression could hide a value from a search of the bytes, so the staged files are read, before the erasure removes them.
+		told.WriteString(queryText(t, wh, fmt.Sprintf("SELECT string_agg(t::VARCHAR) FROM read_parquet('%s/**/*.parquet', union_by_name = true) AS t", folder)))
 		changes, err := land.Erase(t.Context(), land.Erasure{Columns: []string{"email"}, Values: typemap.Row{typemap.StringValue(secretWord + "@z")}}, table.Admin())
 		fmt.Fprintln(&told, must(changes, err))
 	}
@@ -84,11 +86,9 @@ func TestAMaskedLoadLeavesNoClearByte(t *testing.T) {
 		t.Errorf("%d rows landed, and %d were rejected", landed, rejected)
 	}
 
-	// Compression could hide a value from a search of the bytes, so the tables and the staged files are read too.
 	for _, table := range strings.Fields(queryText(t, wh, "SELECT string_agg(table_name, ' ') FROM duckdb_tables()")) {
 		told.WriteString(queryText(t, wh, "SELECT coalesce(string_agg(t::VARCHAR), '') FROM "+table+" AS t"))
 	}
-	told.WriteString(queryText(t, wh, fmt.Sprintf("SELECT string_agg(t::VARCHAR) FROM read_parquet('%s/**/*.parquet', union_by_name = true) AS t", folder)))
 	must(0, wh.Close())
 	must(0, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
