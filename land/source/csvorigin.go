@@ -245,6 +245,14 @@ func (o *csvOrigin) set(r *record.Record, name string, v typemap.Value) error {
 		return err
 	}
 	width, i := len(o.header.names), indexOfName(o.header.names, name)
+	// Fields past the header stay, as they may show the load that a masked value has shifted.
+	var whole csvRecord
+	if c.record.count > width {
+		if err := whole.split(r.Text, o.syntax, c.record.count); err != nil {
+			return err
+		}
+	}
+	surplus := whole.fields[min(width, len(whole.fields)):]
 	if i < 0 {
 		r.Origin, i = o.with(name), width
 		width++
@@ -256,7 +264,7 @@ func (o *csvOrigin) set(r *record.Record, name string, v typemap.Value) error {
 	if !slices.ContainsFunc(fields, func(f csvField) bool { return f != csvField{} }) { // it would be passed over as a blank line
 		return malformed("", errors.New("every field of the row would be NULL: leave the row out"))
 	}
-	r.Text = o.syntax.join(fields)
+	r.Text = o.syntax.join(append(fields, surplus...))
 	return nil
 }
 

@@ -82,7 +82,7 @@ func FuzzParquet(f *testing.F) {
 func wantEachRowOrAnError(t *testing.T, file []byte, schema typemap.Schema, want int64) {
 	var got int64
 	for row, err := range parquetRows(file, schema) {
-		if _, isBadRow := err.(*typemap.RowError); err != nil && !isBadRow { //nolint:errorlint // Only a bare one is a bad row.
+		if _, isBadRow := err.(*typemap.RowError); err != nil && !isBadRow {
 			return
 		}
 		got++

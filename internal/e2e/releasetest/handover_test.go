@@ -22,10 +22,10 @@ func handOver(s *story, first, second build) {
 	}
 	s.expectRejects(second, 3)
 	administer(s, second)
-	s.do(second, load(pipeline.Stage, "e", row(10, 9)), staged)
+	s.do(second, load(pipeline.Stage, "e", row(10, 10)), staged)
 
 	s.do(current, load(pipeline.LoadStaged, "e"), committed)
-	s.do(current, sync("a", row(11, 10)), committed) // retention has freed the ID
+	s.do(current, sync("a", row(11, 11)), committed) // retention has freed the ID
 	s.do(current, command("status"), done)
 }
 
@@ -35,7 +35,7 @@ func administer(s *story, b build) {
 	}
 	if appends(s.table) {
 		s.do(b, command("undo t b -yes"), done)
-		s.do(b, sync("b", row(12, 8)), committed)
+		s.do(b, sync("b", row(12, 9)), committed)
 	}
 	if keyed(s.table) {
 		s.do(b, command("erase t 1 -yes"), done)

@@ -106,13 +106,14 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 		}
 	}
 	// After a replace, a keyed append's rows no longer show which loads the table has had.
-	if d.head.Definition.Appends() && (d.head.LastRemoval() <= d.head.Floor || !d.Opts.Layout.Idempotent) {
+	switch {
+	case d.head.Definition.Appends() && (d.head.LastRemoval() <= d.head.Floor || !d.Opts.Layout.Idempotent):
 		if err = d.findLostLoads(ctx, restored); err == nil {
 			err = d.checkForUnknownLoads(ctx, d.Ledger.Head.Position())
 		}
-	} else if restored || contradicted || hasFeeds || d.head.Mark.Before(ledger.AsStored(d.Before)) {
+	case restored || contradicted || hasFeeds || d.head.Mark.Before(ledger.AsStored(d.Before)):
 		d.doubtLoads()
-	} else {
+	default:
 		d.doubtPosition()
 	}
 	if restored {

@@ -274,7 +274,10 @@ func (r *redefinition) carryTombstones(ctx context.Context, d *draft, source *ta
 	if err != nil {
 		return err
 	}
-	was := cmp.Or(before.Definition, &shape.Definition)
+	was := before.Definition
+	if was == nil || was.Mode == "" { // format 1 recorded none, so only the tombstones' columns show what they are for
+		was = &shape.Definition
+	}
 	_, refusal := before.AdmitRows(shape)
 	sameRoles := sameRoles(*was, shape.Definition)
 	switch moves := source != d.Table; {

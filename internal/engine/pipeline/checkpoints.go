@@ -176,6 +176,9 @@ func (s *stager) canPause() bool {
 // canStop reports whether the part could commit as it stands, if the next rows are read from the stored positions.
 // The surveys have been resolved.
 func (s *stager) canStop() bool {
+	if slices.ContainsFunc(s.tables, (*tableStager).lacksRows) {
+		return false
+	}
 	return s.withoutPosition() == nil && !slices.ContainsFunc(s.tables, func(t *tableStager) bool { return t.hasWork() && !t.intake.CanStop() })
 }
 

@@ -192,9 +192,12 @@ func (s *stager) follow(receipt Receipt) {
 	}
 }
 
-// hasNothingToCommit is true for a table by itself that has no columns. In a set it commits, to hold the load ID like the others.
+// hasNothingToCommit is true for a table by itself that has no columns, and no position to keep.
+// In a set it commits, to hold the load ID like the others.
 func (s *stager) hasNothingToCommit() bool {
-	return len(s.tables) == 1 && s.part == 0 && s.tables[0].job.Opts.Columnless
+	t := s.tables[0]
+	hasMoved := t.signalled && t.job.Opts.Layout.Incremental
+	return len(s.tables) == 1 && s.part == 0 && t.job.Opts.Columnless && !hasMoved
 }
 
 // close gives up a table's rows that have not been cut.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/merge"
@@ -53,6 +54,9 @@ func (l *Load) stopStream(cause error) error {
 		return cause
 	case unlanded > 0 && errors.Is(cause, errStopping):
 		why := cmp.Or(l.stager.checkRejectedShares(), errors.New("the source gave no signal after the last"))
+		if slices.ContainsFunc(l.stager.tables, (*tableStager).lacksRows) {
+			why = errors.New("they are fewer than MinRows")
+		}
 		return fmt.Errorf("%w: %w: %d: %w", ended, ErrNotLanded, unlanded, why)
 	case unlanded > 0:
 		return fmt.Errorf("%w: %w: %d: %w", ended, ErrNotLanded, unlanded, cause)

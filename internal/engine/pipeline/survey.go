@@ -34,6 +34,9 @@ func (l *Load) resolveSurveys(kind merge.EntryKind) error {
 	if kind == merge.KindCheckpoint && l.waitsForColumns() {
 		return nil
 	}
+	for _, t := range l.stager.tables { // no part may end amid a second pass
+		t.endWhereCursorGrows(false)
+	}
 	return l.all.each(func(i int, _ *Destination) error {
 		if t := l.stager.tables[i]; t.columns == nil || kind == merge.KindCheckpoint && t.intake != nil && t.survey == nil {
 			return nil

@@ -108,7 +108,9 @@ func (t *Table) lacksWitness(ctx context.Context, witness ledger.Witness, rows i
 	}
 	query, ordered := t.Opts.Upkeep.NewestCursor(time.Time{})
 	if witness.Cursor.IsZero() || !ordered || !HasColumn(t.Info, t.Opts.Cursor.Column) || t.Ledger.Head.AdmitCursor(t.Opts.Shape.Cursor) != nil {
-		return slices.Contains(witness.Earlier, rows), nil
+		// A person who removes the keys that an overwrite has doubled, as the error asks, brings an earlier count back too.
+		mayHaveDoubledKeys := t.Ledger.Head.Overwritten && len(t.Opts.Layout.Key) > 0
+		return slices.Contains(witness.Earlier, rows) && !mayHaveDoubledKeys, nil
 	}
 	newest, err := t.Conn.Value(ctx, query)
 	return watermark.Of(newest).Before(ledger.AsStored(witness.Cursor)), err

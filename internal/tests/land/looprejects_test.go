@@ -72,3 +72,19 @@ func TestBadRowsThatDifferInAFieldWithNoColumnAreNoDuplicates(t *testing.T) {
 		}
 	}
 }
+
+func TestSetKeepsTheFieldsThatShowAShiftedMaskedValue(t *testing.T) {
+	for ending, opts := range map[string]source.Options{"Bonn": {DropExtraFields: true}, "": {Ragged: true}} {
+		wh := inMemory(t)
+		table := keyedByID[typemap.Row](wh, "t", "id:int64,name:string,city:string,region:string", land.Drop("ssn"))
+		file := fileNamed("a.csv", "id,name,ssn,city\n1,Ann,111,Rome\n2,Smith, Bob,078-05-1120,"+ending+"\n", &opts)
+		got := rejectsOfLoad(t, table, editing(file, func(row typemap.Row) (typemap.Row, bool, error) {
+			row, err := source.NewField[string]("region").Set(row, "EU")
+			return row, true, err
+		}))
+		if got == "" || strings.Contains(got, "078") {
+			t.Errorf("the reject is %q", got)
+		}
+		wantTableText(t, wh, "t", "id, city, region", "1 Rome EU")
+	}
+}

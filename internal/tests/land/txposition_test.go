@@ -222,3 +222,43 @@ func TestRedactReachesAFirstInferringLoadOfBadRows(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyFirstSyncOfAnInferringTableKeepsItsPosition(t *testing.T) {
+	table := appendOf(t, inMemory(t), "t", infers)
+	must(table.Sync(t.Context(), func(context.Context, watermark.Mark) rowSource { return lines("@int:10") }, nil))
+	if mark := must(table.Watermark(t.Context())); mark != watermark.Int(10) {
+		t.Errorf("the watermark is %q", mark)
+	}
+}
+
+func TestNoPartOfATxEndsAmidASecondPass(t *testing.T) {
+	wh := inMemory(t)
+	options := func(o *land.Options) { followsPages(land.Checkpoint{Rows: 3})(o); infers(o) }
+	orders, payments := appendOf(t, wh, "orders", options), appendOf(t, wh, "payments", options)
+	tx := must(land.Begin(t.Context(), nil, orders, payments))
+	orders.In(tx).Since()
+	payments.In(tx).Since()
+	for _, page := range []string{"1\n", "2\n3\n4\n"} {
+		must(0, orders.In(tx).AddAll(csvOf("page\n"+page)))
+		must(0, payments.In(tx).AddAll(csvOf("page\n"+page)))
+	}
+	must(0, orders.In(tx).AddAll(csvOf("page\n4\n")))
+	must(tx.Commit())
+	wantText(t, wh, "SELECT count(*) FROM orders__ledger WHERE kind = 'checkpoint'", "0")
+}
+
+func TestAStreamThatIsCancelledCommitsNoFewerThanMinRows(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	table := appendOf(t, inMemory(t), "t", func(o *land.Options) {
+		followsPages(land.Checkpoint{Every: time.Hour})(o)
+		o.Checks = []merge.Check{merge.MinRows(5)}
+	})
+	_, err := table.Load(ctx, func(yield func(typemap.Row, error) bool) {
+		yield(pageRow(1), nil)
+		cancel()
+	}, nil)
+	if wantErrorText(t, err, "MinRows"); !errors.Is(err, land.ErrNotLanded) {
+		t.Errorf("got %v", err)
+	}
+}
