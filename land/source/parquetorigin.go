@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/landfall/landfall/internal/data/block"
@@ -118,6 +120,13 @@ type parquetDecoder struct {
 }
 
 func (d *parquetDecoder) Decode(r *record.Record) (*block.Block, error) {
+	for i, v := range r.Values {
+		isSetObject := v.Kind() == typemap.JSON && strings.HasPrefix(strings.TrimSpace(v.Text()), "{") // a file gives structs
+		if name := d.rows.names[i]; isSetObject && d.table.Batch != nil && d.table.Batch.Flattens(name, 0) {
+			return nil, fatal(d.opts.Name, fmt.Errorf("an object that is set in a Parquet row cannot be flattened: "+
+				"set each of its members as a field, or declare %q as json", name))
+		}
+	}
 	d.values = r.Values
 	b := d.rows.fill(1)
 	b.NumberBadRows(d.opts.Name, r.Number-1)

@@ -88,3 +88,20 @@ func TestSetKeepsTheFieldsThatShowAShiftedMaskedValue(t *testing.T) {
 		wantTableText(t, wh, "t", "id, city, region", "1 Rome EU")
 	}
 }
+
+func TestAnObjectThatIsSetInAParquetRowIsNotLeftUnflattened(t *testing.T) {
+	type order struct {
+		ID int64 `parquet:"id"`
+	}
+	rows := editing(parquetOf(order{1}), func(row typemap.Row) (typemap.Row, bool, error) {
+		row, err := source.NewField[map[string]string]("ship").Set(row, map[string]string{"city": "Rome"})
+		return row, true, err
+	})
+	wh := inMemory(t)
+	_, err := inferring(t, wh, "t", func(o *land.Options) { o.Infer.Flatten = true }).Load(t.Context(), rows, nil)
+	wantErrorText(t, err, `declare "ship" as json`)
+
+	declared := inferring(t, wh, "t", func(o *land.Options) { o.Infer.Flatten, o.Schema = true, must(typemap.ParseSchema("ship:json")) })
+	must(declared.Load(t.Context(), rows, nil))
+	wantTableText(t, wh, "t", "id, ship", `1 {"city":"Rome"}`)
+}
