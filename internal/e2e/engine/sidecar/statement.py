@@ -138,12 +138,12 @@ def describe_definition(tree: exp.Expression, statement: Statement, context: Con
             set_option(statement, option.name.lower(), value)
     if rename := tree.find(exp.RenameColumn):
         statement.options["rename"], statement.options["to"] = rename.this.name, rename.args["to"].name
-    if rename := tree.find(exp.AlterRename):
-        new = rename.this
+    if renamed_table := tree.find(exp.AlterRename):
+        new = renamed_table.this
         statement.options["new name"] = new.name
         if new.db:
             statement.options["new schema"] = new.db
-        rename.pop()  # or the new name would be taken for a table that the statement reads
+        renamed_table.pop()  # or the new name would be taken for a table that the statement reads
     for change in tree.find_all(exp.AlterSet):
         for assignment in change.find_all(exp.EQ):
             set_option(statement, assignment.left.name.lower(), assignment.right)
