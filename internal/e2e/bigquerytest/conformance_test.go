@@ -12,8 +12,8 @@ import (
 
 func runSuite(t *testing.T, opts bigquery.Options, otherDataset string, topics ...string) {
 	stress.Conformance(t, conformance.Options{
-		// Each write path takes every mode once, from seeds of its own.
-		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.StorageWrite],
+		// In the long fault run each write path takes every mode once, from seeds of its own.
+		PropertyRuns: stress.Size(4, 17), Seed: map[bool]int{true: 17}[opts.StorageWrite],
 		Open:        func(t *testing.T) land.Warehouse { return open(t, opts) },
 		OtherSchema: otherDataset, Topics: topics,
 	})
@@ -32,7 +32,7 @@ func TestConformanceUnderADefaultCollationAndExpiry(t *testing.T) {
 	f := start(t)
 	f.double.Unmetered, f.opts.Dataset = true, "awkward"
 	suite.Run(t, suite.Options{
-		Topics: []string{"Exact", "Columns", "Contracts", "Deletes", "Once", "Rejects"},
+		Topics: append([]string{"Exact", "Contracts"}, stress.Size(nil, []string{"Columns", "Deletes", "Once", "Rejects"})...),
 		Open:   func(t *testing.T) land.Warehouse { return open(t, f.opts) },
 	})
 	f.wantNoStagingTable()

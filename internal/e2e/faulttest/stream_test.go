@@ -50,8 +50,9 @@ func liveBytes() int64 {
 }
 
 func TestMemoryIsFlatOverManyCheckpoints(t *testing.T) {
+	stress.OnlyInFull(t, "duckdb-memory")
 	type event struct{ ID int64 }
-	for checkpoints, limits := range map[int64]land.Checkpoint{int64(stress.Size(10_000, 100_000)): {Rows: 1, Every: time.Hour}, 6000: {Rows: 1}} {
+	for checkpoints, limits := range map[int64]land.Checkpoint{100_000: {Rows: 1, Every: time.Hour}, 6000: {Rows: 1}} {
 		db, err := duckdb.Open(t.Context(), "", &duckdb.Options{Store: new(stage.Memory)})
 		if err != nil {
 			t.Fatal(err)

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/landfall/landfall/internal/e2e/stress"
 )
 
 func TestTemplates(t *testing.T) {
@@ -20,11 +22,10 @@ func TestTemplates(t *testing.T) {
 			"sqlonly": {"MERGE INTO"},
 			"smoke":   {"passed, 0 failed, 0 unknown"},
 		} {
-			// Both origins give the same files, so CI takes from git only the template that is quickest to build.
-			if name == "git" && template != "sqlonly" && os.Getenv("LANDFALL_FAULTS") != "full" {
-				continue
-			}
 			t.Run(template+" from "+name, func(t *testing.T) {
+				if template != "sqlonly" { // which is the quickest to build
+					stress.OnlyInFull(t, "templates")
+				}
 				t.Parallel()
 				u := user{t, from, t.TempDir()}
 				must(0, os.CopyFS(u.folder, os.DirFS(checkout+"/examples/"+template)))
@@ -57,6 +58,7 @@ func TestLoad(t *testing.T) {
 
 // Snowflake's driver brings its own clients for S3 and Azure.
 func TestOneCloudNeedsNoOtherAndNoCgo(t *testing.T) {
+	stress.OnlyInFull(t, "templates")
 	const forTestsAndExamples = "duckdb|jackc/|pgregory.net|retryablehttp|franz-go"
 	from := fromZip(t)
 	for cloud, modules := range map[string]struct{ wanted, unwanted string }{

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/landfall/landfall/internal/e2e/stress"
 )
 
 // blocks returns a page's code in a language.
@@ -49,7 +51,7 @@ func TestTheTutorial(t *testing.T) {
 	u.save("orders.json", orders)
 	u.want("go test -v", `PASS: TestEachOrder.*PASS: TestARetry.*exit 0`)
 
-	for cloud, open := range map[string]string{"bigquery": code[3], "snowflake": code[4]} {
+	for cloud, open := range stress.Size(nil, map[string]string{"bigquery": code[3], "snowflake": code[4]}) {
 		main := regexp.MustCompile(`wh, err := duckdb.Open.*\n`).ReplaceAllLiteralString(code[1], open)
 		u.save("main.go", strings.ReplaceAll(main, "land/duckdb", "land/"+cloud))
 		u.run("go", "mod", "tidy")

@@ -97,9 +97,7 @@ func TestEachMutantStillApplies(t *testing.T) {
 }
 
 func TestEachMutantIsCaught(t *testing.T) {
-	if !stress.Full() {
-		t.Skip("NOT RUN: internal/e2e/run faults mutants runs these")
-	}
+	stress.OnlyInFull(t, "mutants")
 	library := library()
 	for name, m := range mutants() {
 		t.Run(name, func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/e2e/dbserver"
 	"github.com/landfall/landfall/internal/e2e/processtest/doubles"
+	"github.com/landfall/landfall/internal/e2e/stress"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/pglog"
 	"github.com/landfall/landfall/watermark"
@@ -124,6 +125,7 @@ func TestARunningMirror(t *testing.T) {
 }
 
 func TestMoreTablesThanATransactionTakes(t *testing.T) {
+	stress.OnlyInFull(t, "mirror")
 	t.Parallel()
 	f := startSource(t)
 	wh, closeAll := doubles.All()["bigquery"](t).Open(t.Context())

@@ -1,9 +1,12 @@
 package releasetest
 
 import (
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/landfall/landfall/internal/e2e/releasetest/pipeline"
+	"github.com/landfall/landfall/internal/e2e/stress"
 )
 
 func modes() map[string]pipeline.Table {
@@ -40,6 +43,11 @@ func hasTombstones(t pipeline.Table) bool { return t.Mode == "upsert" && t.HardD
 type plot struct {
 	applies func(pipeline.Table) bool
 	play    func(*story)
+}
+
+func (p plot) modes() []string {
+	tables := modes()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tables)), func(mode string) bool { return !p.applies(tables[mode]) })
 }
 
 func withBookkeeping(s *story) *story {
@@ -90,14 +98,16 @@ func refusals() map[string]plot {
 func TestRelease(t *testing.T) {
 	programs := buildPrograms(t)
 	playAll := func(group string, release build, plots map[string]plot) {
-		for name, p := range plots {
-			for mode, table := range modes() {
-				if !p.applies(table) {
-					continue
-				}
+		for i, name := range slices.Sorted(maps.Keys(plots)) {
+			p := plots[name]
+			chosen := p.modes()
+			if name != "plain" && !stress.Full() { // CI takes each mode through the plain upgrade, and each other plot in one mode
+				chosen = chosen[i%len(chosen):][:1]
+			}
+			for _, mode := range chosen {
 				t.Run(group+"/"+name+"/"+mode, func(t *testing.T) {
 					t.Parallel()
-					p.play(newStory(t, programs, release, table))
+					p.play(newStory(t, programs, release, modes()[mode]))
 				})
 			}
 		}

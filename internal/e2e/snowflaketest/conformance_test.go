@@ -21,8 +21,8 @@ func runSuite(t *testing.T, opts snowflake.Options, otherSchema string, topics .
 	shared := open(t, opts)
 	stress.Conformance(t, conformance.Options{
 		Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema, Topics: topics,
-		// Each kind of stage takes every mode once, from seeds of its own.
-		PropertyRuns: 17, Seed: map[bool]int{true: 17}[opts.Store != nil],
+		// In the long fault run each kind of stage takes every mode once, from seeds of its own.
+		PropertyRuns: stress.Size(4, 17), Seed: map[bool]int{true: 17}[opts.Store != nil],
 	})
 }
 
@@ -41,7 +41,7 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 	f.opts.Stage, f.opts.Store = "ext/landfall", must(s3.New(bucket.Client(), "s3://"+s3double.Bucket+"/snow/landfall"))
 	f.opts.Dialect = typemap.SnowflakeLTZ
 	// These topics turn on staged files or on timestamps. The full fault run takes all.
-	topics := []string{"BadInput", "Exact", "History", "Names", "Retention", "Shards", "Staged", "Watermarks"}
+	topics := []string{"BadInput", "Exact", "Shards", "Staged"}
 	runSuite(t, f.opts, sfdouble.OtherSchema, topics...)
 	f.wantNoStagingTable()
 }
@@ -51,7 +51,7 @@ func TestConformanceOnAnAwkwardAccount(t *testing.T) {
 	t.Parallel()
 	wh := open(t, startAwkward(t).opts)
 	suite.Run(t, suite.Options{
-		Topics: []string{"Exact", "Contracts", "Deletes", "Rejects", "Watermarks"},
+		Topics: append([]string{"Exact", "Contracts"}, stress.Size(nil, []string{"Deletes", "Rejects", "Watermarks"})...),
 		Open:   func(*testing.T) land.Warehouse { return wh },
 	})
 }

@@ -17,11 +17,19 @@ import (
 func Full() bool { return os.Getenv("LANDFALL_FAULTS") == "full" }
 
 // Size returns full in the long fault run, and otherwise quick.
-func Size(quick, full int) int {
+func Size[T any](quick, full T) T {
 	if Full() {
 		return full
 	}
 	return quick
+}
+
+// OnlyInFull skips a test in CI, and names the piece of the long fault run that has it.
+func OnlyInFull(t *testing.T, piece string) {
+	t.Helper()
+	if !Full() {
+		t.Skip("NOT RUN: it is in internal/e2e/run faults " + piece)
+	}
 }
 
 // Conformance runs what a driver must prove. In the long fault run it takes every test of every topic instead.
