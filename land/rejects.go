@@ -28,6 +28,7 @@ type Reject struct {
 	Source     string `json:"source_row"`
 	FromValues bool   `json:"-"`
 	// Transformed is true if the table has a Redact or a rule, so that Source may not be as the source gave it.
+	// Under a Redact, [Admin.Correct] needs it set to false.
 	Transformed bool `json:"transformed,omitzero"`
 	// CorrectedBy is the load in which [Admin.Correct] has landed the row.
 	CorrectedBy string `json:"corrected_by,omitzero"`
@@ -103,7 +104,8 @@ func (r inspection) storedRejects(ctx context.Context, loadID string) iter.Seq2[
 
 func (r inspection) decodeReject(get func(column string) typemap.Value) (storedReject, error) {
 	rules := r.Table.Columns.Rules
-	reject := storedReject{key: get("row_key").Text(), format: get("format").Int64(), Reject: Reject{
+	key := r.Target.Opts.Upkeep.KeyedAs(r.Target.Ledger.Head.Definition).WithoutPresentPrefix(get("row_key").Text())
+	reject := storedReject{key: key, format: get("format").Int64(), Reject: Reject{
 		At: get("rejected_at").Time(), LoadID: get("load_id").Text(), Position: get("position").Int64(),
 		File: get("file").Text(), Line: get("line").Int64(), Column: get("column_name").Text(),
 		Code: get("code").Text(), Message: get("message").Text(), Source: get("source_row").Text(),

@@ -67,12 +67,12 @@ func (f *rejectFinder) normal(text string) string {
 }
 
 func (f *rejectFinder) judge(r storedReject) finding {
-	rowKey := r.text("row_key")
+	rowKey := f.sql.WithoutPresentPrefix(r.text("row_key"))
 	if f.rowKeys[rowKey] {
 		return hasErased
 	}
 	fields := erased.FieldsOf(r.text("source_row"))
-	found := f.findKey(fields, upkeep.IsPresentKey(rowKey))
+	found := f.findKey(fields, rowKey)
 	for _, field := range fields {
 		found = max(found, f.findValue(field))
 	}
@@ -112,7 +112,7 @@ func (f *rejectFinder) findValue(field erased.Field) finding {
 }
 
 // findKey looks in the text, as the row may be from before the table had its key.
-func (f *rejectFinder) findKey(fields []erased.Field, hasKey bool) finding {
+func (f *rejectFinder) findKey(fields []erased.Field, rowKey string) finding {
 	if len(f.sql.Key()) == 0 {
 		return hasNothing
 	}
@@ -131,9 +131,14 @@ func (f *rejectFinder) findKey(fields []erased.Field, hasKey bool) finding {
 	isMissing := func(v typemap.Value) bool {
 		return !slices.ContainsFunc(fields, func(field erased.Field) bool { return strings.TrimSpace(field.Text) == v.String() })
 	}
+	hadTheValues := func(former []string) bool {
+		return rowKey == upkeep.FormerKeyPrefix(former)+upkeep.SpellValues(f.givenKey)
+	}
 	switch {
-	case hasKey || f.givenKey == nil || slices.ContainsFunc(f.givenKey, isMissing):
+	case upkeep.IsPresentKey(rowKey) || f.givenKey == nil || slices.ContainsFunc(f.givenKey, isMissing):
 		return hasNothing
+	case slices.ContainsFunc(f.head.FormerKeys, hadTheValues): // which explains the fields that match
+		return mayHaveErased
 	case slices.ContainsFunc(f.identity, func(c typemap.Column) bool { return c.Type.Kind == typemap.String }):
 		return hasErased
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
@@ -26,7 +27,9 @@ func Reset() Change {
 			return err
 		}
 		if d.CheckTargetBound() != nil {
-			d.head.Definition = nil // the hash rules stay, as a backup's rows follow them
+			if err := d.forgetDefinition(ctx); err != nil {
+				return err
+			}
 		}
 		d.head.Floor, d.head.Identity, d.head.Seed = d.head.Seq, "", ledger.SeedState{}
 		d.head.Tombstones, d.head.Verified, d.head.Children = false, false, nil
@@ -45,6 +48,17 @@ func Reset() Change {
 		}
 		return d.resetTombstones(ctx, sql)
 	}}
+}
+
+// forgetDefinition lets the next load bring any key, so the rejects must say which one they were stored under.
+// The hash rules stay, as a backup's rows follow them.
+func (d *draft) forgetDefinition(ctx context.Context) error {
+	was := d.head.Definition
+	d.head.Definition = nil
+	if was == nil || was.Key == nil || !d.head.Rejects {
+		return nil
+	}
+	return d.markFormerKey(ctx, tabledef.Names(was.Key))
 }
 
 // resetTombstones forgets the deletes. The marks of snapshots stay while their rows do: without

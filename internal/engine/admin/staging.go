@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/landfall/landfall/internal/data/summary"
@@ -141,20 +142,24 @@ func (d *draft) removeRows(ctx context.Context, children []target.Child, keys *u
 	return nil
 }
 
-// discardStagedFiles lists the files of the loads that have begun, which may hold erased rows. The change must bar those loads.
+// discardStagedFiles lists the files of the loads that have begun, which may hold erased rows, and the keys that
+// a killed erasure has left. The change must bar those loads.
 func (d *draft) discardStagedFiles(ctx context.Context) error {
 	tables, err := d.StagedTables(ctx)
 	if err != nil {
 		return err
 	}
 	ever := time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	isOwnOrMark := func(name string) bool {
+		return strings.Contains(name, d.Conn.Tag.Attempt) || intake.IsCommittedMark(name)
+	}
 	d.files.barred = nil
 	for _, table := range tables {
 		names, err := stage.Expired(ctx, d.Conn.Session.Store(), table.String(), ever)
 		if err != nil {
 			return err
 		}
-		d.files.barred = append(d.files.barred, slices.DeleteFunc(names, intake.IsCommittedMark)...)
+		d.files.barred = append(d.files.barred, slices.DeleteFunc(names, isOwnOrMark)...)
 	}
 	d.Files = len(d.files.barred)
 	return nil

@@ -109,7 +109,7 @@ func (t *Table) OwnedChildren(ctx context.Context) (owned []Child, _ error) {
 	return owned, nil
 }
 
-// StagedTables names the tables under which the target's loads may have staged files.
+// StagedTables names the tables under which the target's loads and erasures may have staged files.
 func (t *Table) StagedTables(ctx context.Context) ([]merge.Name, error) {
 	children, err := t.OwnedChildren(ctx)
 	for _, child := range t.declaredChildren() {
@@ -117,7 +117,7 @@ func (t *Table) StagedTables(ctx context.Context) ([]merge.Name, error) {
 			children = append(children, child)
 		}
 	}
-	names := []merge.Name{t.Name(), t.Opts.Layout.Rejects}
+	names := []merge.Name{t.Name(), t.Opts.Layout.Rejects, t.Opts.Layout.Traces}
 	for _, child := range children {
 		names = append(names, child.Name)
 	}

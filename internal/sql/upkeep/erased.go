@@ -37,6 +37,19 @@ func FormerKeyPrefix(columns []string) string {
 // IsPresentKey reports whether a row_key is by the table's key of today.
 func IsPresentKey(rowKey string) bool { return strings.HasPrefix(rowKey, `"`) }
 
+// WithoutPresentPrefix takes that start off a row_key, if the table has gone back to the key that it names.
+func (t Target) WithoutPresentPrefix(rowKey string) string {
+	names := t.keyOrder
+	if names == nil {
+		names = t.layout.Key.Names()
+	}
+	prefix := FormerKeyPrefix(names)
+	if len(rowKey) > len(prefix) && strings.EqualFold(rowKey[:len(prefix)], prefix) {
+		return rowKey[len(prefix):]
+	}
+	return rowKey
+}
+
 // MarkFormerKey returns the statement that gives that start to each reject whose key has none.
 func (t Target) MarkFormerKey(columns []string) merge.Statement {
 	key := t.sql.Ident("row_key")
