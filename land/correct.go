@@ -2,7 +2,9 @@ package land
 
 import (
 	"context"
+	"errors"
 	"iter"
+	"slices"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/pipeline"
@@ -16,7 +18,8 @@ import (
 //
 // A row goes with a reject of its key, or else with the next that has none. It is refused if it still has what only the reject
 // had: a hash, a rule's result, an escaped byte, or NULL for a value that could not be read. If that value is NULL, take
-// its member out of the reject's Source.
+// its member out of the reject's Source. What a Redact has written cannot be told from a value, so in a table that has one, set each
+// reject's Transformed to false once its row has the source's own values.
 //
 // A reject is corrected once. If one has been, or its row could overwrite a newer one or bring back a removed key, the error matches
 // [ErrConflict] and nothing changes. An undo of the correcting load opens its rejects again. One call takes 10,000 rejects, of 1,000 loads.
@@ -25,6 +28,10 @@ func (m Admin) Correct(ctx context.Context, rejects []Reject, rows iter.Seq2[typ
 	err := inspect(ctx, m.table, func(r inspection) (err error) {
 		if err := pipeline.Refuse(request, m.table); err != nil {
 			return err
+		}
+		if m.table.Settings.Redact != nil && slices.ContainsFunc(rejects, func(reject Reject) bool { return reject.Transformed }) {
+			return errors.New("the table has a Redact, whose placeholders would land as values: " +
+				"put the source's own in each row, and set its Reject.Transformed to false")
 		}
 		request.LoadID, request.Correction, err = r.planCorrection(ctx, rejects)
 		return err

@@ -54,6 +54,7 @@ func (c *call) landRejects() error {
 	var rejects []land.Reject
 	for _, corrected := range corrections {
 		corrected.Source = corrected.text
+		corrected.Transformed = corrected.Transformed && !*untransformed
 		rejects = append(rejects, corrected.Reject)
 	}
 	if step.Result, step.Err = t.confirmed(*yes).Correct(c.ctx, rejects, files.rows(t.schema)); step.Err != nil {

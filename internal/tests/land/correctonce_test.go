@@ -150,12 +150,17 @@ func TestEachRejectNeedsARowOfItsOwn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRejecting(t, idAndN, opts)
 			r.load("a", "1,x", "2,x")
-			wantErrorText(t, r.correct(r.open(), "1,1", "1,1"), "give each reject")
+			rejects := r.open()
+			if name == "redacted" {
+				wantErrorText(t, r.correct(rejects, "2,2", "1,1"), "Reject.Transformed")
+				rejects[0].Transformed, rejects[1].Transformed = false, false
+			}
+			wantErrorText(t, r.correct(rejects, "1,1", "1,1"), "give each reject")
 			if name == "upsert" {
-				wantErrorText(t, r.correct(r.open(), "1,1", "3,3"), "give each reject")
+				wantErrorText(t, r.correct(rejects, "1,1", "3,3"), "give each reject")
 			}
 			r.wantOpen(2)
-			must(0, r.correct(r.open(), "2,2", "1,1"))
+			must(0, r.correct(rejects, "2,2", "1,1"))
 			r.wantRows("1:1 2:2")
 		})
 	}
