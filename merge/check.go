@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/sealed"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
@@ -26,7 +27,12 @@ type Check struct {
 	custom     bool
 	// judgesNoRows is true of a query that could find a fault in a batch with no rows.
 	judgesNoRows bool
+
+	uniqueColumns
 }
+
+// uniqueColumns holds those of a [Unique] check, for a load that would commit in parts.
+type uniqueColumns = sealed.Box[[]string]
 
 // Select returns a query for the rows at fault in any table with the schema's
 // columns, which from names in SQL. It is empty for a check that needs a load: one
@@ -106,9 +112,10 @@ func rowCheck(name, column string, violated func(*Builder, typemap.Column) (stri
 }
 
 // Unique requires that no two rows of the batch share the columns' values. A row
-// with a NULL among them passes.
+// with a NULL among them passes. It cannot see across checkpoints, so a load whose
+// checkpoints could part two such rows is refused, unless the check is a warning.
 func Unique(columns ...string) Check {
-	return Check{Name: strings.Join(columns, ", ") + " is unique", query: func(b *Builder, batch string) (string, error) {
+	check := Check{Name: strings.Join(columns, ", ") + " is unique", query: func(b *Builder, batch string) (string, error) {
 		found, err := b.columns("column", columns, comparableKinds()...)
 		if len(columns) == 0 {
 			err = errors.New("name a column")
@@ -116,6 +123,8 @@ func Unique(columns ...string) Check {
 		present := sqltext.Each(found, func(c typemap.Column) string { return b.ident(c) + " IS NOT NULL" })
 		return fmt.Sprintf("SELECT 1 AS _lf_one FROM %s AS %s WHERE %s GROUP BY %s HAVING COUNT(*) > 1", batch, staged, sqltext.And(present...), b.idents(found)), err
 	}}
+	check.uniqueColumns = sealed.Seal(columns)
+	return check
 }
 
 // CustomCheck fails for each row of a query. In it, {batch} stands for the staging

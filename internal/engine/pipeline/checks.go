@@ -3,9 +3,11 @@ package pipeline
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sealed"
 )
 
 // Checks of counts judge a whole load, and so come after its checkpoints. What is here keeps those from making a failed load stand.
@@ -22,6 +24,18 @@ func (t *tableStager) lacksRows() bool {
 		good += t.intake.GoodRows()
 	}
 	return good < t.job.MinRows
+}
+
+// uniqueAcrossParts returns the name of a Unique check that a load could break between two of its parts, or "".
+// Rows that tie at the cursor share a part, unless a seed, a timer or another table ends it.
+func uniqueAcrossParts(t *Table, keepsTies bool) string {
+	isCursor := func(column string) bool { return keepsTies && strings.EqualFold(column, t.Settings.Cursor.Column) }
+	for _, check := range t.Checks {
+		if columns := sealed.Open[[]string](&check); columns != nil && !check.Warn && !slices.ContainsFunc(columns, isCursor) {
+			return check.Name
+		}
+	}
+	return ""
 }
 
 // rewindUnchanged takes the error of a load's last set. If a check has failed on a table that none of the load's parts

@@ -28,6 +28,8 @@ func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 		asksForCuts = r.Checkpoint != nil && !r.Checkpoint.IsZero()
 		inShards    = way == WaySplit || way == WayStageShard
 		raw         = isRaw(t.Settings.Spec.Mode)
+		limits      = r.checkpointOfAny(all)
+		unique      = uniqueAcrossParts(t, way != WaySeed && len(all) == 1 && limits.Every == 0)
 	)
 	switch {
 	case len(r.Note) > maxNoteBytes || !utf8.ValidString(r.Note):
@@ -44,6 +46,9 @@ func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 		return errStringCursor
 	case checkpoints && (ending == LeaveStaged || ending == Preview):
 		return errors.New("the Tx commits at its tables' Checkpoint, and may have already, so it cannot end by Stage or DryRun: " + commitWhole)
+	case !limits.IsZero() && unique != "":
+		return fmt.Errorf("the check %q would see one checkpoint's rows at a time, and miss a value that is in two: "+
+			"give the call an empty LoadOptions.Checkpoint, so that it commits whole, or make the check a Warning of each part", unique)
 	case asksForCuts && !way.commitsAsItReads():
 		return fmt.Errorf("%s commits nothing as it reads, so it takes no LoadOptions.Checkpoint: leave that out", way)
 	case asksForCuts && (r.PerLoad.Backfill || r.PerLoad.Snapshot != nil):

@@ -87,7 +87,7 @@ func (r Request) checkpointOf(t *Table) call.Checkpoint {
 		limits = *r.Checkpoint
 	}
 	switch {
-	case r.Way == WaySeed && limits.IsZero():
+	case r.Way == WaySeed && limits.IsZero() && uniqueAcrossParts(t, false) == "":
 		return call.Checkpoint{Rows: rowsInASeedsPart}
 	case r.Way == WaySeed:
 		return limits

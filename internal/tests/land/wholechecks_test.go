@@ -3,6 +3,7 @@ package land_test
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -102,4 +103,32 @@ func TestPartsThatChangeNothingLeaveTheWatermarkIfThatFailsACheck(t *testing.T) 
 	if mark := must(table.Watermark(t.Context())); mark != watermark.Int(1) {
 		t.Errorf("the watermark is %s", mark)
 	}
+}
+
+func TestAUniqueCheckIsNotPassedPartByPart(t *testing.T) {
+	const repeated = "id,n\n1,7\n2,8\n2,7\n"
+	wh := inMemory(t)
+	opts := land.Options{Mode: merge.Append{}, Cursor: watermark.Cursor{Column: "id"}, Checkpoint: land.Checkpoint{Rows: 1}}
+	table := checkedTable(wh, "a", opts, merge.Unique("n"))
+	_, err := table.Load(t.Context(), csvRows(repeated), nil)
+	wantErrorText(t, err, `"n is unique" would see one checkpoint's rows`)
+	_, err = table.Load(t.Context(), csvRows(repeated), &land.LoadOptions{Checkpoint: &land.Checkpoint{}})
+	wantFailedCheck(t, err)
+
+	// Rows that tie at the cursor share a part, unless a timer ends it.
+	byCursor := checkedTable(wh, "b", opts, merge.Unique("id"))
+	_, err = byCursor.Load(t.Context(), csvRows(repeated), &land.LoadOptions{Checkpoint: &land.Checkpoint{Every: time.Hour}})
+	wantErrorText(t, err, "one checkpoint's rows")
+	_, err = byCursor.Load(t.Context(), csvRows(repeated), nil)
+	wantFailedCheck(t, err)
+	must(checkedTable(wh, "c", opts, merge.Unique("n").Warning()).Load(t.Context(), csvRows(repeated), nil))
+}
+
+func TestASeedWithAUniqueCheckCommitsWhole(t *testing.T) {
+	p := newPipeline(t, "id:int64,n:int64", upsertByID())
+	p.opts.Checks = []merge.Check{merge.Unique("n")}
+	p.wantMention(p.with(checkpoint(1)).seed(9, "1|7", "@int:1", "2|7", "@int:2").err, "one checkpoint's rows")
+	wantFailedCheck(t, p.seed(9, "1|7", "@int:1", "2|7", "@int:2").err)
+	p.seed(9, "1|7", "@int:1", "2|8", "@int:2").inserted(2)
+	p.wantWatermark("int:9")
 }
