@@ -1,6 +1,11 @@
 package suite
 
-import "github.com/landfall/landfall/merge"
+import (
+	"maps"
+	"slices"
+
+	"github.com/landfall/landfall/merge"
+)
 
 // softTable has the rows "id|v|day|gone", and keeps its deletes as flagged rows.
 func (e env) softTable() target {
@@ -21,6 +26,12 @@ func markedKeysReturn(e env) {
 	x.load("2|1|NULL|false").committed(counts{Stale: 1})
 	x.snapshot(1).load("2|2|2024-01-01|false", "3|1|NULL|false").committed(counts{Updated: 1, Duplicate: 1, Removed: 1})
 	x.expectRows("1|5|NULL|true", "2|2|2024-01-01|false", "3|1|NULL|false")
+
+	// A reset keeps the mark of key 1, and removes the tombstone of key 3.
+	x.load("3|2|NULL|true").committed(counts{Deleted: 1})
+	expect(e, "reset", slices.Collect(maps.Values(e.did(x.admin().Reset(x.ctx)).Removed)), []int64{1})
+	x.load("1|5|NULL|false", "3|1|NULL|false").committed(counts{Updated: 1, Stale: 1})
+	x.expectRows("1|5|NULL|false", "2|2|2024-01-01|false", "3|2|NULL|true")
 }
 
 func sourceDeletesHold(e env) {
