@@ -3,6 +3,7 @@ package source
 import (
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/infer"
 )
@@ -38,7 +39,8 @@ func (o *csvOrigin) NewFile(name string) any { return o.opts.renamed(name) }
 func (o *csvOrigin) InFile(file any) infer.Origin {
 	other := *o
 	other.opts = file.(*Options)
-	other.start = "" // the first pass has confirmed the header
+	other.blank = new(atomic.Int64) // the batch has counted them
+	other.start = ""                // the first pass has confirmed the header
 	return &other
 }
 

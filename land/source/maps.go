@@ -24,7 +24,7 @@ func Maps(rows iter.Seq2[map[string]any, error], schema typemap.Schema) iter.Seq
 	schema = slices.Clone(schema)
 	return func(yield func(typemap.Row, error) bool) {
 		var err error
-		if out := handover.OutputOf(yield); out.Surveys() || schema == nil && out.Schema == nil {
+		if out := handover.OutputOf(yield); out.Infers() || schema == nil && out.Schema == nil {
 			sendMapRecords(asJSON(rows), out, yield)
 		} else {
 			err = sendMapRows(asJSON(rows), schema, out, yield)

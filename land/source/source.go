@@ -74,7 +74,7 @@ type blockReader interface {
 
 // sendRows reads a whole file. It returns nil if the output wants no more.
 func sendRows(r io.Reader, schema typemap.Schema, opts *Options, out handover.Output) error {
-	if schema == nil && out.Schema == nil {
+	if out.Infers() || schema == nil && out.Schema == nil {
 		return sendRecords(r, opts, out)
 	}
 	layout, err := layoutFor(schema, opts, out.Table)

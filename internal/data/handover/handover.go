@@ -128,7 +128,10 @@ func (o Output) Send(b *block.Block) bool {
 	return true
 }
 
-// Surveys reports whether this is the first pass of inference, which takes surveys and records, and no blocks.
+// Infers reports whether this is the first pass of inference, which takes no blocks, whatever schema the source has.
+func (o Output) Infers() bool { return o.Known != nil }
+
+// Surveys reports whether that pass takes whole surveys, and not only records.
 func (o Output) Surveys() bool { return o.load != nil && o.load.Survey != nil }
 
 // Survey is [Load.Survey], and returns false if no more rows are wanted.

@@ -60,7 +60,7 @@ func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
 func (d *Decoders) Flush() {
 	byFile := map[any][]int{}
 	for origin, decoder := range d.byOrigin {
-		if csv, ok := origin.(interface{ TakeBlank() int64 }); ok {
+		if csv, ok := origin.(interface{ TakeBlank() int64 }); ok && d.Table.Blank != nil {
 			d.Table.ReportBlank(csv.TakeBlank())
 		}
 		lacking := decoder.Lacking()

@@ -26,6 +26,8 @@ type journal struct {
 	origins models[Origin]
 	// slots has the origins of the latest records.
 	slots []Origin
+	// blank counts the blank lines that have been taken from origins.
+	blank int64
 	// causes has the errors of the first bad rows, which a caller may look into. Of later ones only the text is kept.
 	causes []error
 	body   []byte
@@ -127,12 +129,22 @@ func (j *journal) slotOf(r *record.Record) (int, error) {
 		}
 	}
 	if len(j.slots) == recentOrigins {
+		j.takeBlank()
 		j.slots = nil
 	}
 	entry := originEntry{Slot: len(j.slots), Model: j.origins.placeOf(origin), Name: []byte(origin.FileName())}
 	entry.Sibling = slices.IndexFunc(j.slots, func(other Origin) bool { return other.File() == origin.File() })
 	j.slots = append(j.slots, origin)
 	return entry.Slot, j.writeJSON(tagOrigin, entry)
+}
+
+// takeBlank asks the origins themselves, as the second pass sees only their models.
+func (j *journal) takeBlank() {
+	for _, origin := range j.slots {
+		if csv, ok := origin.(interface{ TakeBlank() int64 }); ok {
+			j.blank += csv.TakeBlank()
+		}
+	}
 }
 
 func (j *journal) writeRecord(r *record.Record) error {

@@ -76,6 +76,12 @@ func (b *Batch) AddRecord(r *record.Record) error {
 	return b.written(b.journal.writeRecord(r))
 }
 
+// Blank counts the lines with no value in the files whose records came one at a time.
+func (b *Batch) Blank() int64 {
+	b.journal.takeBlank()
+	return b.journal.blank
+}
+
 // Defer keeps a copy of a bad row or a bare signal for its place in the second pass. It returns any other error as it is.
 func (b *Batch) Defer(yielded error) error {
 	switch signal := yielded.(type) { //nolint:errorlint // A wrapped one may be joined with a failure.

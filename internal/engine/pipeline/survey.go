@@ -122,7 +122,9 @@ func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 	if survey.Len() > 0 {
 		t.keepColumns()
 	}
-	return rowfeed.SecondPass(trial.KeepingFaults(l.feedConfig(table)), survey, reading)
+	config := trial.KeepingFaults(l.feedConfig(table))
+	config.Blank(survey.Blank())
+	return rowfeed.SecondPass(config, survey, reading)
 }
 
 // startInferred gives a table the job for some inferred columns. For a nil reading it has no columns.

@@ -40,3 +40,17 @@ func TestALineOfCSVWithNoValueIsCounted(t *testing.T) {
 		}
 	})
 }
+
+func TestTheBlankLinesOfEachFileAreCountedUnderInference(t *testing.T) {
+	files := func(yield func(typemap.Row, error) bool) {
+		for _, text := range []string{"a,b\n1,2\n,\n", "a,b\n,\n3,4\n,\n"} {
+			rowByRow(csvOf(text))(yield)
+		}
+	}
+	for _, badRows := range []int64{0, 1} { // a budget adds a trial pass
+		table := inferring(t, inMemory(t), "t", func(o *land.Options) { o.Rejects.Rows = badRows })
+		if result := must(table.Load(t.Context(), files, nil)); result.Blank != 3 {
+			t.Errorf("with a budget of %d, %d lines are blank", badRows, result.Blank)
+		}
+	}
+}

@@ -72,7 +72,7 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 	if reader == nil {
 		return errors.New("no reader")
 	}
-	if out.Surveys() {
+	if out.Infers() {
 		return errors.New("batches bring their own types: declare the table with Schema, and leave Options.Infer out")
 	}
 	if err := schema.Validate(); err != nil {
