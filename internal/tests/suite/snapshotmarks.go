@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -26,12 +27,19 @@ func markedKeysReturn(e env) {
 	x.load("2|1|NULL|false").committed(counts{Stale: 1})
 	x.snapshot(1).load("2|2|2024-01-01|false", "3|1|NULL|false").committed(counts{Updated: 1, Duplicate: 1, Removed: 1})
 	x.expectRows("1|5|NULL|true", "2|2|2024-01-01|false", "3|1|NULL|false")
+	marksOutlastAReset(e)
+}
 
-	// A reset keeps the mark of key 1, and removes the tombstone of key 3.
-	x.load("3|2|NULL|true").committed(counts{Deleted: 1})
-	expect(e, "reset", slices.Collect(maps.Values(e.did(x.admin().Reset(x.ctx)).Removed)), []int64{1})
-	x.load("1|5|NULL|false", "3|1|NULL|false").committed(counts{Updated: 1, Stale: 1})
-	x.expectRows("1|5|NULL|false", "2|2|2024-01-01|false", "3|2|NULL|true")
+func marksOutlastAReset(e env) {
+	x := e.softTable().with(func(o *land.Options) { o.Contract.AddColumns = true })
+	hard := x.with(func(o *land.Options) { o.Mode = hardDeleting("v", "id") })
+	hard.load("1|5|NULL|false", "2|5|2023-01-01|false", "3|5|NULL|true", "4|5|NULL|true").committed(counts{Inserted: 2, Deleted: 2})
+	e.did(x.admin().Redefine(x.ctx, nil))
+	x.snapshot(1).load().committed(counts{Removed: 2})
+
+	expect(e, "tombstones removed", slices.Collect(maps.Values(e.did(x.admin().Reset(x.ctx)).Removed)), []int64{2})
+	x.load("1|5|NULL|false", "3|1|NULL|false").committed(counts{Inserted: 1, Updated: 1})
+	x.expectRows("1|5|NULL|false", "2|5|2023-01-01|true", "3|1|NULL|false")
 }
 
 func sourceDeletesHold(e env) {
