@@ -58,7 +58,8 @@ func (f *goFields) add(field reflect.StructField, tag string, base uintptr) erro
 	column.Type, column.Partial = form.columnType(column.Type), form.partial
 	f.schema = append(f.schema, column)
 	f.layout = append(f.layout, gofield.Field[Value]{
-		Offset: base + field.Offset, Type: field.Type, Read: form.read, Members: form.members, AsJSON: form.asJSON, Corrected: form.corrected,
+		Offset: base + field.Offset, Type: field.Type, Read: form.read, Members: form.members,
+		AsJSON: form.asJSON, InFormat2: form.inFormat2, Corrected: form.corrected,
 	})
 	return nil
 }

@@ -33,8 +33,9 @@ type goForm struct {
 	members []gofield.Field[Value]
 	partial bool
 	read    reader
-	// asJSON and corrected are as in [gofield.Field].
+	// asJSON, inFormat2 and corrected are as in [gofield.Field].
 	asJSON    reader
+	inFormat2 reader
 	corrected bool
 }
 
@@ -42,6 +43,9 @@ type goForm struct {
 func (f goForm) wrapped(wrap func(inner reader) reader) goForm {
 	if f.read = wrap(f.read); f.asJSON != nil {
 		f.asJSON = wrap(f.asJSON)
+	}
+	if f.inFormat2 != nil {
+		f.inFormat2 = wrap(f.inFormat2)
 	}
 	return f
 }
@@ -201,17 +205,22 @@ func implements[I any](t reflect.Type) bool {
 }
 
 func textForm(t reflect.Type) goForm {
-	return goForm{kind: String, read: func(p unsafe.Pointer) Value {
-		value := reflect.NewAt(t, p)
-		if isNilable(t) && value.Elem().IsNil() { // a nil net.IP would marshal as empty text
-			return Value{}
-		}
-		marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](value)
+	marshal := func(p unsafe.Pointer) Value {
+		marshaler, _ := reflect.TypeAssert[encoding.TextMarshaler](reflect.NewAt(t, p))
 		text, err := marshaler.MarshalText()
 		if err != nil {
 			return invalidValue("%v", err)
 		}
 		return StringValue(string(text))
+	}
+	if !isNilable(t) {
+		return goForm{kind: String, read: marshal}
+	}
+	return goForm{kind: String, inFormat2: marshal, read: func(p unsafe.Pointer) Value {
+		if reflect.NewAt(t, p).Elem().IsNil() { // a nil net.IP would marshal as empty text
+			return Value{}
+		}
+		return marshal(p)
 	}}
 }
 
@@ -225,19 +234,24 @@ func marshalNumber(encoder *jsontext.Encoder, number stdjson.Number) error {
 }
 
 func jsonForm(t reflect.Type) (goForm, error) {
-	nilable := isNilable(t)
-	if !nilable && t.Kind() != reflect.Array && !hasJSONContent(t) {
+	if !isNilable(t) && t.Kind() != reflect.Array && !hasJSONContent(t) {
 		return goForm{}, fmt.Errorf("no column type holds a %s", t)
 	}
-	marshalers := json.MarshalToFunc(marshalNumber)
+	var hiding *json.Marshalers
 	hides, mayHide := hidesFields(t, map[reflect.Type]bool{})
 	if mayHide {
-		marshalers = json.JoinMarshalers(marshalers, checkOwnMethods(), withoutHiddenFields())
+		hiding = json.JoinMarshalers(checkOwnMethods(), withoutHiddenFields())
 	}
+	withNumbers := json.JoinMarshalers(json.MarshalToFunc(marshalNumber), hiding)
+	return goForm{kind: JSON, corrected: hides, read: marshalingReader(t, withNumbers), inFormat2: marshalingReader(t, hiding)}, nil
+}
+
+func marshalingReader(t reflect.Type, marshalers *json.Marshalers) reader {
+	nilable := isNilable(t)
 	// As encoding/json, except that broken UTF-8 is refused, not replaced.
 	options := json.JoinOptions(
 		jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false), jsontext.EscapeForHTML(false), json.WithMarshalers(marshalers))
-	return goForm{kind: JSON, corrected: hides, read: func(p unsafe.Pointer) Value {
+	return func(p unsafe.Pointer) Value {
 		value := reflect.NewAt(t, p)
 		if nilable && value.Elem().IsNil() {
 			return Value{}
@@ -247,7 +261,7 @@ func jsonForm(t reflect.Type) (goForm, error) {
 			return invalidValue("%v", err)
 		}
 		return JSONValue(string(text))
-	}}, nil
+	}
 }
 
 // hasJSONContent is false for a struct that would always land as {}.

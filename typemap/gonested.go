@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/landfall/landfall/internal/data/gofield"
 )
 
 // nestedForm is the form of a Go type that is tagged as an array, a struct or a table.
@@ -75,7 +77,11 @@ func listForm(t reflect.Type, tagged Type, depth int) (goForm, error) {
 	}
 	nested := ArrayOf(form.columnType(element))
 	nested.Kind = tagged.Kind
-	return goForm{kind: nested.Kind, nested: nested, members: form.members, read: listReader(t, form.read)}, nil
+	list := goForm{kind: nested.Kind, nested: nested, members: form.members, read: listReader(t, form.read)}
+	if form.inFormat2 != nil {
+		list.inFormat2 = listReader(t, form.inFormat2)
+	}
+	return list, nil
 }
 
 func listReader(t reflect.Type, readElement reader) reader {
@@ -109,13 +115,25 @@ func structForm(t reflect.Type, tagged Type, depth int) (goForm, error) {
 	case tagged.hasMembers() && tagged != nested:
 		return goForm{}, fmt.Errorf("a %s is %s: write only \"struct\", and tag its fields", t, nested)
 	}
-	return goForm{kind: Struct, nested: nested, members: fields.layout, read: func(p unsafe.Pointer) Value {
+	form := goForm{kind: Struct, nested: nested, members: fields.layout, read: structReader(fields.schema, fields.layout)}
+	inFormat2 := slices.Clone(fields.layout)
+	for i, field := range inFormat2 {
+		if field.InFormat2 != nil {
+			inFormat2[i].Read = field.InFormat2
+		}
+	}
+	form.inFormat2 = structReader(fields.schema, inFormat2)
+	return form, nil
+}
+
+func structReader(schema Schema, layout []gofield.Field[Value]) reader {
+	return func(p unsafe.Pointer) Value {
 		var members packer
-		for i, field := range fields.layout {
-			members.add(fields.schema[i].Name, field.Read(unsafe.Add(p, field.Offset)))
+		for i, field := range layout {
+			members.add(schema[i].Name, field.Read(unsafe.Add(p, field.Offset)))
 		}
 		return members.value(Struct)
-	}}, nil
+	}
 }
 
 func errPatchInside() error {

@@ -46,7 +46,7 @@ func (f goForm) tagged(kind Kind) goForm {
 			return StringValue(v.String())
 		}
 	}
-	f.asJSON = nil
+	f.asJSON, f.inFormat2 = nil, nil
 	return f
 }
 

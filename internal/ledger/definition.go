@@ -67,8 +67,16 @@ func (h Head) Reconciled(target Target, load Shape) Head {
 				h.Hashes = tabledef.WithUnrecordedWriter(h.Hashes, tabledef.HashedColumns(hashed))
 			}
 		}
+		if h.IsUndefined() {
+			h.Hashes = tabledef.OfFormat2(h.Hashes)
+		}
 	}
 	return h
+}
+
+// IsUndefined reports whether the table's rows are from loads of format 1, which recorded no definition.
+func (h Head) IsUndefined() bool {
+	return h.Loads > 0 && h.Bound() && (h.Definition == nil || h.Definition.Mode == "")
 }
 
 // AdmitRows returns the head that records a load's definition, or why its rows cannot join the table's.

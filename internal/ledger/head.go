@@ -59,7 +59,9 @@ type State struct {
 	Overwritten bool `json:"overwritten,omitzero"`
 	// BeforeCheckpoints is the watermark from before the checkpoints that no finished load has followed.
 	BeforeCheckpoints *watermark.Mark `json:"before_checkpoints,omitempty"`
-	// Witness is zero until a load follows an operator's change.
+	// WasSynced is true once a transaction has found a position, of any feed. It outlasts the position, as the rejects do.
+	WasSynced bool `json:"was_synced,omitzero"`
+	// Witness is zero until the first load, and after a reset.
 	Witness Witness `json:"witness,omitzero"`
 	// PositionUnknown is true from the adoption of rows with no identity and no entries, until an operator sets a position.
 	PositionUnknown bool `json:"position_unknown,omitzero"`
@@ -152,6 +154,7 @@ func DecodeHead(row ledgersql.Head) (Head, error) {
 	err = errors.Join(err, json.Unmarshal([]byte(row.State), &h.State), json.Unmarshal([]byte(cmp.Or(row.Record, "{}")), &h.Record))
 	if row.Format < 3 {
 		h.Waiting = withEmptyLists(h.Waiting)
+		h.Hashes = tabledef.OfFormat2(h.Hashes)
 	}
 	return h, err
 }
@@ -186,6 +189,7 @@ func (h Head) Bound() bool { return h.Identity != "" }
 // Next returns the head after a transaction that changes nothing.
 func (h Head) Next() Head {
 	h.Seq++
+	h.WasSynced = h.WasSynced || h.IsSynced()
 	return h
 }
 

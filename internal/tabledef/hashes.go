@@ -75,3 +75,17 @@ func WithoutBounds(rules []HashRule) []HashRule {
 	}
 	return rules
 }
+
+// OfFormat2 returns the rules as those of a ledger of format 1 or 2.
+func OfFormat2(rules []HashRule) []HashRule {
+	rules = slices.Clone(rules)
+	for i := range rules {
+		rules[i].Format2 = true
+	}
+	return rules
+}
+
+// HasFormat2Rows reports whether any rule has [HashRule.Format2].
+func HasFormat2Rows(rules []HashRule) bool {
+	return slices.ContainsFunc(rules, func(rule HashRule) bool { return rule.Format2 })
+}

@@ -32,8 +32,8 @@ type field struct {
 	direct  directType
 	pointer bool
 	read    func(unsafe.Pointer) typemap.Value
-	// asJSON is true if read is not the encoder's own.
-	asJSON bool
+	// asStored is true if read is not the encoder's own, but gives what an earlier release stored.
+	asStored bool
 	// A decimal between these has few enough digits for an int64.
 	floor, ceiling decimal.Decimal
 }
@@ -64,10 +64,19 @@ func NewFiller[T any](encoder *typemap.Encoder[T], schema typemap.Schema) *Fille
 	return f
 }
 
+// KeepFormat2 makes a new filler read each field by [gofield.Field.InFormat2].
+func (f *Filler[T]) KeepFormat2() {
+	for i, source := range sealed.Open(f.encoder).Fields {
+		if field := &f.fields[i]; source.InFormat2 != nil && !field.asStored {
+			field.read, field.asStored = source.InFormat2, true
+		}
+	}
+}
+
 func newField(source gofield.Field[typemap.Value], column typemap.Type) field {
 	f, t := field{offset: source.Offset, read: source.Read}, source.Type
 	if source.AsJSON != nil && column.Kind == typemap.JSON {
-		f.read, f.asJSON = source.AsJSON, true
+		f.read, f.asStored = source.AsJSON, true
 	}
 	if f.pointer = t.Kind() == reflect.Pointer; f.pointer {
 		t = t.Elem()
@@ -197,7 +206,7 @@ func (f *Filler[T]) Values(dst typemap.Row, row *T) (typemap.Row, error) {
 		base = *(*unsafe.Pointer)(base)
 	}
 	for i := range f.fields {
-		if field := &f.fields[i]; field.asJSON {
+		if field := &f.fields[i]; field.asStored {
 			values[i] = field.read(unsafe.Add(base, field.offset))
 		}
 	}

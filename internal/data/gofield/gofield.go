@@ -24,6 +24,8 @@ type Field[V any] struct {
 	Members []Field[V]
 	// AsJSON is set for a wrapper, such as pgtype.Text, that a table of format 1 may hold as JSON. It reads it that way.
 	AsJSON func(unsafe.Pointer) V
+	// InFormat2 is set if releases up to that format may have read another value: a json.Number in quotes, a nil net.IP as empty text.
+	InFormat2 func(unsafe.Pointer) V
 	// Corrected is true if a table of format 1 may hold other values in a column of the same type.
 	Corrected bool
 }

@@ -106,8 +106,7 @@ func (c Columns) declaredWithJSON(isJSON func(incoming string) bool) typemap.Sch
 
 // checkCorrectedIdentity refuses rows that could not be recognised among those that format 1 stored.
 func (d *Destination) checkCorrectedIdentity() error {
-	head := d.Target.Ledger.Head
-	if head.Loads == 0 || !head.Bound() || head.Definition != nil && head.Definition.Mode != "" {
+	if !d.Target.Ledger.Head.IsUndefined() {
 		return nil
 	}
 	for _, name := range d.Table.Settings.Corrected {

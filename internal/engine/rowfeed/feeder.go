@@ -9,6 +9,7 @@ import (
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -68,6 +69,9 @@ type Feeder[T any] struct {
 func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	plan := c.Intake.Opts.Rules
 	f := &Feeder[T]{Config: c, filler: block.NewFiller(encoder, plan.In)}
+	if tabledef.HasFormat2Rows(c.Intake.Head.Hashes) { // or a row that is read again would get another hash
+		f.filler.KeepFormat2()
+	}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
