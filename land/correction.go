@@ -171,7 +171,7 @@ func (r inspection) readAftermaths(ctx context.Context, rejects []storedReject, 
 		commits[i] = commit{reject.LoadID, views[reject.LoadID].RejectedAt(reject.At)}
 		from = min(from, commits[i].seq)
 	}
-	if opts.Layout.Commutes && book.Head.LastRemoval() <= from {
+	if opts.Layout.Commutes && max(book.Head.LastRemoval(), book.Head.Floor) <= from {
 		return nil
 	}
 	if slices.ContainsFunc(commits, func(c commit) bool { return feedid.IsSeed(c.loadID) }) {
@@ -191,16 +191,16 @@ func (r inspection) readAftermaths(ctx context.Context, rejects []storedReject, 
 		// Format 1 did not record whether a later row of the same load had the key.
 		mayBeOvertaken := rejects[i].format == 1 && rejects[i].Position < ledger.Total(views[at.loadID].Entries).Read
 		c.Rejects[i].Rewritten = !opts.Layout.Commutes && (after.Rewritten || mayBeOvertaken)
-		c.Rejects[i].Removed = after.Removed || after.Deleted && deletesWithoutTrace(opts.Spec.Mode)
+		c.Rejects[i].Removed = after.Removed || mayBeDeletedWithoutTrace(opts.Spec.Mode, after)
 	}
 	return nil
 }
 
-// deletesWithoutTrace reports whether a mode removes a key and keeps no tombstone for it.
-func deletesWithoutTrace(mode merge.Mode) bool {
+// mayBeDeletedWithoutTrace reports whether a reject's key may have been removed since, and have no tombstone.
+func mayBeDeletedWithoutTrace(mode merge.Mode, after ledger.Aftermath) bool {
 	if pointer, ok := mode.(*merge.Upsert); ok {
 		mode = *pointer
 	}
 	upsert, ok := mode.(merge.Upsert)
-	return ok && upsert.HardDelete != "" && len(upsert.Version) == 0
+	return ok && upsert.HardDelete != "" && (after.DeletedBeforeReset || after.Deleted && len(upsert.Version) == 0)
 }

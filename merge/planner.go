@@ -52,7 +52,8 @@ func (p planner) Layout() tabledef.Layout {
 	return tabledef.Layout{
 		Key: slices.Clone(t.key), Unique: slices.Clone(t.unique),
 		Hashed: t.hashed, Appends: t.appends, KeepsVersions: t.keepsVersions, Incremental: t.incremental,
-		Prunable: p.key != nil || t.replacesPartitions, Commutes: t.commutes, Idempotent: t.idempotent,
+		ReplacesAll: !t.incremental && !t.replacesPartitions,
+		Prunable:    p.key != nil || t.replacesPartitions, Commutes: t.commutes, Idempotent: t.idempotent,
 		Definition: p.definition(), Scope: p.recordedScope(), InScope: p.inScope(),
 	}
 }

@@ -13,6 +13,8 @@ type Aftermath struct {
 	Rewritten bool
 	// Deleted is true if a later row may have deleted it. Only a mode with no tombstones needs to know.
 	Deleted bool
+	// DeletedBeforeReset is true if a later row may have deleted it, and a reset has then forgotten the tombstones.
+	DeletedBeforeReset bool
 	// Removed is true if a replace or a snapshot has followed.
 	Removed bool
 }
@@ -36,7 +38,7 @@ func (v View) RejectedAt(at time.Time) (seq int64) {
 func (h Head) AftermathOf(loadID string, rejectedAt int64, entries []Entry) Aftermath {
 	// Retention takes the oldest entries first, but for a seed's.
 	unknown := rejectedAt == 0 || feedid.IsSeed(loadID) && h.HasExpiredLoads(entries)
-	after := Aftermath{Rewritten: unknown, Deleted: unknown, Removed: h.LastRemoval() > rejectedAt}
+	after := Aftermath{Rewritten: unknown, Deleted: unknown, DeletedBeforeReset: unknown && h.Floor > 0, Removed: h.LastRemoval() > rejectedAt}
 	var finished, lastWasErasure, removesRows bool
 	for _, e := range entries {
 		switch {
@@ -51,6 +53,7 @@ func (h Head) AftermathOf(loadID string, rejectedAt int64, entries []Entry) Afte
 		default:
 			after.Rewritten = after.Rewritten || e.Counts.Read > e.Counts.Rejected
 			after.Deleted = after.Deleted || e.mayDelete()
+			after.DeletedBeforeReset = after.DeletedBeforeReset || e.Counts.Deleted > 0 && e.Seq < h.Floor
 			removesRows = removesRows || e.Counts.Removed > 0
 		}
 	}

@@ -40,7 +40,7 @@ func (v View) PartsWithLost() (parts []Entry) {
 func (h Head) HasExpiredLoads(entries []Entry) bool {
 	var parts int64
 	for _, e := range entries {
-		if e.IsPart() || e.IsLostPart() {
+		if (e.IsPart() || e.IsLostPart()) && !e.Rebuilt {
 			parts++
 		}
 	}

@@ -27,6 +27,8 @@ type Detail struct {
 	Traced bool `json:"traced,omitzero"`
 	// Reopened lets the load commit again, as the target has lost some of its rows.
 	Reopened bool `json:"reopened,omitzero"`
+	// Rebuilt is true if an adoption made the entry from the table's rows, so that it has only their load ID and their count.
+	Rebuilt bool `json:"rebuilt,omitzero"`
 	// Set names the tables that committed together, if there were several.
 	Set []string `json:"set,omitzero"`
 	// Altered says how the table's columns changed.

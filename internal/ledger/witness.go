@@ -20,6 +20,8 @@ type Witness struct {
 	InParts bool   `json:"in_parts,omitzero"`
 	// Cursor is that of a row that is there.
 	Cursor watermark.Mark `json:"cursor,omitzero"`
+	// Removed is true if the last change to the rows was an erasure or an undo, which left exactly Least.
+	Removed bool `json:"removed,omitzero"`
 }
 
 // maxEarlierCounts bounds the head's size, and the chance that a person's DELETE matches a count.
@@ -46,8 +48,8 @@ func (w Witness) After(c Change) Witness {
 	if c.Added == 0 && c.Taken == 0 && !c.Updates {
 		return w
 	}
-	w.Earlier = append(slices.Clone(w.Earlier), c.Before)
-	w.Earlier = w.Earlier[max(len(w.Earlier)-maxEarlierCounts, 0):]
+	w = w.WithEarlier(c.Before)
+	w.Removed = false
 	switch {
 	case c.Taken > 0 || c.Backfill && c.Updates:
 		w.LoadID, w.InParts, w.Cursor = "", false, watermark.Mark{}
@@ -55,6 +57,18 @@ func (w Witness) After(c Change) Witness {
 		w.LoadID, w.InParts, w.Cursor = c.LoadID, c.InParts, c.Cursor
 	}
 	return w
+}
+
+// WithEarlier returns the witness with one more count that a backup could have.
+func (w Witness) WithEarlier(rows int64) Witness {
+	w.Earlier = append(slices.Clone(w.Earlier), rows)
+	w.Earlier = w.Earlier[max(len(w.Earlier)-maxEarlierCounts, 0):]
+	return w
+}
+
+// IsBeforeRemoval reports whether a count of rows is one that the table had before an erasure or an undo made it smaller.
+func (w Witness) IsBeforeRemoval(rows int64) bool {
+	return w.Removed && rows > w.Least && slices.Contains(w.Earlier, rows)
 }
 
 // Vouches reports whether a table with so many rows must hold the latest load, as that made it larger than it had been.

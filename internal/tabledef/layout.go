@@ -15,6 +15,8 @@ type Layout struct {
 	KeepsVersions bool
 	// Incremental is true if the rows that a batch does not mention stay.
 	Incremental bool
+	// ReplacesAll is true if no stored row outlasts a load.
+	ReplacesAll bool
 	// Prunable is true if a load reads stored rows, and a partition filter would spare it some.
 	Prunable bool
 	// Commutes is true if batches give the same table in any order. If not, a

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -109,7 +108,7 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 	switch {
 	case d.head.Definition.Appends() && (d.head.LastRemoval() <= d.head.Floor || !d.Opts.Layout.Idempotent):
 		if err = d.findLostLoads(ctx, restored); err == nil {
-			err = d.checkForUnknownLoads(ctx, d.Ledger.Head.Position())
+			err = d.adoptUnknownLoads(ctx, d.Ledger.Head.Position())
 		}
 	case restored || contradicted || hasFeeds || d.head.Mark.Before(ledger.AsStored(d.Before)):
 		d.doubtLoads()
@@ -133,25 +132,10 @@ func (d *draft) wasRestored(ctx context.Context) (bool, error) {
 	return d.LacksLatestRows(ctx)
 }
 
-// checkForUnknownLoads stops syncs if the table has rows with no identity that the ledger cannot place. It takes
-// the position from before the adoption, which has moved if the rows were of loads that had been given up.
-func (d *draft) checkForUnknownLoads(ctx context.Context, before ledger.Position) error {
-	if d.Opts.Layout.Idempotent || !maps.Equal(before, d.head.Position()) {
-		return nil
-	}
-	unknown, err := d.HasUnknownLoads(ctx)
-	if unknown {
-		d.head.PositionUnknown = true
-		d.note("The ledger lacks some of the table's loads, whose rows have no identity. Send none of them again, and before a sync, set the watermark or marks.")
-	}
-	return err
-}
-
 // doubtPosition is for a table that shows no restore. One that took back only updates would not show.
 func (d *draft) doubtPosition() {
 	switch stored := d.Ledger.Head; {
 	case d.Info.Rows != nil && stored.Witness.Vouches(*d.Info.Rows):
-		d.head.Witness = stored.Witness
 	case stored.Bound() && stored.Loads > 0:
 		d.startOverWithoutCursor()
 	}

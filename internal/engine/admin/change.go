@@ -158,13 +158,13 @@ func (p *participant) draft(ctx context.Context, trial bool) (commit.Proposal, e
 	t, kind := p.table, p.change.Kind
 	d := &draft{Table: t, head: t.Head().Next(), trial: trial, files: &p.files}
 	d.Report = Report{Table: t.Conn.Tag.Table, Kind: kind, Removed: map[string]int64{}, Before: d.head.Mark}
-	if kind != merge.KindGC { // an operator has taken charge of the rows or the position
-		d.head.Witness = ledger.Witness{}
-	}
 	if kind == merge.KindWatermark || kind == merge.KindReset {
 		d.head.PositionUnknown = false
 	}
 	err := p.change.draft(ctx, d)
+	if err == nil {
+		d.head.Witness, err = d.witness(ctx)
+	}
 	d.After = d.head.Mark
 	d.entry.Kind, d.entry.LoadID, d.entry.Attempt, d.entry.Since = kind, t.Conn.Tag.LoadID, p.attempt, d.Before.String()
 	p.last = d.Report

@@ -7,7 +7,6 @@ import (
 
 	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/engine/target"
-	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
 )
@@ -82,7 +81,6 @@ func (d *draft) eraseRowsAgain(ctx context.Context, traces []erased.Trace, child
 		return child.Info == nil || child.NoParents
 	})
 	d.note("The table holds rows that had been erased, so they are erased again.")
-	d.head.Witness = ledger.Witness{}
 	return d.removeRows(ctx, children, staged, []upkeep.Rows{all.Among(*staged)})
 }
 

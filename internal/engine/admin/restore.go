@@ -98,6 +98,9 @@ func (d *draft) followBackup(ctx context.Context, compared map[string]comparison
 		return err
 	}
 	d.amendLoads(whole)
+	if slices.ContainsFunc(whole.lost, func(e ledger.Entry) bool { return e.Rebuilt }) { // which has no position to go back to
+		d.doubtSyncs()
+	}
 	return d.removeRejectsOfLost(ctx, whole.lost, views)
 }
 

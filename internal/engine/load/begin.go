@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
@@ -28,7 +29,7 @@ func Begin(ctx context.Context, t *target.Table) error {
 			return err
 		}
 		if t.Finished() || t.Opts.Columnless {
-			if err := cmp.Or(t.CheckSet(), t.CheckBound()); err != nil {
+			if err := cmp.Or(t.CheckSet(), t.CheckBound(), checkRebuilt(t)); err != nil {
 				return err
 			}
 		} else if _, err := Admit(t); err != nil {
@@ -36,6 +37,15 @@ func Begin(ctx context.Context, t *target.Table) error {
 		}
 		return t.CheckRows(ctx)
 	})
+}
+
+// checkRebuilt refuses to replay a load in parts, if all that is known of it is that some rows have its ID.
+func checkRebuilt(t *target.Table) error {
+	if t.Opts.Checkpoint.IsZero() || !slices.ContainsFunc(t.Ledger.Parts(), func(e ledger.Entry) bool { return e.Rebuilt }) {
+		return nil
+	}
+	return ledger.Conflict("the table has rows of this load, and the ledger that said whether it finished was lost: " +
+		"leave it out if it did, or else undo the load and send it again")
 }
 
 // Admit returns the head with the load's definition, or why the table cannot take its rows.
@@ -69,7 +79,9 @@ func RereadsRejects(t *target.Table) bool {
 	if !t.Opts.Layout.Idempotent || removesRows(t.Opts) {
 		return false
 	}
-	return t.Opts.Cursor.Column != "" || !t.Ledger.Head.Position().IsZero() || t.Ledger.Parts() != nil
+	head := t.Ledger.Head
+	hasPosition := t.Opts.Cursor.Column != "" || head.IsSynced() || head.WasSynced
+	return hasPosition || t.Ledger.Parts() != nil || feedid.IsSeed(t.Conn.Tag.LoadID)
 }
 
 // KnownRejects reads what the reject table holds.

@@ -187,7 +187,7 @@ func (p *Part) addRejects(ctx context.Context, proposal *commit.Proposal) error 
 	// The stored ones were read once, before the first part. A shard reads none.
 	noneSince := t.Ledger.Head.Loads == s.From.Loads && t.Ledger.Parts() == nil && s.Split == nil
 	// A first sync learns only here that its source keeps a position, if another has overlapped it.
-	rereads := s.RereadsRejects || s.Meaning != nil && !t.Ledger.Head.Position().IsZero() && RereadsRejects(t)
+	rereads := s.RereadsRejects || s.Meaning != nil && t.Ledger.Head.IsSynced() && RereadsRejects(t)
 	if s.Rejected == 0 || !rereads || noneSince {
 		p.addAllRejects(proposal)
 		return nil

@@ -41,7 +41,7 @@ func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecor
 		switch name := strings.ToLower(described.Name); {
 		case t.Ledger.Head.Renamed[name] != "", slices.ContainsFunc(bookkeeping, named(name)):
 			continue
-		case i >= 0 && t.isStoredAs(flat[i], described):
+		case i >= 0 && (t.isStoredAs(flat[i], described) || t.lacksHashedFields(recorded[i], described)):
 			c.Type = recorded[i].Type
 		case c.Type.Validate() != nil, strings.HasPrefix(name, nested.DigestColumn(typemap.Column{}).Name):
 			continue
@@ -53,7 +53,24 @@ func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecor
 			unrecorded = append(unrecorded, c.Name)
 		}
 	}
-	return stored, unrecorded
+	return append(stored, t.missingHashedColumns(recorded, stored)...), unrecorded
+}
+
+// missingHashedColumns returns those that a backup lacks. Row hashes cover them, so the next load must add them again.
+func (t *Table) missingHashedColumns(recorded, stored typemap.Schema) typemap.Schema {
+	if !t.Ledger.Head.Bound() || t.Ledger.Head.Hashes == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(recorded), func(c typemap.Column) bool { return stored.Index(c.Name) >= 0 })
+}
+
+// lacksHashedFields is as [Table.missingHashedColumns], for the fields inside a column.
+func (t *Table) lacksHashedFields(recorded typemap.Column, described typemap.StoredColumn) bool {
+	if !t.Ledger.Head.Bound() || t.Ledger.Head.Hashes == nil || !recorded.Type.Kind.Nested() {
+		return false
+	}
+	_, err := t.Opts.Spec.Dialect.Compare(typemap.Schema{recorded}, []typemap.StoredColumn{described}, typemap.Contract{AddColumns: true})
+	return err == nil
 }
 
 func named(name string) func(string) bool {

@@ -132,7 +132,7 @@ func (t *Table) CheckTargetBound() error {
 // CheckSet refuses a load ID that has committed with other tables than the call's.
 func (t *Table) CheckSet() error {
 	for _, part := range t.Ledger.Parts() {
-		if err := t.Opts.CheckSet(part.Set); err != nil {
+		if err := t.Opts.CheckSet(part.Set); err != nil && !part.Rebuilt {
 			return err
 		}
 	}

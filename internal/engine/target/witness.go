@@ -20,7 +20,7 @@ type rowsChecked struct{ seq, rows int64 }
 // CheckRows makes sure that the target has the rows of the ledger's latest loads, and that the ledger of its rows has not
 // gone. It sends no statement unless the table's description counts other rows than loads have left there.
 func (t *Table) CheckRows(ctx context.Context) error {
-	if t.Info == nil || t.Info.Rows == nil || t.Opts.Columnless || t.Opts.Shape.Mode == "replace" {
+	if t.Info == nil || t.Info.Rows == nil || t.Opts.Columnless || t.Opts.Layout.ReplacesAll {
 		return nil
 	}
 	now := rowsChecked{seq: t.Ledger.Head.Seq, rows: *t.Info.Rows}
@@ -49,7 +49,7 @@ func (t *Table) findLoss(ctx context.Context) (string, error) {
 		return "which holds rows that Landfall has loaded, and the ledger is missing or older: restore the ledger, or " + wayout.AdoptOrReset, err
 	}
 	if lacks, err := t.LacksLatestRows(ctx); lacks || err != nil {
-		return "which lacks the rows of its latest loads, as after a restore in place or a TRUNCATE: " + wayout.AdoptToReadAgain, err
+		return "which lacks its latest loads or removals, as after a restore in place or a TRUNCATE: " + wayout.AdoptToReadAgain, err
 	}
 	return "", nil
 }
@@ -76,10 +76,11 @@ func (t *Table) HasUnknownLoads(ctx context.Context) (bool, error) {
 	return tombstones != nil && HasColumn(tombstones, sqltext.BuriedAtColumn), err
 }
 
-// LacksLatestRows reports whether the target has shrunk in a way that deleting its old rows does not explain.
+// LacksLatestRows reports whether the target has shrunk in a way that deleting its old rows does not explain,
+// or has grown back to what it was before an erasure or an undo.
 func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
 	witness := t.Ledger.Head.Witness
-	if t.Info == nil || t.Info.Rows == nil || *t.Info.Rows >= witness.Least {
+	if t.Info == nil || t.Info.Rows == nil || *t.Info.Rows >= witness.Least && !witness.IsBeforeRemoval(*t.Info.Rows) {
 		return false, nil
 	}
 	// An empty table may be a queue whose reader has taken all, or one whose partitions have expired.
@@ -89,8 +90,10 @@ func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
 	}
 	counted, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Name()).Count()) // the description's count can lag
 	switch rows := counted.Int64(); {
-	case err != nil || rows >= witness.Least:
+	case err != nil:
 		return false, err
+	case rows >= witness.Least:
+		return witness.IsBeforeRemoval(rows), nil
 	case rows == 0:
 		return needsRows, nil
 	default:

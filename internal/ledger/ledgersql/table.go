@@ -151,9 +151,11 @@ func (t Table) Advance(read, next Head) string {
 		"WHERE "+t.is("slot", headSlot)+" AND "+t.is("seq", read.Seq))
 }
 
-// Insert adds an entry.
-func (t Table) Insert(e Entry) string {
-	r := row{slot: entrySlot, format: Format, Entry: e}
-	values := sqltext.Each(r.cells(), func(c cell) string { return t.sql.Literal(c.value()) })
-	return sqltext.Lines("INSERT INTO "+t.path+" ("+t.columnList()+")", "VALUES ("+sqltext.List(values...)+")")
+// Insert adds some entries.
+func (t Table) Insert(entries ...Entry) string {
+	rows := sqltext.Each(entries, func(e Entry) string {
+		r := row{slot: entrySlot, format: Format, Entry: e}
+		return "(" + sqltext.List(sqltext.Each(r.cells(), func(c cell) string { return t.sql.Literal(c.value()) })...) + ")"
+	})
+	return sqltext.Lines("INSERT INTO "+t.path+" ("+t.columnList()+")", "VALUES "+sqltext.Join(rows, ",\n"))
 }

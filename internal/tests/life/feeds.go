@@ -90,6 +90,7 @@ func (l *life) change(apply func(*model) event, toOthers spread) {
 			other.record(func(m *model) event {
 				seen := toOthers(other, e)
 				m.bound, m.recorded = l.model.bound, l.model.recorded
+				m.wasSynced = l.model.wasSynced
 				return seen
 			})
 		}
@@ -100,6 +101,7 @@ func (l *life) record(apply func(*model) event) event {
 	before := l.model.clone()
 	e := apply(l.model)
 	e.movedWatermark = l.model.watermark != before.watermark
+	l.model.wasSynced = l.model.wasSynced || l.model.watermark != 0
 	l.past, l.model.events = append(l.past, before), append(l.model.events, e)
 	return e
 }

@@ -22,6 +22,8 @@ type model struct {
 	columnUnmanaged bool
 	// watermark is a tick, and 0 for the zero mark.
 	watermark int64
+	// wasSynced is true once any feed has had a watermark.
+	wasSynced bool
 	// recorded is the definition in the ledger. It has no mode before the first load, or after a reset.
 	recorded definition
 	// bound is true while the ledger describes a target, and target says what has become of that.

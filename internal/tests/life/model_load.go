@@ -111,7 +111,8 @@ func exceeds(budget land.RejectBudget, rejected, read int64) bool {
 // newRejects returns the bad rows, but in an incremental read not those that the reject table holds.
 func (m *model) newRejects(x *extraction, rows []row) (bad []row) {
 	c, start := x.by, x.start
-	incremental := m.kind.cursor || start.watermark != 0 || m.watermark != 0 || slices.Contains([]idState{unfinished, reopened, unspecified}, start.loads[c.id].state) || start.seeding && c.id == seedID
+	incremental := m.kind.cursor || m.wasSynced || c.id == seedID ||
+		slices.Contains([]idState{unfinished, reopened, unspecified}, start.loads[c.id].state)
 	incremental = incremental && m.kind.hasIdentity() && c.options.mode != replaceMode
 	for i, r := range rows {
 		same := func(j reject) bool { return j.row == r && slices.Equal(j.columns, m.columnsOf(c, r)) }

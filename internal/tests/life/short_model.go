@@ -14,6 +14,8 @@ type shortModel struct {
 	position position
 	// journal is how many rows the second table of a Tx has: one for each poll.
 	journal int64
+	// wasSynced is true once a load has left a position.
+	wasSynced bool
 	// rejects has the bad messages that may be in the reject table, by their seq.
 	rejects map[int64]shortReject
 	// loads are those that can be sent again or undone, oldest first.
@@ -126,7 +128,7 @@ func (m *shortModel) commit(id string, polls []poll, parts int, finished bool, n
 	load, before := m.record(id, now), maps.Clone(m.position)
 	load.finished = finished
 	messages, rejected := messagesOf(polls), no
-	judgedAlone := len(before) == 0 && m.kind.progress != byCursor // as it has no position
+	judgedAlone := !m.wasSynced && m.kind.progress != byCursor // as it has never had a position
 	changed := m.land(load, where(messages, func(e message) bool { return !e.bad }))
 	for _, e := range where(messages, func(e message) bool { return e.bad }) {
 		rejected = rejected.or(m.reject(e, id, judgedAlone, now))
@@ -143,6 +145,7 @@ func (m *shortModel) commit(id string, polls []poll, parts int, finished bool, n
 		m.journal += int64(len(polls))
 	}
 	m.exists, m.bound = true, true
+	m.wasSynced = m.wasSynced || len(m.position) > 0
 	m.health.loaded(id, now, changed || !maps.Equal(before, m.position))
 	m.health.judgeRows(changed, rejected, parts == 1 && finished)
 }

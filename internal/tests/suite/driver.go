@@ -121,6 +121,7 @@ func driverTests() map[string][]string {
 		},
 		"Restore": {
 			"one in place is noticed, and so is a dropped ledger",
+			"a lost ledger's load IDs are taken from the rows",
 			"a delete that the backup lacks takes effect again",
 			"a history's delete that the backup lacks closes again",
 			"a seed that the backup lacks runs again",

@@ -18,6 +18,7 @@ func restoreTests() topic {
 		"a seed that the backup lacks runs again":               restoreFreesSeed,
 		"a backfill before any sync gives no watermark":         restoreOfBackfillAlone,
 		"one in place is noticed, and so is a dropped ledger":   restoreInPlaceIsNoticed,
+		"a lost ledger's load IDs are taken from the rows":      adoptionRebuildsLoadIDs,
 		"rows staged before it do not commit":                   restoreBarsStagedLoads,
 		"adopting a table that was not restored frees no ID":    adoptionAloneFreesNothing,
 	}
@@ -192,4 +193,14 @@ func restoreInPlaceIsNoticed(e env) {
 	expect(e, "watermark", e.did(x.admin().Adopt(x.ctx)).After, watermark.Int(2))
 	x.drop(x.builder().LedgerName())
 	x.sync(e.unread()).failed(land.ErrTargetLost)
+}
+
+func adoptionRebuildsLoadIDs(e env) {
+	x := e.table("id:int64", merge.Append{})
+	x.as("first").load("1", "2").committed(counts{Inserted: 2})
+	x.as("second").load("3").committed(counts{Inserted: 1})
+	x.drop(x.builder().LedgerName())
+	e.did(x.admin().Adopt(x.ctx))
+	e.must(x.as("first").load("1", "2").err)
+	x.expectRows("1", "2", "3")
 }
