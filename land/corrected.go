@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/call"
@@ -16,10 +17,16 @@ import (
 // standing tells which of a table's rejects are still open.
 type standing struct {
 	ledger.Corrections
-	// resets has the time of the last reset by feed, and rereads the last load that has rejected each row after one.
+	// resets has the times of the resets by feed, and rereads the last reject of each row that came after one.
 	// Both are empty if rows have an identity, as there a bad row is stored once whatever the resets.
-	resets  map[string]time.Time
-	rereads map[[sha256.Size]byte]string
+	resets  map[string][]time.Time
+	rereads map[[sha256.Size]byte]reread
+}
+
+type reread struct {
+	loadID string
+	// resets counts those before it.
+	resets int
 }
 
 func (r inspection) readStanding(ctx context.Context) (s standing, err error) {
@@ -39,16 +46,20 @@ func (r inspection) readStanding(ctx context.Context) (s standing, err error) {
 	if err != nil || resets == nil || !book.Head.Rejects {
 		return s, err
 	}
-	s.resets, s.rereads = map[string]time.Time{}, map[[sha256.Size]byte]string{}
+	s.resets, s.rereads = map[string][]time.Time{}, map[[sha256.Size]byte]reread{}
 	for _, e := range resets {
-		s.resets[feedid.Of(e.LoadID)] = e.Committed
+		feed := feedid.Of(e.LoadID)
+		s.resets[feed] = append(s.resets[feed], e.Committed)
 	}
 	for reject, err := range r.storedRejects(ctx, "") {
 		if err != nil {
 			return s, err
 		}
-		if !s.isBeforeReset(reject.Reject) && len(s.rereads) < upkeep.MaxFingerprints {
-			s.rereads[reject.content()] = reject.LoadID
+		before, _ := s.resetsAround(reject.Reject)
+		content := reject.content()
+		last, seen := s.rereads[content]
+		if before > 0 && before >= last.resets && (seen || len(s.rereads) < upkeep.MaxFingerprints) {
+			s.rereads[content] = reread{loadID: reject.LoadID, resets: before}
 		}
 	}
 	return s, nil
@@ -71,15 +82,34 @@ func (r inspection) countCorrectedRows(ctx context.Context) (map[string]int64, e
 	return held, call.UnlessNotFound(err)
 }
 
+// resetsAround counts those of the table, and of a reject's feed, before and after it.
+func (s standing) resetsAround(r Reject) (before, after int) {
+	for _, feed := range slices.Compact([]string{"", feedid.Of(r.LoadID)}) {
+		for _, at := range s.resets[feed] {
+			if r.At.Before(at) {
+				after++
+			} else {
+				before++
+			}
+		}
+	}
+	return before, after
+}
+
 func (s standing) isBeforeReset(r Reject) bool {
-	return r.At.Before(s.resets[""]) || r.At.Before(s.resets[feedid.Of(r.LoadID)])
+	_, after := s.resetsAround(r)
+	return after > 0
 }
 
 // mark says in a reject what has become of it.
 func (s standing) mark(r *Reject) {
 	r.CorrectedBy = s.By[r.id()]
-	if r.CorrectedBy == "" && s.isBeforeReset(*r) {
-		r.ReplacedBy = s.rereads[r.content()]
+	before, after := s.resetsAround(*r)
+	if r.CorrectedBy != "" || after == 0 {
+		return
+	}
+	if last := s.rereads[r.content()]; last.resets > before {
+		r.ReplacedBy = last.loadID
 	}
 }
 

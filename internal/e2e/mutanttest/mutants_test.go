@@ -33,7 +33,7 @@ func mutants() map[string]mutant {
 		"fence":            {"|| witness.Head.Seq > sent {", "|| witness.Head.Seq >= sent {", "lives"},
 		"barrier":          {"case from.Seq < max(head.Barrier, head.Own.Barrier, head.lastRemovalByFeed(), v.UndoneAt()):", "case false:", "lives"},
 		"child removal":    {"outdated, held := c.distinct(c.digest),", `outdated, held := "FALSE",`, "lives"},
-		"set check":        {"if err := t.Opts.CheckSet(part.Set); err != nil {", "if err := t.Opts.CheckSet(part.Set); false {", "lives"},
+		"set check":        {"t.Opts.CheckSet(part.Set); err != nil &&", "t.Opts.CheckSet(part.Set); false &&", "lives"},
 		"definition check": {"h.Definition.Admit(load.Definition, h.Tombstones); err != nil {", "error(nil); err != nil {", "lives"},
 
 		// Each of these breaks an invariant that the lives check after every step.

@@ -41,3 +41,12 @@ func TestAnUpsertsCorrectionAfterAReset(t *testing.T) {
 		r.wantRows("")
 	})
 }
+
+func TestASecondResetDoesNotOpenAReplacedReject(t *testing.T) {
+	r := newRejecting(t, idAndN, land.Options{Mode: merge.Append{}})
+	for range 3 {
+		r.load("file", "1,one")
+		must(r.table.Admin().Reset(t.Context()))
+		r.wantOpen(1)
+	}
+}

@@ -82,6 +82,8 @@ type call struct {
 	columnMayExist bool
 	// filesPromised is true if nothing can have removed the files that were staged under its ID.
 	filesPromised bool
+	// stagedAfter is the began of the last call with its ID. An erasure since then removes the files after all.
+	stagedAfter int
 	// sharesID is true if two other calls have had its ID, and so may each have left files.
 	sharesID bool
 	// resumedBeside is true if a call with its ID, which may remove its files, overlaps it.
@@ -134,6 +136,9 @@ func (l *life) runCall(s step) *call {
 	l.round, l.columnDeclared = append(l.round, c), l.columnDeclared || s.options.added
 	if p := l.plans[s.id]; p != nil {
 		c.filesPromised = l.staged(p) && len(l.promisedCopies(c, p)) == len(p.copies)
+	}
+	if earlier := l.callsByID[s.id]; earlier != nil {
+		c.stagedAfter = earlier[len(earlier)-1].began
 	}
 	l.callsByID[s.id] = append(l.callsByID[s.id], c)
 	for _, sharing := range l.callsByID[s.id] {

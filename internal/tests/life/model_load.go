@@ -36,6 +36,7 @@ func (m *model) judgeLoad(c *call, p part) (v verdict) {
 	v.must(unscoped && (c.wholeTable() || x != nil && x.by.wholeTable()), anyError)
 	v.may(c.method == splitMethod && known.state == unfinished, conflict)
 	if x == nil {
+		v.may(c.method == loadStagedMethod && m.since(c.stagedAfter, func(e event) bool { return e.erases }), noFiles)
 		v.may(m.seeding && c.method != seedMethod && !c.perLoad.Backfill, conflict)
 		v.may(m.since(c.began, func(e event) bool { return e.bars || e.mayBar }), conflict)
 		return v

@@ -227,10 +227,8 @@ func (s trackedStore) List(ctx context.Context, prefix string) ([]stage.Object, 
 
 func (s trackedStore) Get(ctx context.Context, name string) ([]byte, error) {
 	s.call.fetching.Lock()
-	if x := s.life.manifests[name]; x != nil && !s.call.inShards() {
-		if own := s.call.extraction; own == nil || own.by != s.call {
-			s.call.extraction = x
-		}
+	if s.call.extraction == nil && !s.call.inShards() { // any later manifest is of an attempt that it only compares
+		s.call.extraction = s.life.manifests[name]
 	}
 	s.call.fetching.Unlock()
 	data, err := s.Store.Get(ctx, name)
