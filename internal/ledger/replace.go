@@ -25,8 +25,8 @@ func (h Head) ReadsFromStart(load tabledef.Definition) bool {
 	return load.Mode == modeReplace || h.FollowsColumn() || h.Definition != nil && !h.Definition.Replaces()
 }
 
-// rereadsSafely reports whether the table's own loads recognise a row that it holds.
-func (h Head) rereadsSafely() bool {
+// RereadsSafely reports whether the table's own loads recognise a row that it holds.
+func (h Head) RereadsSafely() bool {
 	d := h.Definition
 	return d == nil || !d.Appends() || d.Hashed || len(d.Identity) > 0
 }
@@ -40,7 +40,7 @@ func (h Head) checkWholeRead(load Load) error {
 				"read from the start, and leave Moved.From empty", from, name)
 		}
 	}
-	if load.Mode != modeReplace || !load.Rows || h.rereadsSafely() {
+	if load.Mode != modeReplace || !load.Rows || h.RereadsSafely() {
 		return nil
 	}
 	if !h.Position().IsZero() && load.to().IsZero() {

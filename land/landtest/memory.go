@@ -70,6 +70,17 @@ func (m *memory) Record(loads []call.Recorded) (err error) {
 	return nil
 }
 
+func (m *memory) Highest(staged *stage.Manifest, column string, limit watermark.Mark) (highest watermark.Mark, _ error) {
+	rows, err := readStaged(&m.store, staged)
+	place := staged.Schema.Index(column)
+	for _, row := range rows {
+		if mark := watermark.Of(row[place]); !limit.Before(mark) {
+			highest = highest.Advance(mark)
+		}
+	}
+	return highest, err
+}
+
 func (m *memory) keepEntry(load call.Recorded) {
 	if m.ledgers[load.Ledger] == nil {
 		m.ledgers[load.Ledger] = &recordedLedger{entries: map[string][]ledgersql.Entry{}}

@@ -58,14 +58,22 @@ func (o *Options) ViolatedByNoRows(checks []merge.Check) (violations []merge.Vio
 
 // RowsRequired returns how many good rows a load needs in order to pass some checks.
 func (o *Options) RowsRequired(checks []merge.Check) (rows int64) {
-	for _, check := range checks {
-		if compiled, err := o.SQL.Checks(check); err == nil && !check.Warn {
-			for _, shortfall := range compiled.Violations(nil, new(merge.Counts)) {
-				rows = max(rows, shortfall.Count)
-			}
+	for _, shortfall := range o.ViolatedByCounts(checks, merge.Counts{}) {
+		if !shortfall.Warn {
+			rows = max(rows, shortfall.Count)
 		}
 	}
 	return rows
+}
+
+// ViolatedByCounts judges those of some checks that need only a load's counts.
+func (o *Options) ViolatedByCounts(checks []merge.Check, counts merge.Counts) (violations []merge.Violation) {
+	for _, check := range checks {
+		if compiled, err := o.SQL.Checks(check); err == nil {
+			violations = append(violations, compiled.Violations(nil, &counts)...)
+		}
+	}
+	return violations
 }
 
 // InPlace returns the options with the bookkeeping in another schema.

@@ -17,6 +17,8 @@ type Recorder interface {
 	sync.Locker
 	// Ledger returns a ledger's head and the entries of one load ID.
 	Ledger(name merge.Name, loadID string) (head ledgersql.Head, entries []ledgersql.Entry, exists bool)
+	// Highest returns the mark of a column's highest value in some staged rows, leaving out the times past a limit.
+	Highest(rows *stage.Manifest, column string, limit watermark.Mark) (watermark.Mark, error)
 	// Record keeps all the loads of one commit, or none.
 	Record(loads []Recorded) error
 }

@@ -46,7 +46,7 @@ func (in *Intake) EndsBefore(row typemap.Row, rowErr error) bool {
 
 // EndsAtMark reports whether the part should commit now that the source has reported its position.
 func (in *Intake) EndsAtMark() bool {
-	return in.commitsInParts() && in.cursor < 0 && (in.due() || in.Seed != nil && in.part.stager.Fullness() >= fullAtRangeEnd)
+	return in.commitsInParts() && in.cursor < 0 && in.isSignalled() && (in.due() || in.Seed != nil && in.part.stager.Fullness() >= fullAtRangeEnd)
 }
 
 // Pending counts the rows of the current part.

@@ -21,8 +21,11 @@ type position struct {
 	// the future. Reported comes from the source itself, and is preferred.
 	highest, believed, reported watermark.Mark
 	future                      futureCursors
-	// signalledAt is Read at the last signal. Reports is true once one has been a [watermark.Reached], and movesMarks a [watermark.Moved].
-	signalledAt         int64
+	// checkpointed is how far the cursor column has taken this call's checkpoints.
+	checkpointed watermark.Mark
+	// signalledAt is Read at the last signal that covered its rows, and stalledAt at the last that did not.
+	signalledAt, stalledAt int64
+	// reports is true once a signal has been a [watermark.Reached], and movesMarks a [watermark.Moved].
 	reports, movesMarks bool
 }
 
@@ -36,6 +39,9 @@ func (in *Intake) move(kind merge.EntryKind) (ledger.Move, error) {
 		}
 	case !in.Opts.Spec.PerLoad.Backfill && in.Shard == nil:
 		move.Reached = cmp.Or(in.reported, in.reachedByCursor())
+		if in.reported.IsZero() && in.start.Advance(move.Reached) != in.start {
+			in.checkpointed = move.Reached
+		}
 	}
 	if highest := in.believed.Advance(in.future.coming); move.Reached.Before(highest) {
 		move.Highest = highest
@@ -82,8 +88,13 @@ func (in *Intake) Reach(mark watermark.Mark) error {
 	if in.commitsInParts() && in.movesMarks {
 		return errMixedSignals
 	}
-	in.signalledAt = in.Read
+	from := in.readFrom().Advance(in.reported)
+	in.noteSignal(from.Advance(mark) != from)
 	in.reports = in.reports || !mark.IsZero()
+	if !mark.IsZero() && mark.Before(in.checkpointed) {
+		return fmt.Errorf("%w: it reached only %s, after its cursor column had taken a checkpoint to %s: "+
+			"to hold the watermark back, set Cursor.Lookback, or make no checkpoints", ErrUnordered, mark, in.checkpointed)
+	}
 	if in.Shard == nil && (in.commitsInParts() || in.mustGoOn()) && mark.Before(in.reported) {
 		if in.Seed != nil && in.Opts.RuleSet().Seals() {
 			return fmt.Errorf("%w: its position went back after row %d", ErrUnordered, in.Read)
@@ -98,6 +109,31 @@ func (in *Intake) Reach(mark watermark.Mark) error {
 	return nil
 }
 
+// readFrom returns the stored watermark if the source has gone on from there, and otherwise zero.
+func (in *Intake) readFrom() watermark.Mark {
+	if in.FromWatermark && in.AskedWhereToStart && in.Seed == nil && in.Opts.Layout.Incremental {
+		return in.start
+	}
+	return watermark.Mark{}
+}
+
+// noteSignal lets a signal cover the rows before it, unless it moves no position and they would be doubled by the next read from there.
+func (in *Intake) noteSignal(moves bool) {
+	if moves || !in.doublesRowsReadAgain() || in.Shard != nil || in.Opts.Spec.PerLoad.Backfill {
+		in.signalledAt = in.Read
+	} else {
+		in.stalledAt = in.Read
+	}
+}
+
+// IsStalled reports whether some rows have had only signals that moved no position.
+func (in *Intake) IsStalled() bool { return in.cursor < 0 && in.stalledAt > in.signalledAt }
+
+// doublesRowsReadAgain is also true of a replace, if the table is otherwise kept by appends with no identity.
+func (in *Intake) doublesRowsReadAgain() bool {
+	return !in.Opts.Layout.Idempotent || !in.Opts.Layout.Incremental && !in.Head.RereadsSafely()
+}
+
 var errMixedSignals = errors.New("with checkpoints, a source that yields watermark.Moved has no cursor column and yields no watermark.Reached, " +
 	"as a part could then end between its rows and their marks")
 
@@ -106,15 +142,18 @@ func (in *Intake) Move(moved watermark.Moved) error {
 	switch {
 	case in.Seed != nil || in.Shard != nil || in.Opts.Spec.PerLoad.Backfill:
 		return errors.New("a seed, a shard or a backfill moves no named mark")
-	case in.commitsInParts() && (in.cursor >= 0 || in.signalledAt > 0 && !in.movesMarks):
+	case in.commitsInParts() && (in.cursor >= 0 || in.signalledAt+in.stalledAt > 0 && !in.movesMarks):
 		return errMixedSignals
 	}
-	in.signalledAt, in.movesMarks = in.Read, true
+	in.movesMarks = true
+	moves := false
 	for name, to := range moved.To {
 		if err := in.moveMark(name, moved.From[name], to); err != nil {
 			return err
 		}
+		moves = moves || to != moved.From[name]
 	}
+	in.noteSignal(moves)
 	return nil
 }
 
@@ -147,24 +186,24 @@ func (in *Intake) checkLastRows() error {
 	if in.cursor >= 0 || in.Seed != nil || in.Opts.Spec.PerLoad.Backfill {
 		return nil
 	}
-	unsignalled, doubles := in.Read-in.signalledAt, !in.Opts.Layout.Idempotent
+	unsignalled, doubles := in.Read-in.signalledAt, in.doublesRowsReadAgain()
 	if in.Shard != nil {
 		return in.checkShardEnd()
 	}
 	goesOn := in.FromWatermark && (in.AskedWhereToStart || in.commitsInParts())
 	consumes := in.movesMarks || in.Head.Marks != nil && goesOn && !in.reports
-	stays := in.FromWatermark && in.AskedWhereToStart && !in.start.IsZero() && in.start.Advance(in.reported) == in.start
+	stays := !in.readFrom().IsZero() && in.start.Advance(in.reported) == in.start
 	switch {
 	case consumes && unsignalled > 0 && (doubles || in.commitsInParts()):
-		return fmt.Errorf("the source ended with %d rows after its last watermark.Moved, if it had one: yield one after them", unsignalled)
+		return fmt.Errorf("the source ended with %d rows after its last watermark.Moved, if it had one: yield one after them that moves a mark", unsignalled)
 	case consumes || !doubles:
 		return nil
-	case in.reports && unsignalled > 0:
-		return fmt.Errorf("the source ended with %d rows after its last watermark.Reached. They have no identity, so the next sync "+
-			"would double them: yield one after them, or give the Append a Key", unsignalled)
 	case stays && in.Read > 0:
 		return fmt.Errorf("the source gave %d rows from %s, and no watermark.Reached past that. They have no identity, so the next sync "+
 			"would double them: yield one after them, or if no sync reads them, use Load", in.Read, in.start)
+	case in.reports && unsignalled > 0:
+		return fmt.Errorf("the source ended with %d rows after its last watermark.Reached that moved. They have no identity, so the next sync "+
+			"would double them: yield a later one after them, or give the Append a Key", unsignalled)
 	}
 	return nil
 }

@@ -3,8 +3,10 @@ package load
 import (
 	"context"
 
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -39,6 +41,10 @@ func (p *Part) highestStaged(ctx context.Context, head ledger.Head) (typemap.Col
 	}
 	column := t.Opts.Spec.Schema[t.Opts.Spec.Schema.Index(cursor.Column)]
 	limit := watermark.Time(t.Conn.Clock.Now()).Advance(watermark.Time(head.Mark.Time()))
+	if recorder, ok := driver.As[call.Recorder](t.Conn.Session); ok {
+		highest, err := recorder.Highest(p.staged.Rows, column.Name, limit)
+		return column, highest, err
+	}
 	highest, err := t.Conn.Value(ctx, t.Opts.Upkeep.HighestStaged(*p.rows, column, limit.Time()))
 	return column, watermark.Of(highest), err
 }

@@ -38,6 +38,23 @@ func uniqueAcrossParts(t *Table, keepsTies bool) string {
 	return ""
 }
 
+// checkStopped judges the counts of a stream that was stopped, and so has no last set to bring them before its checks.
+func (l *Load) checkStopped() error {
+	if _, isRecorded := l.all.transaction().writer.(load.Recorded); isRecorded { // no row has been classified
+		return nil
+	}
+	err := l.all.each(func(i int, d *Destination) error {
+		counts, _ := d.totals()
+		if counts.Read == 0 {
+			return nil
+		}
+		violations := d.Target.Opts.ViolatedByCounts(d.Table.Checks, counts)
+		l.lander.tallies[i].add(load.Receipt{Violations: violations})
+		return load.FailureOf(violations)
+	})
+	return l.rewindUnchanged(Commit, err)
+}
+
 // rewindUnchanged takes the error of a load's last set. If a check has failed on a table that none of the load's parts
 // has changed, as SomeRowChanges does, then those parts have only moved the position past the rows at fault.
 func (l *Load) rewindUnchanged(ending Ending, cause error) error {

@@ -204,7 +204,7 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 	if err := l.lander.checkColumnless(); err != nil {
 		return load.DryRun{}, err
 	}
-	if l.stager.hasNothingToCommit() {
+	if ending != LeaveStaged && l.stager.hasNothingToCommit() {
 		l.state = empty
 		return load.DryRun{}, nil
 	}

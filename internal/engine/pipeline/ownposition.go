@@ -32,6 +32,7 @@ func (t *tableStager) hasPosition() bool {
 // reach takes a zero mark for a position only from a source that has asked where to start, and so will start there again.
 func (t *tableStager) reach(mark watermark.Mark) error {
 	t.signalled = t.signalled || t.askedSince || !mark.IsZero()
+	t.intake.AskedWhereToStart = t.askedSince
 	return t.intake.Reach(mark)
 }
 

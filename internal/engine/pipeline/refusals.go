@@ -58,6 +58,8 @@ func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 		return errors.New("a Tx from BeginOffline can only give its plan")
 	case r.Resume && (way == WayStage || way == WayDryRun || way == WayPlan):
 		return fmt.Errorf("%s commits nothing, and Resume commits staged files: leave Resume out", way)
+	case r.Resume && ending == Preview:
+		return errors.New("DryRun commits nothing, and with Resume, Begin has committed any staged files: leave Resume out")
 	case r.PerLoad.Snapshot != nil && r.Rejects != nil && *r.Rejects != (call.RejectBudget{}):
 		return errors.New("a Snapshot would delete the key of a rejected row, so it takes no LoadOptions.Rejects: leave that out")
 
@@ -115,7 +117,10 @@ func CheckTogether(tables []*Table) error {
 	sql := sqltext.Syntax{Dialect: first.Warehouse.Dialect()}
 	var seen []merge.Name
 	for i, t := range tables {
-		if i > 0 && (!reflect.ValueOf(first.Warehouse).Comparable() || t.Warehouse != first.Warehouse) {
+		if i > 0 && !reflect.ValueOf(first.Warehouse).Comparable() {
+			return fmt.Errorf("land %s: its Warehouse, a %T, cannot be compared with that of %s: pass a pointer to it", first.Name(), first.Warehouse, t.Name())
+		}
+		if i > 0 && t.Warehouse != first.Warehouse {
 			return fmt.Errorf("land %s: it was made with another Warehouse value than %s, so they cannot commit together", t.Name(), first.Name())
 		}
 		if t.Feed != first.Feed {

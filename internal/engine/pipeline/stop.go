@@ -63,6 +63,9 @@ func (l *Load) stopStream(cause error) error {
 	case s.err != nil || !errors.Is(cause, errStopping) && !errors.Is(cause, errAborted) && !s.sourceFailed:
 		return fmt.Errorf("%w: %w", ended, cause)
 	}
+	if err := l.checkStopped(); err != nil {
+		return fmt.Errorf("%w: %w", ended, err)
+	}
 	l.state = stopped
 	return ended
 }

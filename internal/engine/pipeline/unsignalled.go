@@ -36,7 +36,7 @@ func (s *stager) stopWaitingForSignals(every time.Duration) error {
 			if t.followsColumn() {
 				wayOut = askEach
 			}
-			return t.blame(fmt.Errorf("the stream cannot commit, as its source has given no signal in %s, and %w: %s, or for a source that ends, %s",
+			return t.blame(fmt.Errorf("the stream cannot commit, as its source has given no signal that moves a position in %s, and %w: %s, or for a source that ends, %s",
 				waited.Round(time.Second), harm, wayOut, callWhole))
 		}
 	}
@@ -48,6 +48,8 @@ const callWhole = "pass an empty LoadOptions.Checkpoint"
 // waitsForFirstSignal reports whether a table keeps some rows, its own or another's, from committing.
 func (s *stager) waitsForFirstSignal(t *tableStager) bool {
 	switch {
+	case t.intake != nil && t.intake.IsStalled():
+		return true
 	case s.goesWithoutSignals(t):
 		return false
 	case s.mayFollowAnother(t):
