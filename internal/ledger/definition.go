@@ -99,7 +99,10 @@ func (h Head) AdmitRows(load Shape) (_ Head, err error) {
 		maps.Copy(h.Members, recorded)
 		maps.Copy(h.Members, load.Members)
 	}
-	h.Definition = new(cmp.Or(h.Definition, new(tabledef.Definition)).After(load.Definition))
+	// A synced append with no identity stays one, so that the next replace too must leave a position that doubles no row.
+	if staysAnAppend := load.Mode == modeReplace && !h.RereadsSafely() && !h.Position().IsZero(); !staysAnAppend {
+		h.Definition = new(cmp.Or(h.Definition, new(tabledef.Definition)).After(load.Definition))
+	}
 	if !load.Hashed {
 		h.Hashes = nil
 		return h, nil

@@ -99,7 +99,7 @@ func (in *Intake) Reach(mark watermark.Mark) error {
 		if in.Seed != nil && in.Opts.RuleSet().Seals() {
 			return fmt.Errorf("%w: its position went back after row %d", ErrUnordered, in.Read)
 		}
-		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, mark, in.reported)
+		return fmt.Errorf("%w: it reached %s after %s", ErrUnordered, cmp.Or(mark.String(), "the zero mark"), in.reported)
 	}
 	movesWatermark := in.Seed == nil && in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill
 	if movesWatermark && !in.Opts.BelievesReport(mark, cmp.Or(in.reported, in.Head.Mark), in.Now()) {
