@@ -37,6 +37,8 @@ type layout struct {
 	// expected is true for those that are missing, and not merely NULL, if it has none.
 	expected  []atomic.Bool
 	hasHeader bool
+	// ignores is [block.Block.Ignores].
+	ignores atomic.Bool
 	// inKey is true for the inferred columns of the key.
 	inKey []bool
 	// patches has the columns that a record leaves unchanged if it has no field for them.
@@ -82,6 +84,7 @@ func (l *layout) reportLacking() { l.table.ReportLacking(l.schema, l.Lacking()) 
 func (l *layout) markLacking(b *block.Block) {
 	b.Lacking = l.appendLacking(b.Lacking[:0])
 	b.Missing = l.appendMissing(b.Missing[:0], b.Lacking)
+	b.Ignores = l.ignores.Load()
 }
 
 func (l *layout) appendLacking(positions []int) []int {

@@ -39,12 +39,18 @@ func newCSVChunker(input *input, lines *lineReader, syntax *csvSyntax) chunker {
 }
 
 func (c *csvDecoder) decode(record string, b *block.Block) (*typemap.RowError, error) {
-	if c.record.split(record, c.syntax, len(c.header.names)) == nil && (c.isBlank() || c.fill(b)) {
+	if c.record.split(record, c.syntax, len(c.header.names)) == nil && (c.isBlank() || !c.awaitsMasks() && c.fill(b)) {
 		return nil, nil
 	}
-	row, bad, err := c.row(strings.Clone(record))
-	if row != nil {
+	record = strings.Clone(record)
+	row, bad, err := c.row(record)
+	switch {
+	case row != nil && c.awaitsMasks():
+		b.SetAside(c.withRecheck(row, record), nil)
+	case row != nil:
 		b.AddOrSetAside(row, nil)
+	case bad != nil && bad.Values != nil && !c.knowsMasks():
+		c.traceRecheck(bad, record)
 	}
 	return bad, err
 }

@@ -139,11 +139,20 @@ func (h *header) bindAgain(columns *columns) error {
 // markGiven takes a header that has been bound. It also finds its masked fields.
 func (h *header) markGiven(l *layout) {
 	l.expectHeader()
-	for i, position := range h.positions {
+	for _, position := range h.positions {
 		if position >= 0 {
 			l.given[position].Store(true)
 		}
-		if name := h.names[i]; name != "" && (l.table.Rules.Drops(name) || l.table.Rules.Hashes(name)) {
+	}
+	h.findMasked(l, l.table.Masked(l.schema.Names()))
+}
+
+// findMasked is told which of the layout's columns are masked.
+func (h *header) findMasked(l *layout, columns []bool) {
+	h.masked = nil
+	for i, position := range h.positions {
+		name := h.names[i]
+		if position >= 0 && columns[position] || name != "" && (l.table.Rules.Drops(name) || l.table.Rules.Hashes(name)) {
 			h.masked = append(h.masked, i)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
@@ -21,17 +22,14 @@ func (c *csvDecoder) landsInClear(place int) bool {
 }
 
 // checkExtraFields refuses a line that is longer than the header, if that may have put a masked value in another column.
-// Empty fields at the end are what Options.Ragged is for, unless some field starts as the rest of another would.
 func (c *csvDecoder) checkExtraFields() *typemap.RowError {
 	extra := c.record.count - len(c.header.names)
-	endsEmpty := c.opts.Ragged && c.record.filled <= len(c.header.names)
-	isRest := func(f csvField) bool { return !f.quoted && strings.HasPrefix(f.text, " ") }
 	for _, masked := range c.header.masked {
 		for place := masked + 1; place <= min(masked+extra, len(c.record.fields)-1); place++ {
 			if !c.landsInClear(place) || c.record.fields[place].text == "" {
 				continue
 			}
-			if !endsEmpty || slices.ContainsFunc(c.record.fields[:place], isRest) {
+			if c.mayHaveSlipped(place) {
 				return malformed("", fmt.Errorf("this row has %d fields for %d names, so the masked %s may have slipped into %s: "+
 					"quote any field that holds %q, or give the extra fields names, and drop those by a rule",
 					c.record.count, len(c.header.names), quote(c.header.names[masked]), quote(c.header.names[place]), c.header.separator))
@@ -41,14 +39,50 @@ func (c *csvDecoder) checkExtraFields() *typemap.RowError {
 	return nil
 }
 
+// mayHaveSlipped is asked of a field in a line that is longer than the header. Empty fields at the end
+// are what Options.Ragged is for, unless some field starts as the rest of another would.
+func (c *csvDecoder) mayHaveSlipped(place int) bool {
+	endsEmpty := c.opts.Ragged && c.record.filled <= len(c.header.names)
+	isRest := func(f csvField) bool { return !f.quoted && strings.HasPrefix(f.text, " ") }
+	return !endsEmpty || slices.ContainsFunc(c.record.fields[:place], isRest)
+}
+
+// knowsMasks is false for a source that has its own schema, behind a loop. Its rows then take their line along, for the load to judge.
+func (c *csvDecoder) knowsMasks() bool { return c.table.Schema != nil }
+
+// awaitsMasks reports whether masks that are not known here could make the line a bad row for its extra fields.
+func (c *csvDecoder) awaitsMasks() bool {
+	return !c.knowsMasks() && c.record.count > len(c.header.names) && c.mayHaveSlipped(len(c.record.fields))
+}
+
+func (c *csvDecoder) withRecheck(row typemap.Row, line string) typemap.Row {
+	return record.WithRecheck(row, c.recheck(line))
+}
+
+func (c *csvDecoder) traceRecheck(bad *typemap.RowError, line string) {
+	record.SetTrace(bad, &record.Trace{Values: bad.Values, Recheck: c.recheck(line)})
+}
+
+// recheck has a decoder of its own, as this one goes on to other lines.
+func (c *csvDecoder) recheck(line string) record.Recheck {
+	return func(masked func([]string) []bool) *typemap.RowError {
+		again := &csvDecoder{layout: c.layout, header: c.header, syntax: c.syntax}
+		again.header.findMasked(c.layout, masked(c.schema.Names()))
+		_, bad, _ := again.row(line) // it has been split before
+		if bad != nil {
+			bad.File = c.opts.Name
+		}
+		return bad
+	}
+}
+
 // reach is how far a field of the line may be from its place.
 func (c *csvDecoder) reach() int { return longestShift + max(len(c.header.names)-c.record.count, 0) }
 
 // asShiftable marks the error of the field at some place, unless no masked value could be there.
 func (c *csvDecoder) asShiftable(err error, place int) error {
-	knowsMasks := c.table.Schema != nil
 	isNear := func(masked int) bool { return max(masked-place, place-masked) <= c.reach() }
-	if knowsMasks && !slices.ContainsFunc(c.header.masked, isNear) {
+	if c.knowsMasks() && !slices.ContainsFunc(c.header.masked, isNear) {
 		return err
 	}
 	return rules.Shiftable{Err: err}

@@ -5,7 +5,8 @@ import (
 )
 
 // A field that a header lacks is missing, and a load does not let it clear stored values. A field that a JSON record
-// lacks is NULL, as many sources leave those out. It counts as missing only beside an ignored field with a like name.
+// lacks is NULL, as many sources leave those out. It counts as missing beside an ignored field: at once if that has a like name,
+// and otherwise if no row of the batch has it, which only the load can tell.
 
 // expectHeader is for a file that lists its fields.
 func (l *layout) expectHeader() {
@@ -29,6 +30,7 @@ func (l *layout) expectInPlaceOf(field string) {
 	if l.hasHeader {
 		return
 	}
+	l.ignores.Store(true)
 	for i, c := range l.schema {
 		if !l.given[i].Load() && (rules.Alike(field, c.Name) || rules.Alike(field, l.table.Rules.Name(c.Name))) {
 			l.expected[i].Store(true)

@@ -27,6 +27,8 @@ type Block struct {
 	Lacking []int
 	// Missing has those of them that are not merely NULL: see [record.Missing].
 	Missing []int
+	// Ignores is true once the source has had a field that is left out for having no column: see [record.Displaced].
+	Ignores bool
 	// Limit is when the block is full. The zero Limit is never reached.
 	Limit Limit
 	// Complete fills any derived columns. It runs on the goroutine that encodes the block, and may be nil.
@@ -154,6 +156,11 @@ func (b *Block) AddOrSetAside(row typemap.Row, bad *typemap.RowError) {
 	if bad == nil && b.Add(row) == nil {
 		return
 	}
+	b.SetAside(row, bad)
+}
+
+// SetAside appends a row that is to be given out as it is, or else a bad one.
+func (b *Block) SetAside(row typemap.Row, bad *typemap.RowError) {
 	slot := b.Slot()
 	for i := range b.Vectors {
 		b.Vectors[i].SetNull(slot)

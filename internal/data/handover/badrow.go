@@ -22,9 +22,36 @@ func (d *Decoders) Adopt(bad typemap.RowError) (_ typemap.RowError, err error) {
 		bad.Source = cmp.Or(bad.Source, trace.Record.Text)
 		err = d.readInto(&bad, trace.Record)
 	default:
-		d.Table.place(&bad, trace)
+		d.Table.place(&bad, d.Table.rechecked(&bad, trace))
 	}
 	return bad, err
+}
+
+// rechecked returns a trace without the values that a shift of its line could have taken from under a mask.
+func (t Table) rechecked(bad *typemap.RowError, trace *record.Trace) *record.Trace {
+	if trace.Recheck == nil || !t.Rules.Masks() {
+		return trace
+	}
+	own := trace.Recheck(t.Masked) // a mask makes no bad line good
+	bad.Column, bad.Code, bad.Err = own.Column, own.Code, own.Err
+	return &record.Trace{Names: trace.Names, Values: own.Values}
+}
+
+// CheckShift returns a bad row for one that has come through a loop, if its source would have made one had it known the masks.
+func (t Table) CheckShift(row typemap.Row) error {
+	if !t.Rules.Masks() {
+		return nil
+	}
+	recheck, r := record.RecheckOf(row)
+	if recheck == nil {
+		return nil
+	}
+	bad := recheck(t.Masked)
+	if bad == nil {
+		return nil
+	}
+	bad.Line, bad.Row = r.Line, r.Number
+	return bad
 }
 
 // readInto gives a bad row the values of its record that the table has columns for. The loop may have made quite other rows of the

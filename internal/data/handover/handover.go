@@ -2,6 +2,7 @@
 package handover
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -116,8 +117,14 @@ func (o Output) Send(b *block.Block) bool {
 		return o.load.TakeBlock(b)
 	}
 	for _, aside := range b.Aside {
+		if recheck, r := record.RecheckOf(aside.Row); recheck != nil {
+			var place typemap.RowError
+			b.Locate(aside.Index, &place)
+			r.Line, r.Number = place.Line, place.Row
+		}
 		if aside.Bad != nil && aside.Bad.Values != nil {
-			record.SetTrace(aside.Bad, &record.Trace{Names: b.Names(), Values: aside.Bad.Values})
+			recheck := cmp.Or(record.TraceOf(aside.Bad), new(record.Trace)).Recheck
+			record.SetTrace(aside.Bad, &record.Trace{Names: b.Names(), Values: aside.Bad.Values, Recheck: recheck})
 		}
 	}
 	for row, err := range b.Rows() {

@@ -91,6 +91,20 @@ func (t Table) mappingOf(names []string) (m mapping) {
 	return m
 }
 
+// Masked reports of each of a source's columns whether a rule drops or hashes it, by its name or where it lands by position.
+func (t Table) Masked(names []string) []bool {
+	masked := make([]bool, len(names))
+	if !t.Rules.Masks() {
+		return masked
+	}
+	hasMask := func(name string) bool { return t.Rules.Drops(name) || t.Rules.Hashes(name) }
+	byPosition := t.mappingOf(names).order == nil
+	for i, name := range names {
+		masked[i] = hasMask(name) || byPosition && i < len(t.Schema) && hasMask(t.Schema[i].Name)
+	}
+	return masked
+}
+
 // Placer puts the columns of a source's blocks in a table's order.
 type Placer struct {
 	// mapping is for blocks with these names.

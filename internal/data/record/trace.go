@@ -18,6 +18,8 @@ type Trace struct {
 	Hidden bool
 	// Hashed names the columns that the table which read the row would have hashed.
 	Hashed []string
+	// Recheck is set if the row is a line of CSV, and its source did not know the masks.
+	Recheck Recheck
 	// Incomplete is set by itself, once a load has taken the row, if its reject will lack some fields.
 	Incomplete bool
 }

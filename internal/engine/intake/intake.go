@@ -95,6 +95,9 @@ type Intake struct {
 	Read int64
 	// missing is the last that [Intake.NoteMissing] was told.
 	missing []string
+	// lack is the last that [Intake.NoteLack] was told, when so many rows had been read.
+	lack     Lack
+	lackFrom int64
 	rejects
 	position
 	// ties is nil unless rows are hashed, and a part may end between two that tie.
@@ -121,6 +124,8 @@ type part struct {
 	repeated int64
 	// missing is what [Intake.NoteMissing] has been told of its rows.
 	missing []string
+	// lack is that of its rows before lackFrom, or nil if there are none.
+	lack *Lack
 }
 
 // New returns an intake that needs [Intake.StartPart]. It asks for the stored bad rows at most once, at its own first.
@@ -293,7 +298,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		Erased: in.part.erased,
 	}
 	n.Dropped = in.Dropped
-	n.Missing = Union(in.Missing, in.part.missing)
+	n.Missing = Union(in.Missing, Union(in.part.missing, in.displaced()))
 	n.Unpositioned = !in.FromWatermark
 	if in.Opts.Infers {
 		n.Inferred = in.Opts.Rules.In

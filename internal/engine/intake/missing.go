@@ -4,18 +4,61 @@ import "slices"
 
 // NoteMissing takes the places of the incoming columns that the source of the next rows has no field for.
 func (in *Intake) NoteMissing(positions []int) {
-	in.missing = nil
-	plan := in.Opts.Rules
-	for _, i := range positions {
-		if i >= len(plan.In) || plan.Drops(plan.In[i].Name) {
-			continue
-		}
-		name := plan.Name(plan.In[i].Name)
-		in.missing = append(in.missing, name)
+	in.missing = in.landingNames(positions)
+	for _, name := range in.missing {
 		if !slices.Contains(in.part.missing, name) {
 			in.part.missing = Union(in.part.missing, []string{name})
 		}
 	}
+}
+
+// Lack is what a source has shown of some rows' fields.
+type Lack struct {
+	// Columns has the places of the incoming columns for which none of the rows has a field.
+	Columns []int
+	// Ignores is true if some row has a field that is left out for having no column.
+	Ignores bool
+}
+
+// NoteLack takes what the source of the next rows has shown so far.
+func (in *Intake) NoteLack(lack Lack) {
+	if lack.Ignores == in.lack.Ignores && slices.Equal(lack.Columns, in.lack.Columns) {
+		return
+	}
+	in.part.lack = in.lackOfPart()
+	in.lack = Lack{Columns: slices.Clone(lack.Columns), Ignores: lack.Ignores}
+	in.lackFrom = in.Read
+}
+
+// lackOfPart returns nil if the part has no rows.
+func (in *Intake) lackOfPart() *Lack {
+	earlier := in.part.lack
+	switch {
+	case in.Read <= max(in.lackFrom, in.part.readBefore):
+		return earlier
+	case earlier == nil:
+		return new(in.lack)
+	}
+	wasGiven := func(i int) bool { return !slices.Contains(earlier.Columns, i) }
+	return &Lack{Columns: slices.DeleteFunc(slices.Clone(in.lack.Columns), wasGiven), Ignores: earlier.Ignores || in.lack.Ignores}
+}
+
+// displaced names the columns that no row of the part has a field for, if an ignored field may have taken their place.
+func (in *Intake) displaced() []string {
+	if lack := in.lackOfPart(); lack != nil && lack.Ignores {
+		return in.landingNames(lack.Columns)
+	}
+	return nil
+}
+
+func (in *Intake) landingNames(positions []int) (names []string) {
+	plan := in.Opts.Rules
+	for _, i := range positions {
+		if i < len(plan.In) && !plan.Drops(plan.In[i].Name) {
+			names = append(names, plan.Name(plan.In[i].Name))
+		}
+	}
+	return names
 }
 
 // Union returns the names of two lists, in order and each once.

@@ -73,8 +73,8 @@ type binding[T any] struct {
 	single  *block.Block
 	read    int64
 	stopped bool
-	// missing is that of the last block which the load was given.
-	missing []int
+	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
+	told *block.Block
 }
 
 func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
@@ -86,6 +86,9 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 		if rows, err = b.records.Decode(r); err == nil {
 			return b.takeBlock(rows)
 		}
+	}
+	if err == nil {
+		err = b.records.Table.CheckShift(row)
 	}
 	switch {
 	case err != nil:
@@ -117,7 +120,7 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
-	if b.load != nil && b.load.Survey == nil && !b.tellMissing(rows.Missing) {
+	if b.load != nil && b.load.Survey == nil && !b.tellMissing(rows) {
 		b.stopped = true
 		return false
 	}
@@ -126,7 +129,7 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		if err != nil {
 			b.stopped = !b.giveError(err)
 		} else {
-			b.markLacking(row, rows.Lacking)
+			b.markLacking(row, rows)
 			b.stopped = !b.give(row, rows, index)
 		}
 		if b.stopped {
@@ -143,20 +146,17 @@ func (b *binding[T]) loadHasOwnTypes() bool {
 }
 
 // tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.
-func (b *binding[T]) tellMissing(positions []int) bool {
-	if slices.Equal(positions, b.missing) {
-		return true
+func (b *binding[T]) tellMissing(rows *block.Block) bool {
+	if b.told == nil {
+		b.told = b.records.Table.NewBlock(b.plan.In)
 	}
-	b.missing = slices.Clone(positions)
-	empty := b.records.Table.NewBlock(b.plan.In)
-	empty.Missing = b.missing
-	return b.load.TakeBlock(empty)
+	b.told.Lacking, b.told.Missing, b.told.Ignores = rows.Lacking, rows.Missing, rows.Ignores
+	return b.load.TakeBlock(b.told)
 }
 
 // passOn gives a whole block to the load.
 func (b *binding[T]) passOn(rows *block.Block) bool {
 	b.read += int64(rows.Len)
-	b.missing = append(b.missing[:0], rows.Missing...)
 	if b.load.Rules != b.plan.Set { // another table's load would not mask as this one's does
 		for i, aside := range rows.Aside {
 			if aside.Bad != nil {
@@ -168,11 +168,13 @@ func (b *binding[T]) passOn(rows *block.Block) bool {
 }
 
 // markLacking tells a NULL for which the source had no field from one that it gave.
-func (b *binding[T]) markLacking(row typemap.Row, lacking []int) {
-	for _, i := range lacking {
+func (b *binding[T]) markLacking(row typemap.Row, from *block.Block) {
+	for _, i := range from.Lacking {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field
 		case b.structs == nil && record.IsMissing(row[i]):
+		case b.structs == nil && from.Ignores:
+			row[i] = record.Displaced()
 		case b.structs == nil:
 			row[i] = record.Absent()
 		case b.plan.In[i].Partial:

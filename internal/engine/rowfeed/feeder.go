@@ -128,7 +128,11 @@ func (f *Feeder[T]) takeCurrent() error {
 		if r := record.Of(*f.currentRow); r != nil {
 			return f.addRecord(r)
 		}
+		if err := f.records.Table.CheckShift(*f.currentRow); err != nil {
+			return f.addError(err)
+		}
 		f.lacking.note(*f.currentRow)
+		f.Intake.NoteLack(intake.Lack{Columns: f.lacking.positions, Ignores: f.lacking.ignores})
 		f.Intake.NoteMissing(f.lacking.missingIn(*f.currentRow))
 	}
 	return f.addCurrent()
@@ -195,6 +199,7 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.Intake.NoteMissing(b.Missing)
+	f.Intake.NoteLack(intake.Lack{Columns: b.Lacking, Ignores: b.Ignores})
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)
 	aside := b.Aside
 	for row := 0; row < b.Len; {

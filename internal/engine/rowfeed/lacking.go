@@ -11,6 +11,7 @@ import (
 type lacking struct {
 	positions []int
 	hasRows   bool
+	ignores   bool
 	missing   []int
 }
 
@@ -25,6 +26,7 @@ func (l *lacking) note(row typemap.Row) {
 	}
 	if len(l.positions) > 0 {
 		l.positions = slices.DeleteFunc(l.positions, func(i int) bool { return i < len(row) && !record.IsAbsent(row[i]) })
+		l.ignores = l.ignores || slices.ContainsFunc(row, record.IsDisplaced)
 	}
 }
 

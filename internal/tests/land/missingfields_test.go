@@ -30,7 +30,10 @@ func TestAMisspeltFieldClearsNoColumn(t *testing.T) {
 		opts.Partition.Column = "day"
 		table := must(land.NewTable[typemap.Row](wh, name, opts))
 		must(table.Load(t.Context(), csvOrJSON("id,v,day,note\n1,1,2026-03-04,kept"), nil))
-		for _, file := range []string{"id,v,day,ntoe\n1,2,2026-03-04,new", `{"id":1,"v":2,"day":"2026-03-04","ntoe":"new"}`} {
+		for _, file := range []string{
+			"id,v,day,ntoe\n1,2,2026-03-04,new", `{"id":1,"v":2,"day":"2026-03-04","ntoe":"new"}`,
+			`{"id":1,"v":2,"day":"2026-03-04","remark":"new"}`,
+		} {
 			if _, err := table.Load(t.Context(), csvOrJSON(file), nil); !errors.Is(err, land.ErrMissingField) {
 				t.Errorf("%T of %s gave %v", mode, file, err)
 			}
@@ -90,7 +93,7 @@ func TestAMissingFieldIsSeenByEveryWayIn(t *testing.T) {
 
 func TestAFieldMayBeMissingWhereNothingIsLost(t *testing.T) {
 	wh := inMemory(t)
-	table := must(land.NewTable[typemap.Row](wh, "t", notesOptions(versionedByID(), land.IgnoreUndeclared())))
+	table := must(land.NewTable[typemap.Row](wh, "t", notesOptions(versionedByID(), land.IgnoreUndeclared(), land.Drop("colour"))))
 	for _, file := range []string{
 		"id,v\n1,1",                      // a new table
 		"id,v,note\n2,5,a\n3,1,b\n4,1,c", // no file ever has the day
@@ -123,4 +126,38 @@ func TestARenamedFieldClearsNoInferredColumn(t *testing.T) {
 	if got := queryText(t, wh, "SELECT concat(v, remark, n) FROM t"); got != "35" {
 		t.Errorf("the row has %s", got)
 	}
+}
+
+func TestAnIgnoredFieldIsInDoubtOnlyIfNoRowHasTheColumn(t *testing.T) {
+	const cleared, renamed, kept = `{"id":1,"v":2}`, `{"id":2,"v":1,"remark":"b"}`, `{"id":3,"v":1,"note":"c"}`
+	type note struct {
+		ID, V int64
+		Note  *string
+	}
+	each(t, map[string]func(rowTable, rowSource) rowSource{
+		"straight":           func(_ rowTable, rows rowSource) rowSource { return rows },
+		"a loop":             func(_ rowTable, rows rowSource) rowSource { return rowByRow(rows) },
+		"a loop around Bind": func(table rowTable, rows rowSource) rowSource { return rowByRow(table.Bind(rows)) },
+	}, func(t *testing.T, way func(rowTable, rowSource) rowSource) {
+		wh := inMemory(t)
+		table := keyedByID[typemap.Row](wh, "t", "id:int64,v:int64,note:string", land.IgnoreUndeclared())
+		load := func(pages ...string) error {
+			_, err := table.Load(t.Context(), way(table, func(yield func(typemap.Row, error) bool) {
+				for _, page := range pages {
+					csvOrJSON(page)(yield)
+				}
+			}), nil)
+			return err
+		}
+		must(0, load(`{"id":1,"v":1,"note":"a"}`))
+		structs := must(land.NewTable[note](wh, "t", land.Options{Mode: upsertByID(), Columns: ruleList(land.IgnoreUndeclared())}))
+		_, ofStructs := structs.Load(t.Context(), structs.Bind(csvOrJSON(cleared+"\n"+renamed)), nil)
+		for _, err := range []error{load(cleared + "\n" + renamed), load(renamed, cleared), ofStructs} {
+			if !errors.Is(err, land.ErrMissingField) {
+				t.Errorf("got %v", err)
+			}
+		}
+		must(0, load(cleared, renamed, kept))
+		wantText(t, wh, "SELECT string_agg(id || note) FROM t", "3c")
+	})
 }

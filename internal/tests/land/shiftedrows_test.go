@@ -1,8 +1,11 @@
 package land_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +38,18 @@ func TestAShiftedRowGivesNoMaskedValueAway(t *testing.T) {
 			}
 			table, text := must(land.NewTable[typemap.Row](wh, fmt.Sprint("t", i), opts)), c.header+"\n"+c.line
 			file := func() iter.Seq2[typemap.Row, error] { return fileNamed("a.csv", text, c.opts) }
-			for _, rows := range []iter.Seq2[typemap.Row, error]{file(), rowByRow(file()), rowByRow(table.Bind(file()))} {
+			// This source has a schema of its own, with the masked column under some name.
+			own := func(email string) iter.Seq2[typemap.Row, error] {
+				schema := slices.Clone(opts.Schema)
+				schema[2].Name = email
+				options := *cmp.Or(c.opts, &source.Options{})
+				options.Name = "a.csv"
+				return source.Read(strings.NewReader(strings.Replace(text, "email", email, 1)), schema, &options)
+			}
+			for _, rows := range []iter.Seq2[typemap.Row, error]{
+				file(), rowByRow(file()), rowByRow(table.Bind(file())),
+				own("email"), rowByRow(own("email")), table.Bind(rowByRow(own("email"))), own("contact"), rowByRow(own("contact")),
+			} {
 				res := must(table.Load(t.Context(), rows, nil))
 				if res.Rejected != 1 || strings.Contains(fmt.Sprintf("%+v", *res.Rejects[0]), secretWord) {
 					t.Errorf("%s: the rejects are %v", name, res.Rejects)
@@ -62,5 +76,22 @@ func TestAMaskedTableKeepsWhatNoShiftExplains(t *testing.T) {
 	}
 	if bad := res.Rejects[0]; bad.Column != "n" || bad.Values[0].Text() != "d" || !strings.Contains(bad.Error(), "int64") {
 		t.Errorf("the reject is %+v", *bad)
+	}
+}
+
+func TestALongLineBehindALoopIsJudgedByTheMasks(t *testing.T) {
+	const schema = "id:int64,note:string,email:string"
+	wh := inMemory(t)
+	load := func(table string, mask land.Rule) error {
+		file := source.Read(strings.NewReader("id,note,email\n1,a,b\n2,c,d,extra\n"), must(typemap.ParseSchema(schema)),
+			&source.Options{Name: "a.csv", DropExtraFields: true})
+		opts := land.Options{Schema: must(typemap.ParseSchema(schema)), Mode: merge.Append{}, Columns: ruleList(mask)}
+		_, err := must(land.NewTable[typemap.Row](wh, table, opts)).Load(t.Context(), rowByRow(file), nil)
+		return err
+	}
+	must(0, load("last", hashRule("email")))
+	wantText(t, wh, "SELECT string_agg(note, '' ORDER BY id) FROM last", "ac")
+	if bad, ok := errors.AsType[*typemap.RowError](load("middle", hashRule("note"))); !ok || bad.File != "a.csv" || bad.Line != 3 {
+		t.Errorf("the bad row is %+v", bad)
 	}
 }
