@@ -25,6 +25,8 @@ type Table struct {
 	Declared, Stored typemap.Schema
 	// Unrecorded names the stored columns that no inferring load has had. With Contract.OtherColumns they are left alone unless the batch has them.
 	Unrecorded []string
+	// Unfilled names those of them that have come since the last such load, by hand or by a load that failed.
+	Unfilled []string
 	// DroppedBefore is [Reading.Dropped] of the table's earlier loads.
 	DroppedBefore []string
 }
@@ -75,6 +77,8 @@ type Reading struct {
 	Dropped []string
 	// Missing names the stored columns whose fields may have been renamed.
 	Missing []string
+	// StillUnfilled names those of [Table.Unfilled] that the batch has no value for either.
+	StillUnfilled []string
 	// Guesses is true if the rows' values gave some column its type, or widened one.
 	Guesses bool
 	// By folded name: the fields that show no type yet, and the columns with values that they may not take.
@@ -179,7 +183,7 @@ func (b *Batch) resolve(deciding *Survey) (*Reading, error) {
 		r.put(typemap.Column{Name: flag, Type: typemap.Type{Kind: typemap.Bool}})
 	}
 	r.Missing = r.findMissing(fields)
-	err = r.checkMasks()
+	err = cmp.Or(r.checkMasks(), r.checkUnfilled(fields))
 	if len(r.Schema) > b.MaxColumns {
 		err = fmt.Errorf("the table would have %d columns, over the limit of %d: raise Inference.MaxColumns", len(r.Schema), b.MaxColumns)
 	}

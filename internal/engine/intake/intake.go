@@ -58,8 +58,8 @@ type Config struct {
 	Note     string
 	Corrects map[string][]string
 	Waiting  []string
-	// Dropped and Missing are as in [Notes], and are what inference has found of all the rows.
-	Dropped, Missing []string
+	// Dropped, Missing and Unfilled are as in [Notes], and are what inference has found of all the rows.
+	Dropped, Missing, Unfilled []string
 }
 
 // Seed is where a call of Seed starts, and the watermark that its last part leaves.
@@ -298,6 +298,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		Erased: in.part.erased,
 	}
 	n.Dropped = in.Dropped
+	n.Unfilled = in.Unfilled
 	n.Missing = Union(in.Missing, Union(in.part.missing, in.displaced()))
 	n.Unpositioned = !in.FromWatermark
 	if in.Opts.Infers {

@@ -57,6 +57,8 @@ type Notes struct {
 	Dropped []string `json:"dropped,omitzero"`
 	// Missing names the columns that are NULL in some rows only because their source has no field for them.
 	Missing []string `json:"missing,omitzero"`
+	// Unfilled names the stored columns that no inferring load has given a value, this one included.
+	Unfilled []string `json:"unfilled,omitzero"`
 	// Moved has the named marks that the rows move.
 	Moved watermark.Moved `json:"moved,omitzero"`
 	// Repeated counts the staged rows that only stand for identical ones of an earlier part.

@@ -158,7 +158,7 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 	if p.mustRecordRules(head) {
 		return commit.Proposal{Head: t.Head().Next(), Preliminary: true}, nil
 	}
-	for _, change := range t.SchemaChanges() {
+	for _, change := range t.SchemaChanges(p.staged.Unfilled) {
 		if !slices.Contains(p.altered, change) {
 			p.altered = append(p.altered, change)
 		}
@@ -230,6 +230,7 @@ func (p *Part) follow() (ledger.Head, error) {
 		head.Identity = t.Info.Identity
 	}
 	head.Drafts = t.DraftsAfterCommit()
+	head.Inferred = t.WithoutUnfilled(head.Inferred, s.Unfilled)
 	return head, err
 }
 

@@ -42,6 +42,9 @@ func (d *Destination) useNoColumns() error {
 func (d *Destination) inference() infer.Table {
 	base := d.Table.Inference()
 	base.Stored, base.Unrecorded = d.Target.StoredColumns(base.Roles)
+	if d.Target.Ledger.Head.Inferred != nil {
+		base.Unfilled = base.Unrecorded
+	}
 	base.DroppedBefore = d.Target.Ledger.Head.DroppedSeen()
 	return base
 }

@@ -103,6 +103,7 @@ func (s *stager) start(table int, job Job) error {
 		t.intake.Waiting = intake.Union(t.intake.Waiting, job.Waiting)
 		t.intake.Dropped = intake.Union(t.intake.Dropped, job.Dropped)
 		t.intake.Missing = intake.Union(t.intake.Missing, job.Missing)
+		t.intake.Unfilled = job.Unfilled
 		return nil
 	}
 	t.job = job

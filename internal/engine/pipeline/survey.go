@@ -145,6 +145,7 @@ func (l *Load) startInferred(table int, reading *infer.Reading, checks []merge.C
 		job.Waiting = reading.WaitingPaths()
 		job.Dropped = reading.Dropped
 		job.Missing = reading.Missing
+		job.Unfilled = reading.StillUnfilled
 	}
 	job, err := d.admit(l.ctx, job)
 	if err != nil {
@@ -182,6 +183,7 @@ func (l *Load) passSignalsAlone(table int, survey *infer.Batch, reading *infer.R
 func (t *tableStager) keepColumns() {
 	if t.columns != nil && !t.job.Opts.Columnless {
 		t.columns = new(withStored(*t.columns, t.job.Opts.Spec.Schema))
+		t.columns.Unfilled = t.intake.Unfilled
 		t.columns.DroppedBefore = intake.Union(t.columns.DroppedBefore, t.intake.Dropped)
 	}
 }

@@ -86,6 +86,13 @@ func (t *Table) recordedColumns() (columns typemap.Schema) {
 	return columns
 }
 
+// WithoutUnfilled returns the columns for the ledger to record. One that a failed load may have left waits for its first value.
+func (t *Table) WithoutUnfilled(columns []tabledef.Column, unfilled []string) []tabledef.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c tabledef.Column) bool {
+		return slices.ContainsFunc(unfilled, named(c.Name)) && t.recordedColumns().Index(c.Name) < 0
+	})
+}
+
 func (t *Table) isStoredAs(c typemap.Column, described typemap.StoredColumn) bool {
 	_, err := t.Opts.Spec.Dialect.Compare(typemap.Schema{c}, []typemap.StoredColumn{described}, typemap.Contract{})
 	return err == nil
@@ -108,7 +115,8 @@ func widened(prefix string, c typemap.Column) SchemaChange {
 }
 
 // SchemaChanges says how a commit changes the columns of a table that was there before it.
-func (t *Table) SchemaChanges() (changes []SchemaChange) {
+// It passes over the unfilled ones, as in [Table.WithoutUnfilled].
+func (t *Table) SchemaChanges(unfilled []string) (changes []SchemaChange) {
 	if t.Info == nil || t.wasMissing && !t.committedTo {
 		return nil
 	}
@@ -118,6 +126,9 @@ func (t *Table) SchemaChanges() (changes []SchemaChange) {
 	}
 	// The ledger also shows a change that an earlier try made, and did not commit.
 	for _, c := range t.Opts.Spec.Schema {
+		if slices.ContainsFunc(unfilled, named(c.Name)) {
+			continue
+		}
 		if i := recorded.Index(c.Name); i < 0 {
 			changes = append(changes, added("", c))
 		} else if recorded[i].Type != c.Type {
