@@ -14,8 +14,8 @@ import (
 //	for payment, err := range payments.Read(file, nil) { ... }
 //
 // It is [Table.Bind] of [source.Read], and like that works once, and does not close the reader.
-func (t *Table[T]) Read(r io.Reader, opts *source.Options) iter.Seq2[T, error] {
-	return t.Bind(source.Read(r, nil, opts))
+func (t *Table[T]) Read(r io.Reader, opts *source.Options, filled ...string) iter.Seq2[T, error] {
+	return t.Bind(source.Read(r, nil, opts), filled...)
 }
 
 // Bind reads a source, such as [source.File] or [source.Maps] with a nil schema, by the table's columns and rules.
@@ -27,10 +27,12 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options) iter.Seq2[T, error] {
 // that the loop fills or a rule drops, needs a type that has a NULL, such as a pointer. A [typemap.Patch] that
 // the source has no field for stays unset. A [typemap.Row] has the columns and kinds of
 // [Table.Schema], or is a bad row. If the table infers its columns, each row carries its fields' names: see [source.Field].
-func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error]) iter.Seq2[T, error] {
+//
+// A load refuses to clear a stored value for a struct whose source has no such field. Name in filled the columns that the loop fills, if it may leave them nil.
+func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) iter.Seq2[T, error] {
 	columns := t.table.Columns
 	if named, ok := any(rows).(iter.Seq2[T, error]); ok && columns.Infer != nil { // no column is known until the last row has been seen
 		return named
 	}
-	return rowfeed.Bind(rows, t.encoder, columns.Rules, t.table.Settings.Spec.Dialect)
+	return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Loops: t.table.Loops, Filled: filled})
 }

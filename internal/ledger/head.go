@@ -123,6 +123,8 @@ type Record struct {
 	// Waiting has, in lower case, the paths of the fields that inferring loads have seen only as NULL or as
 	// empty lists, where rows are hashed. Each of the latter is also listed as [tabledef.AsEmptyList] spells it.
 	Waiting []string `json:"waiting,omitzero"`
+	// Missing names the inferred columns whose fields have not come since a new one came that may stand for them.
+	Missing []string `json:"missing,omitzero"`
 	// FormerRules is for [Head.EarlierRules]. So is Superseded, in which format 2 kept one rule for each column.
 	FormerRules map[string][]string `json:"former_rules,omitzero"`
 	Superseded  map[string]string   `json:"superseded,omitzero"`

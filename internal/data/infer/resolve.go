@@ -27,6 +27,8 @@ type Table struct {
 	Unrecorded []string
 	// Unfilled names those of them that have come since the last such load, by hand or by a load that failed.
 	Unfilled []string
+	// MissingBefore is [Reading.Missing] of the table's last batch.
+	MissingBefore []string
 	// DroppedBefore is [Reading.Dropped] of the table's earlier loads.
 	DroppedBefore []string
 }

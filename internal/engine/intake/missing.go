@@ -5,6 +5,9 @@ import "slices"
 // NoteMissing takes the places of the incoming columns that the source of the next rows has no field for.
 func (in *Intake) NoteMissing(positions []int) {
 	in.missing = in.landingNames(positions)
+	if in.Pending() == 0 { // those were of rows that have not come
+		in.part.missing = nil
+	}
 	for _, name := range in.missing {
 		if !slices.Contains(in.part.missing, name) {
 			in.part.missing = Union(in.part.missing, []string{name})

@@ -24,7 +24,8 @@ func (p *Part) checkCleared(ctx context.Context) error {
 	for i, cleared := range slices.Concat(rows...) {
 		if cleared.Int64() > 0 {
 			return fmt.Errorf("%w, so %d of the stored values of %q would turn NULL: if the field has another name now, Rename it by a rule; "+
-				"to clear them, give it as NULL, or in JSON Drop or declare each field that has no column; "+
+				"to clear them, give it as NULL, in JSON Drop or declare each field that has no column, or declare an inferred column; "+
+				"if a loop fills it, name it to Table.Read or Table.Bind; "+
 				"to stop loading the column, Drop it by a rule, with Contract.OtherColumns",
 				ErrMissingField, cleared.Int64(), columns[i])
 		}

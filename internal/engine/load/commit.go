@@ -230,6 +230,9 @@ func (p *Part) follow() (ledger.Head, error) {
 		head.Identity = t.Info.Identity
 	}
 	head.Drafts = t.DraftsAfterCommit()
+	if s.Inferred != nil {
+		head.Missing = s.Missing
+	}
 	head.Inferred = t.WithoutUnfilled(head.Inferred, s.Unfilled)
 	return head, err
 }

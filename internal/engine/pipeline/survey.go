@@ -184,6 +184,7 @@ func (t *tableStager) keepColumns() {
 	if t.columns != nil && !t.job.Opts.Columnless {
 		t.columns = new(withStored(*t.columns, t.job.Opts.Spec.Schema))
 		t.columns.Unfilled = t.intake.Unfilled
+		t.columns.MissingBefore = t.intake.Missing
 		t.columns.DroppedBefore = intake.Union(t.columns.DroppedBefore, t.intake.Dropped)
 	}
 }

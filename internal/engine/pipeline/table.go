@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/clock"
+	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -41,6 +42,8 @@ type Table struct {
 	// The rest is filled in by [Compile].
 
 	Clock driver.Clock
+	// Loops is shared with the table's copies.
+	Loops *rowfeed.Loops
 	// Options are Settings with the declared columns. They are columnless if the table infers.
 	Options *call.Options
 	// Feed is empty for the table's own.
@@ -84,6 +87,7 @@ type Progress struct {
 // Compile checks a table's options, and completes it.
 func Compile(t Table) (_ *Table, err error) {
 	t.Clock = clock.Of(t.Warehouse)
+	t.Loops = new(rowfeed.Loops)
 	t.Settings.Infers = t.Columns.Infer != nil
 	if t.Options, err = t.ownOptions(); err != nil {
 		return nil, err

@@ -14,8 +14,18 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
+// Bound is the table that [Bind] reads for.
+type Bound struct {
+	Rules   *rules.Set
+	Dialect typemap.Dialect
+	Loops   *Loops
+	// Filled names the columns that the caller's loop fills.
+	Filled []string
+}
+
 // Bind reads a source as a load into a table with declared columns would, and yields the rows before any rule has changed a value.
-func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T], set *rules.Set, dialect typemap.Dialect) iter.Seq2[T, error] {
+func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T], table Bound) iter.Seq2[T, error] {
+	set := table.Rules
 	return func(yield func(T, error) bool) {
 		plan, err := set.Plan(encoder.Schema())
 		if rows == nil {
@@ -26,7 +36,16 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			return
 		}
 		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
-		b.records.Table = handover.Table{Dialect: dialect, Rules: set, Schema: plan.In}
+		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In}
+		b.loop.all = table.Loops
+		defer b.loop.lacks(nil)
+		for _, name := range table.Filled {
+			if plan.In.Index(name) < 0 {
+				yield(*new(T), fmt.Errorf("a loop is said to fill %q, and the table has no such column", name))
+				return
+			}
+			b.loop.filled = append(b.loop.filled, plan.In.Index(name))
+		}
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
 		if b.currentRow == nil {
 			b.structs = gostruct.NewDecoder(encoder, set)
@@ -75,6 +94,8 @@ type binding[T any] struct {
 	stopped bool
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
+	// loop does the same if the structs go to a loop.
+	loop loop
 }
 
 func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
@@ -123,6 +144,9 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 	if b.load != nil && b.load.Survey == nil && !b.tellMissing(rows) {
 		b.stopped = true
 		return false
+	}
+	if b.load == nil && b.structs != nil {
+		b.loop.gives(rows)
 	}
 	index := 0
 	for row, err := range rows.Rows() {

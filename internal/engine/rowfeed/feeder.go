@@ -40,6 +40,8 @@ type Config struct {
 	Lacks func(positions []int)
 	// Blank is as in [handover.Table], and is called outside Guard too.
 	Blank func(lines int64)
+	// Loops is the table's, and is needed for structs.
+	Loops *Loops
 }
 
 // Feeder passes a source's rows to an intake, without allocating.
@@ -56,6 +58,9 @@ type Feeder[T any] struct {
 	take, takeBlock func() error
 	values          typemap.Row
 	lacking         lacking
+	// missingInBlock is that of the last block, and missingInLoops what Loops last had.
+	missingInBlock []int
+	missingInLoops *[]int
 	// asRows takes the single rows of a block if T is a struct. It is made when first needed.
 	asRows *Feeder[typemap.Row]
 	// records has the table, as a source sees it.
@@ -118,6 +123,7 @@ func (f *Feeder[T]) Add(row T) error {
 func (f *Feeder[T]) Flush() {
 	f.records.Flush()
 	f.lacking.report(f.Lacks)
+	f.missingInBlock = nil
 }
 
 func (f *Feeder[T]) takeCurrent() error {
@@ -147,6 +153,9 @@ func (f *Feeder[T]) takeCurrentBlock() error {
 }
 
 func (f *Feeder[T]) addCurrent() (err error) {
+	if f.currentRow == nil {
+		f.noteLoops()
+	}
 	if f.ruled == nil && f.filler.Fill(f.Intake.Slot(), &f.current) {
 		if kept, err := f.Intake.KeepSlot(); kept {
 			return f.added(err)
@@ -198,6 +207,8 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 }
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
+	f.missingInBlock = append(f.missingInBlock[:0], b.Missing...)
+	f.missingInLoops = nil
 	f.Intake.NoteMissing(b.Missing)
 	f.Intake.NoteLack(intake.Lack{Columns: b.Lacking, Ignores: b.Ignores})
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)

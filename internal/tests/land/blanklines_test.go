@@ -24,7 +24,7 @@ func TestALineOfCSVWithNoValueIsCounted(t *testing.T) {
 		}
 	}
 	each(t, map[string]way{
-		"declared": {false, straight}, "inferred": {true, straight}, "bound": {false, (*land.Table[typemap.Row]).Bind},
+		"declared": {false, straight}, "inferred": {true, straight}, "bound": {false, func(table *land.Table[typemap.Row], file rows) rows { return table.Bind(file) }},
 		"declared behind a loop": {false, looped}, "inferred behind a loop": {true, looped},
 	}, func(t *testing.T, w way) {
 		for schema, text := range map[string]string{"a:int64,b:int64": "a,b\n1,2\n,\n\n3,4\n,\n\n", "a:int64": "a\r\n1\r\n\r\n\n3\r\n"} {

@@ -1,0 +1,97 @@
+package land_test
+
+import (
+	"errors"
+	"iter"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/duckdb"
+	"github.com/landfall/landfall/land/landtest"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+type memo struct {
+	ID   int64   `land:"id"`
+	Note *string `land:"note"`
+}
+
+func passingOn[T any](rows iter.Seq2[T, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for row, err := range rows {
+			if !yield(row, err) {
+				return
+			}
+		}
+	}
+}
+
+func TestALoopOverStructsClearsNoColumnThatItsFileLacks(t *testing.T) {
+	t.Parallel()
+	wh := landtest.New(t, duckdb.InMemory)
+	table := must(land.NewTable[memo](wh, "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
+	kept := memo{1, new("keep")}
+	must(table.Load(t.Context(), land.Rows(kept), nil))
+	file := &source.Options{Name: "a.csv"}
+
+	if _, err := table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n1\n"), file)), nil); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+	must(table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n2\n"), file)), nil))
+	landtest.WantRows(t, wh, "t", kept, memo{ID: 2})
+
+	must(table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n1\n"), file, "note")), nil))
+	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{ID: 2})
+	must(table.Load(t.Context(), land.Rows(kept), nil))
+	must(table.Load(t.Context(), land.Rows(memo{ID: 1}), nil)) // no loop is reading any more
+}
+
+func TestAPartIsNotBlamedForTheFileBeforeIt(t *testing.T) {
+	t.Parallel()
+	wh := landtest.New(t, duckdb.InMemory)
+	table := must(land.NewTable[memo](wh, "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
+	must(table.Load(t.Context(), land.Rows(memo{1, new("old")}), nil))
+	batch := must(table.Begin(t.Context(), &land.LoadOptions{Checkpoint: &land.Checkpoint{Rows: 1, Every: time.Hour}}))
+	for i, text := range []string{"id\n2\n", "id,note\n1,\n"} {
+		must(0, batch.AddAll(table.Read(strings.NewReader(text), &source.Options{Name: "a.csv"})))
+		batch.Reached(watermark.Int(int64(i + 1)))
+	}
+	must(batch.Commit())
+	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{ID: 2})
+}
+
+func TestARenamedFieldIsRememberedUntilItComesAgain(t *testing.T) {
+	t.Parallel()
+	type object = map[string]any
+	for name, limits := range map[string]land.Checkpoint{"in two loads": {}, "in a stream": {Rows: 1, Every: time.Hour}} {
+		t.Run(name, func(t *testing.T) {
+			wh := landtest.New(t, duckdb.InMemory)
+			table := must(land.NewTable[typemap.Row](wh, "t", land.Options{
+				Mode: merge.Upsert{Key: []string{"id"}, Version: []string{"v"}}, Cursor: watermark.Cursor{Column: "v"},
+				Infer: &land.Inference{}, Contract: typemap.Contract{AddColumns: true}, Checkpoint: limits,
+			}))
+			load := func(rows ...object) error {
+				_, err := table.Load(t.Context(), source.Maps(land.Rows(rows...), nil), nil)
+				return err
+			}
+			must(0, load(object{"id": 1, "v": 1, "note": "keep"}))
+			added, changed := object{"id": 2, "v": 2, "remark": "new"}, object{"id": 1, "v": 3, "remark": "x"}
+			if limits.Every == 0 {
+				must(0, load(added))
+			}
+			for range 2 {
+				if err := load(added, changed); !errors.Is(err, land.ErrMissingField) {
+					t.Fatalf("got %v", err)
+				}
+			}
+			must(0, load(object{"id": 2, "v": 3, "note": nil}))
+			must(0, load(changed))
+			landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{ID: 2})
+		})
+	}
+}
