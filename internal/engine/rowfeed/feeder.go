@@ -86,6 +86,7 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	if plan.ChangesRows() || c.CheckRow != nil {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
 		f.ruled = &Feeder[typemap.Row]{Config: c, filler: block.NewFiller(landing, plan.Out)}
+		f.ruled.currentRow = &f.ruled.current
 	}
 	return f
 }

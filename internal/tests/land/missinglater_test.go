@@ -95,3 +95,25 @@ func TestARenamedFieldIsRememberedUntilItComesAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestALookAtAFileHidesNothingFromALoadUnderRules(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		ID     int64   `land:"id"`
+		Secret *string `land:"secret"`
+		Note   *string `land:"note"`
+	}
+	table := must(land.NewTable[row](landtest.New(t, duckdb.InMemory), "t", land.Options{
+		Mode: merge.Upsert{Key: []string{"id"}}, Columns: []land.Rule{land.Drop("secret")},
+	}))
+	must(table.Load(t.Context(), land.Rows(row{ID: 1, Note: new("keep")}), nil))
+	read := func() iter.Seq2[row, error] {
+		return table.Read(strings.NewReader("id\n1\n"), &source.Options{Name: "a.csv"})
+	}
+	for _, err := range read() {
+		must(0, err)
+	}
+	if _, err := table.Load(t.Context(), read(), nil); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+}
