@@ -79,10 +79,15 @@ func NotNull(column string) Check {
 
 // InRange requires a column's values to lie from low to high, which are written
 // as [typemap.Type.Parse] reads them. Either may be empty. NULL passes.
+// Numbers are refused as the bounds of a text column, unless one has a zero in front, as a code does.
 func InRange(column, low, high string) Check {
 	return rowCheck(fmt.Sprintf("%s is in [%s, %s]", column, low, high), column, func(b *Builder, c typemap.Column) (string, error) {
 		if kind := b.asDeclared(c).Type.Kind; low == "" && high == "" || kind == typemap.JSON || kind.Nested() {
 			return "", errors.New("a range needs a bound, and a column that is not JSON or nested")
+		}
+		if c.Type.Kind == typemap.String && isNumberOrEmpty(low) && isNumberOrEmpty(high) {
+			return "", fmt.Errorf("the bounds are numbers and the column %q is text, in which 100000 comes before 900: "+
+				"declare it as a number, or compare it in a CustomCheck", c.Name)
 		}
 		var inside []string
 		for i, text := range []string{low, high} {
@@ -97,6 +102,10 @@ func InRange(column, low, high string) Check {
 		}
 		return "NOT (" + sqltext.And(inside...) + ")", nil
 	})
+}
+
+func isNumberOrEmpty(bound string) bool {
+	return regexp.MustCompile(`^([-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?)?$`).MatchString(bound)
 }
 
 func rowCheck(name, column string, violated func(*Builder, typemap.Column) (string, error)) Check {

@@ -237,12 +237,13 @@ func jsonForm(t reflect.Type) (goForm, error) {
 	if !isNilable(t) && t.Kind() != reflect.Array && !hasJSONContent(t) {
 		return goForm{}, fmt.Errorf("no column type holds a %s", t)
 	}
-	var hiding *json.Marshalers
+	var hiding, byPointer *json.Marshalers
 	hides, mayHide := hidesFields(t, map[reflect.Type]bool{})
 	if mayHide {
 		hiding = json.JoinMarshalers(checkOwnMethods(), withoutHiddenFields())
+		byPointer = withPointerMethods()
 	}
-	withNumbers := json.JoinMarshalers(json.MarshalToFunc(marshalNumber), hiding)
+	withNumbers := json.JoinMarshalers(json.MarshalToFunc(marshalNumber), hiding, byPointer)
 	return goForm{kind: JSON, corrected: hides, read: marshalingReader(t, withNumbers), inFormat2: marshalingReader(t, hiding)}, nil
 }
 

@@ -27,6 +27,27 @@ func marshalsOnlyByPointer(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && marshalsItself(t) && !t.Implements(reflect.TypeFor[json.Marshaler]()) && !t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
+// withPointerMethods calls the method of such a type if it has unexported fields, which would be lost: a big.Int would land as {}.
+func withPointerMethods() *json.Marshalers {
+	var needed sync.Map // from a type to a bool
+	return json.MarshalToFunc(func(encoder *jsontext.Encoder, pointer any) error {
+		t := reflect.TypeOf(pointer).Elem()
+		if t.Kind() != reflect.Struct {
+			return errors.ErrUnsupported
+		}
+		cached, known := needed.Load(t)
+		if !known {
+			isUnexported := func(field reflect.StructField) bool { return !field.IsExported() }
+			cached = marshalsOnlyByPointer(t) && slices.ContainsFunc(reflect.VisibleFields(t), isUnexported)
+			needed.Store(t, cached)
+		}
+		if isNeeded, _ := cached.(bool); isNeeded {
+			return callOwnMethod(encoder, pointer)
+		}
+		return errors.ErrUnsupported
+	})
+}
+
 // callOwnMethod takes a pointer to such a type.
 func callOwnMethod(encoder *jsontext.Encoder, pointer any) error {
 	switch value := pointer.(type) {
