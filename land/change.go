@@ -85,7 +85,9 @@ func readTables(ctx context.Context, all pipeline.Destinations, kind merge.Entry
 		}
 		// A table that was empty in a Tx holds a load ID and a position, though it does not exist.
 		onlyLedger := (kind == merge.KindUndo || kind == merge.KindWatermark) && d.Target.Info == nil && d.Target.Ledger.Exists
-		if err == nil && d.Target.Opts.Columnless && kind != merge.KindReset && kind != merge.KindGC && !onlyLedger {
+		// One that was dropped and reset still has its masks.
+		onlyMasks := err == nil && kind == merge.KindRedefine && d.Target.HasOnlyMasks()
+		if err == nil && d.Target.Opts.Columnless && kind != merge.KindReset && kind != merge.KindGC && !onlyLedger && !onlyMasks {
 			err = d.WhyColumnless
 		}
 		if err != nil {

@@ -47,6 +47,9 @@ func (h Head) Reconciled(target Target, load Shape) Head {
 		h.Hashes, h.Members = tabledef.HashesWithin(h.Hashes, slices.Concat(target.Columns, load.Columns)), nil
 	}
 	h.Rules = h.rulesFor(load, func(column string) bool {
+		if h.EnforcesMasks() && h.requiresMask(column) && !isMask(load.Rules[column]) {
+			return false
+		}
 		return !slices.Contains(target.Columns, column) && (h.Rules[column] != Dropped || !h.Bound()) || !h.Bound() && h.Rules[column] == ""
 	})
 	switch hasHashes := slices.Contains(target.Columns, sqltext.RowHashColumn); {

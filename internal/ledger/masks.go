@@ -21,10 +21,17 @@ type Mask struct {
 
 // Masked lists the columns whose recorded rule drops or hashes, in order.
 func (h Head) Masked() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Rules)), func(column string) bool {
-		return h.Rules[column] != Dropped && !rules.IsHash(h.Rules[column])
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Rules)), func(column string) bool { return !isMask(h.Rules[column]) })
 }
+
+func isMask(rule string) bool { return rule == Dropped || rules.IsHash(rule) }
+
+func (h Head) requiresMask(column string) bool {
+	return isMask(h.Rules[column]) && !h.Masks[column].Waived
+}
+
+// EnforcesMasks is false until a first load commits. Masks then outlast a reset, and the table too, as the source still has their fields.
+func (h Head) EnforcesMasks() bool { return h.Bound() || h.Floor > 0 }
 
 // withMasks returns the head after a change to the mask of each masked column. It keeps no others.
 func (h Head) withMasks(change func(column string, m *Mask)) Head {

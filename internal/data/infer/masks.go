@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
@@ -18,6 +19,8 @@ type maskWatch struct {
 	batch *Batch
 	// masked has the fields as their rules name them. Each slice below has an entry for each.
 	masked []string
+	// asMembers has the names by which an object could hold each, as [plainly] spells them.
+	asMembers [][]string
 
 	mu     sync.Mutex
 	fields map[string]*watchedField
@@ -27,8 +30,10 @@ type maskWatch struct {
 }
 
 type watchedField struct {
-	// is is true for the masked field itself, beside if a record had both, and holds if its value had a member of that name.
-	is, beside, holds []bool
+	// is is true for the masked field itself, and beside if a record had both.
+	is, beside []bool
+	// holds is true if its value had a member of that name, and holdsBeside if that was in a record with the masked field.
+	holds, holdsBeside []bool
 	// without counts the lists that had this field and lacked the masked one.
 	without []int
 }
@@ -40,7 +45,15 @@ func newMaskWatch(b *Batch) *maskWatch {
 		return nil
 	}
 	n := len(masked)
-	return &maskWatch{batch: b, masked: masked, fields: map[string]*watchedField{}, without: make([]int, n), headerWithout: make([]bool, n)}
+	w := &maskWatch{batch: b, masked: masked, fields: map[string]*watchedField{}, without: make([]int, n), headerWithout: make([]bool, n)}
+	for _, field := range masked {
+		var names []string
+		for _, name := range append(b.Rules.RenamedTo(field), field) {
+			names = append(names, plainly(rules.Leaf(name)))
+		}
+		w.asMembers = append(w.asMembers, names)
+	}
+	return w
 }
 
 // field needs the lock while sources are read. Past the limit of columns, which fails the batch, it keeps no more.
@@ -49,7 +62,8 @@ func (w *maskWatch) field(name string) *watchedField {
 		return f
 	}
 	n := len(w.masked)
-	f := &watchedField{is: make([]bool, n), beside: make([]bool, n), holds: make([]bool, n), without: make([]int, n)}
+	f := &watchedField{is: make([]bool, n), beside: make([]bool, n), without: make([]int, n)}
+	f.holds, f.holdsBeside = make([]bool, n), make([]bool, n)
 	for i, masked := range w.masked {
 		f.is[i] = w.batch.Rules.Same(name, masked)
 	}
@@ -132,17 +146,28 @@ func (w *Witness) NoteFields(names []string) {
 
 // NoteNested takes a field of the last record whose value is an object or a list.
 func (w *Witness) NoteNested(name string, v typemap.Value) {
-	if len(w.lacking) == 0 || w.watch.batch.Knows(name) {
-		return
-	}
-	text := strings.ToLower(v.String())
-	for _, i := range w.lacking {
-		if hasMember(text, strings.ToLower(rules.Leaf(w.watch.masked[i]))) {
+	text := plainly(v.String())
+	for i, members := range w.watch.asMembers {
+		if slices.ContainsFunc(members, func(member string) bool { return hasMember(text, member) }) {
 			w.watch.mu.Lock()
-			w.watch.field(name).holds[i] = true
+			f := w.watch.field(name)
+			f.holds[i] = true
+			f.holdsBeside[i] = f.holdsBeside[i] || !slices.Contains(w.lacking, i)
 			w.watch.mu.Unlock()
 		}
 	}
+}
+
+// plainly spells a text so that "taxID", "tax_id" and "Tax ID" are equal, and "_id" and "id" are not.
+func plainly(text string) string {
+	last := '"'
+	return strings.Map(func(r rune) rune {
+		if last != '"' && (r == '_' || r == ' ' || r == '-') {
+			return -1
+		}
+		last = r
+		return unicode.ToLower(r)
+	}, text)
 }
 
 func hasMember(json, name string) bool {
@@ -194,25 +219,23 @@ func (r resolver) landsUnasked(field string) bool {
 
 // doubtOf says why a field may be the masked one at some place, or is empty.
 func (r resolver) doubtOf(field string, place int, inBatch bool) string {
-	masked := r.masks.masked[place]
+	masked, seen := r.masks.masked[place], r.masks.field(field)
 	switch {
 	case rules.SameButForPadding(field, masked):
 		return "the names differ only at their ends"
 	case rules.IsInside(field, masked):
 		return "its name is that of a member of that field"
-	case r.Knows(field):
+	case inBatch && seen.without[place] == 0: // it is always beside that field, or like the members of a Parquet struct in no header
 		return ""
-	}
-	seen := r.masks.field(field)
-	if seen.beside[place] || inBatch && seen.without[place] == 0 { // the members of a Parquet struct are in no header
+	case seen.holds[place] && !seen.holdsBeside[place] && !r.storesMember(field, place):
+		return "it has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
+	case r.Knows(field), seen.beside[place]:
 		return ""
 	}
 	column := r.Rules.Name(masked)
 	cameBefore := r.Stored.Index(column) >= 0 || has(r.DroppedBefore, column)
 	kind := r.Schema[r.at[rules.Fold(r.Rules.Name(field))]].Type.Kind
 	switch {
-	case seen.holds[place]:
-		return "it has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
 	case r.isNamedChild(r.Rules.Name(field)): // the program expects it
 		return ""
 	case r.masks.headerWithout[place] && (r.Rules.Hashes(masked) || cameBefore || inBatch):
@@ -221,8 +244,30 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 		return ""
 	case rules.Alike(field, masked):
 		return "the names are alike, and no row has both"
-	case cameBefore && (!inBatch || seen.without[place] == r.masks.without[place]):
+	case cameBefore && (!inBatch || seen.without[place] == r.masks.without[place] || r.couldBeOf(masked, kind)):
 		return "it is new in the rows that lack that field"
 	}
 	return ""
+}
+
+// couldBeOf reports whether the batch's values of a masked field could be given some kind. It is true if they are all NULL.
+func (r resolver) couldBeOf(masked string, kind typemap.Kind) bool {
+	return slices.ContainsFunc(r.survey.fields, func(f *Field) bool {
+		return r.Rules.Same(f.Name, masked) && (f.values() == 0 || mayBeOne(f.best(candidates()).Kind, kind))
+	})
+}
+
+// storesMember reports whether a field's stored type has a member with the name of the masked field at some place.
+// That member was there beside the mask, and so is another field.
+func (r resolver) storesMember(field string, place int) bool {
+	var isIn func(typemap.Type) bool
+	isIn = func(t typemap.Type) bool {
+		if t.Kind != typemap.Struct {
+			return t.Kind.Nested() && isIn(t.Elem())
+		}
+		return slices.ContainsFunc(t.Fields(), func(c typemap.Column) bool {
+			return slices.Contains(r.masks.asMembers[place], plainly(c.Name)) || isIn(c.Type)
+		})
+	}
+	return isIn(r.known[rules.Fold(r.Rules.Name(field))])
 }

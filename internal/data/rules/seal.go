@@ -7,8 +7,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-
-	"github.com/landfall/landfall/typemap"
 )
 
 // A seed's position is often a key, and must be read back. So where a table hashes, it is stored encrypted under the hash key.
@@ -67,18 +65,4 @@ func (s *Set) Unseal(stored string) (string, error) {
 		}
 	}
 	return "", errors.New("the seed's position is stored under a hash key that these options lack: finish the seed with the key that it began with")
-}
-
-// HashedColumnWith returns the hashed column whose clear value in an incoming row is some text, or "".
-func (p *Plan) HashedColumnWith(row typemap.Row, text string) string {
-	const shortest = 4 // a page's number can be a small key by chance
-	if len(text) < shortest {
-		return ""
-	}
-	for i, v := range row[:min(len(row), len(p.In))] {
-		if !v.IsNull() && p.Hashes(p.In[i].Name) && v.String() == text {
-			return p.Name(p.In[i].Name)
-		}
-	}
-	return ""
 }

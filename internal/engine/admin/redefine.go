@@ -66,6 +66,9 @@ func (r *redefinition) commit(ctx context.Context, p *participant) error {
 }
 
 func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
+	if d.Opts.Columnless {
+		return r.forgetMasks(ctx, d)
+	}
 	if d.trial {
 		if r.from, err = d.OtherLedger(ctx, r.FromBookkeeping); err != nil {
 			return err
@@ -101,6 +104,17 @@ func (r *redefinition) draft(ctx context.Context, d *draft) (err error) {
 		d.note("The options already agree with the ledger.")
 	}
 	return nil
+}
+
+// forgetMasks is all that there is to redefine of a table that infers its columns and does not exist.
+func (r *redefinition) forgetMasks(ctx context.Context, d *draft) error {
+	if !r.Watermark.IsZero() || r.FromBookkeeping != "" {
+		return fmt.Errorf("%w: the table has no columns until a load infers them, so redefine it with no options", ErrPreflight)
+	}
+	d.note("The masks of %s are forgotten, and the next load's take their place.", strings.Join(d.head.Masked(), ", "))
+	d.head.AcceptRules(ledger.Shape{Columns: d.head.Masked()}, nil)
+	d.head = d.head.AcceptMasks(nil)
+	return d.CheckPlace(ctx)
 }
 
 // redefineNested forgets the child tables that the options no longer have, and takes their word for what arrays and structs hold.
@@ -139,7 +153,7 @@ func (d *draft) redefineRules(ctx context.Context) error {
 	masks := d.GivenMasks()
 	respelled := d.ChangedHashTexts(ledger.HashTextsOf(masks))
 	for _, column := range slices.Concat(d.head.ChangedRules(d.Opts.Shape), respelled) {
-		if d.Opts.InIdentity(column) {
+		if d.Info != nil && d.Opts.InIdentity(column) {
 			if n, err := d.Conn.Value(ctx, d.Opts.Upkeep.All(d.Name()).Count()); err != nil || n.Int64() > 0 {
 				return cmp.Or(err, fmt.Errorf("%w: column %q is part of a row's identity, so under another rule each row would be doubled: land in a new table", ErrPreflight, column))
 			}

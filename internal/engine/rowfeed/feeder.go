@@ -58,6 +58,8 @@ type Feeder[T any] struct {
 	take, takeBlock func() error
 	values          typemap.Row
 	lacking         lacking
+	// lastRecord is nil unless a rule masks a field.
+	lastRecord *lastRecord
 	// missingInBlock is that of the last block, and missingInLoops what Loops last had.
 	missingInBlock []int
 	missingInLoops *[]int
@@ -82,6 +84,9 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	f.takeBlock = f.takeCurrentBlock
 	f.records.Table = handover.Table{
 		Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Blank: c.Blank, Stream: c.Stream,
+	}
+	if len(plan.Secrets()) > 0 {
+		f.lastRecord = new(lastRecord)
 	}
 	if plan.ChangesRows() || c.CheckRow != nil {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
@@ -182,11 +187,14 @@ func (f *Feeder[T]) addCurrent() (err error) {
 func (f *Feeder[T]) addError(err error) error {
 	switch signal := err.(type) { //nolint:errorlint // Only a bare one is a signal: a wrapped one may be joined with a failure.
 	case watermark.Reached:
-		if err := f.checkMasked(signal.Mark); err != nil {
+		if err := f.checkMasked(textOf(signal.Mark)); err != nil {
 			return err
 		}
 		return f.Taker.Reached(signal.Mark)
 	case watermark.Moved:
+		if err := f.checkMaskedMarks(signal.To); err != nil {
+			return err
+		}
 		return f.Taker.Moved(signal)
 	}
 	if bad := rules.BadRow(err); bad != nil {
@@ -210,6 +218,7 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.missingInBlock = append(f.missingInBlock[:0], b.Missing...)
 	f.missingInLoops = nil
+	f.lastRecord.keepFrom(b)
 	f.Intake.NoteMissing(b.Missing)
 	f.Intake.NoteLack(intake.Lack{Columns: b.Lacking, Ignores: b.Ignores})
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)

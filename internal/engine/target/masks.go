@@ -67,7 +67,7 @@ func (t *Table) CheckMasks() error {
 		return nil
 	}
 	for _, masked := range head.Masked() {
-		if head.Masks[masked].Waived || !head.Bound() {
+		if head.Masks[masked].Waived || !head.EnforcesMasks() {
 			continue
 		}
 		for _, field := range append([]string{masked}, head.Masks[masked].Fields...) {
@@ -111,4 +111,10 @@ func (t *Table) WaivedMasks() []string {
 	given := slices.Collect(maps.Keys(t.GivenMasks()))
 	head := t.Ledger.Head
 	return slices.DeleteFunc(head.Masked(), func(column string) bool { return head.Masks[column].Waived || slices.Contains(given, column) })
+}
+
+// HasOnlyMasks reports whether the table was dropped and reset, and its ledger still has masks.
+func (t *Table) HasOnlyMasks() bool {
+	head := t.Ledger.Head
+	return t.Info == nil && !head.Bound() && head.EnforcesMasks() && len(head.Masked()) > 0
 }

@@ -132,7 +132,7 @@ func TestAMaskedTableStillGainsOrdinaryColumns(t *testing.T) {
 		`{"id":2,"email":"a","email_kind":"work"}` + "\n" + `{"id":3,"email_kind":"none"}`,
 		`{"id":4}`,
 		`{"id":5,"email":null,"city":"Oslo"}`,
-		`{"id":6,"email":"b"}` + "\n" + `{"id":7,"coupon":"x"}` + "\n" + `{"id":8}`,
+		`{"id":6,"email":"b"}` + "\n" + `{"id":7,"discount":5}` + "\n" + `{"id":8}`,
 		"id,email,country\n9,c,NO",
 	} {
 		if _, err := table.Load(t.Context(), csvOrJSON(file), nil); err != nil {
