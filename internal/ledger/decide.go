@@ -108,7 +108,8 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 	}
 	v.Head.Own.Scope = next.Own.Scope
 	load.Hashes = next.Hashes
-	load.Commutes, load.Idempotent = false, false // its mode is not compiled yet, so any other load may matter to its later rows
+	load.Removes = load.Removes && load.Mode == modeReplace // an overwrite has no partition to empty yet
+	load.Commutes, load.Idempotent = false, false           // its mode is not compiled yet, so any other load may matter to its later rows
 	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
 		return Head{}, err
 	}

@@ -102,8 +102,8 @@ func (h Head) AdmitRows(load Shape) (_ Head, err error) {
 		maps.Copy(h.Members, recorded)
 		maps.Copy(h.Members, load.Members)
 	}
-	// A synced append with no identity stays one, so that the next replace too must leave a position that doubles no row.
-	if staysAnAppend := load.Mode == modeReplace && !h.RereadsSafely() && !h.Position().IsZero(); !staysAnAppend {
+	// A synced append with no identity stays one, so that the next replace or overwrite too must leave a position that doubles no row.
+	if staysAnAppend := load.Replaces() && !h.RereadsSafely() && h.IsSynced(); !staysAnAppend {
 		h.Definition = new(cmp.Or(h.Definition, new(tabledef.Definition)).After(load.Definition))
 	}
 	if !load.Hashed {

@@ -134,7 +134,7 @@ func (h Head) checkMove(load Load) error {
 		return errors.New("the table was adopted with rows that its ledger lacks. They have no identity, so a sync could double them: " +
 			"set the watermark or the marks to where they end")
 	}
-	if load.standsForAll() {
+	if h.startsOver(load) {
 		return h.checkWholeRead(load)
 	}
 	for _, name := range Position(load.Moved.To).Names() {
@@ -151,7 +151,7 @@ func (h *Head) move(load Load) {
 	if load.Seed != nil {
 		h.Seed = *load.Seed
 	}
-	if load.Removes && !load.Backfill {
+	if h.startsOver(load) {
 		h.moveToBatch(load)
 		return
 	}

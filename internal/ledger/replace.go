@@ -16,8 +16,10 @@ const (
 	modeOverwrite = "overwrite"
 )
 
-// standsForAll reports whether the load is a replace or a snapshot.
-func (l Load) standsForAll() bool { return l.Removes && l.Mode != modeOverwrite }
+// startsOver reports whether a load is a replace, a snapshot or an overwrite between syncs. A backfill leaves the position alone.
+func (h Head) startsOver(load Load) bool {
+	return load.Removes && !load.Backfill && (load.Mode != modeOverwrite || h.ReadsFromStart(load.Definition))
+}
 
 // ReadsFromStart reports whether the source of a replace or an overwrite must be given the zero mark.
 // Only a table that is kept by overwrites has a watermark that falls between whole partitions.
@@ -31,26 +33,44 @@ func (h Head) RereadsSafely() bool {
 	return d == nil || !d.Appends() || d.Hashed || len(d.Identity) > 0
 }
 
-// checkWholeRead refuses a replace or a snapshot that lacks the source's earlier rows, or after which no position would be right.
+// checkWholeRead refuses a load that starts over and lacks the source's earlier rows, or after which no position would be right.
 func (h Head) checkWholeRead(load Load) error {
 	alwaysReplaced := h.Definition != nil && h.Definition.Mode == modeReplace
 	for _, name := range Position(load.Moved.To).Names() {
 		if from := load.Moved.From[name]; !from.IsZero() && !alwaysReplaced {
-			return fmt.Errorf("these rows were read from %s of the mark %q, and a replace or a snapshot would remove those before it: "+
+			return fmt.Errorf("these rows were read from %s of the mark %q, and this load would remove those before it: "+
 				"read from the start, and leave Moved.From empty", from, name)
 		}
 	}
-	if load.Mode != modeReplace || !load.Rows || h.RereadsSafely() {
+	switch {
+	case h.RereadsSafely():
 		return nil
-	}
-	if !h.Position().IsZero() && load.to().IsZero() {
+	case load.Mode == modeOverwrite:
+		return h.checkOverwriteWithoutIdentity(load)
+	case load.Mode != modeReplace || !load.Rows:
+		return nil
+	case !h.Position().IsZero() && load.to().IsZero():
 		return errors.New("the table is synced, and its rows have no identity, so the next sync could lose or double those of a replace: " +
 			"end its source with a watermark.Reached or watermark.Moved for how far they reach, or if it is synced no more, reset it first")
 	}
+	return h.checkOtherFeeds(load)
+}
+
+// checkOverwriteWithoutIdentity lets the position neither go back, which would double the rows of other partitions, nor on, which would lose some.
+func (h Head) checkOverwriteWithoutIdentity(load Load) error {
+	if !h.Position().IsZero() && !maps.Equal(h.Position(), load.to()) {
+		return errors.New("the table is synced, its rows have no identity, and the overwrite does not end at its position, " +
+			"so the next sync could lose or double rows: if these partitions hold just what the syncs have read, make it a backfill, " +
+			"or if it is synced no more, reset it first")
+	}
+	return h.checkOtherFeeds(load)
+}
+
+func (h Head) checkOtherFeeds(load Load) error {
 	for _, feed := range h.overlappingFeeds() {
 		if !h.For(feed).Position().IsZero() {
-			return fmt.Errorf("the replace would remove rows of the feed %q, which have no identity, so its next sync could lose or double some: "+
-				"replace through that feed, or clear its watermark and marks first", feed)
+			return fmt.Errorf("the %s would remove rows of the feed %q, which have no identity, so its next sync could lose or double some: "+
+				"load through that feed, or clear its watermark and marks first", load.Mode, feed)
 		}
 	}
 	return nil
@@ -66,27 +86,21 @@ func (h Head) overlappingFeeds() (feeds []string) {
 	return feeds
 }
 
+// moveToBatch puts each mark where the load's source reports it, and the rest at the start.
 func (h *Head) moveToBatch(load Load) {
-	switch keyed := h.Definition != nil && len(h.Definition.Identity) > 0; {
-	case load.Mode == modeReplace:
-		h.moveToReplace(load)
-	case load.standsForAll():
-		h.Place(load.to())
-	case !keyed:
-		h.advance(load)
-	case load.Reached.Before(h.Mark):
-		h.Place(load.to())
-	default: // the other partitions are no further on than they were
-		h.Place(load.Moved.To)
-	}
-}
-
-func (h *Head) moveToReplace(load Load) {
-	to := h.Position().Start()
+	stored := h.Position()
+	to := stored.Start()
 	if h.FollowsColumn() { // the staged rows have yet to show how far back it goes
 		delete(to, Watermark)
 	}
-	maps.Copy(to, load.to())
+	for name, reported := range load.to() {
+		switch {
+		case load.Mode != modeOverwrite || reported.Before(stored[name]) || reported == stored[name]:
+			to[name] = reported
+		case stored[name].Before(reported): // the other partitions are no further on than they were
+			to[name] = stored[name]
+		}
+	}
 	h.Place(to)
 
 	own := h.Feed

@@ -11,11 +11,11 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-// limitWatermark is for a replace or an overwrite between syncs by a cursor column. If its rows
-// end before the watermark, the next sync must go on from where they end.
+// limitWatermark is for a replace, a snapshot or an overwrite that gives no watermark, between syncs by a cursor column.
+// If its rows end before the watermark, the next sync must go on from where they end.
 func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
 	opts := p.table.Opts
-	if opts.Layout.Incremental || p.staged.PerLoad.Backfill || !head.FollowsColumn() || head.Mark.IsZero() {
+	if !removesRows(opts) || p.staged.PerLoad.Backfill || !p.staged.Watermark.IsZero() || !head.FollowsColumn() || head.Mark.IsZero() {
 		return nil
 	}
 	column, held, err := p.highestStaged(ctx, *head)

@@ -10,9 +10,7 @@ func (m *model) besideLoad(other feed, x *extraction) event {
 		return event{rival: true}
 	}
 	m.removedAt = len(m.events)
-	if c.options.mode == replaceMode {
-		m.watermark, m.beforeCheckpoints = 0, nil
-	}
+	m.watermark, m.beforeCheckpoints = 0, nil
 	if !other.named() { // the table's own batch has none of this feed's rows, so they go
 		m.gaps.add(m.rows.live()...)
 		m.gaps.deletesForgotten = true

@@ -1,0 +1,62 @@
+package land_test
+
+import (
+	"testing"
+
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/watermark"
+)
+
+const datedColumns = "id:int64,v:int64,day:date"
+
+func TestAnOlderDumpLeavesNoPositionAhead(t *testing.T) {
+	rows := []string{"1|1|2026-01-01", "2|2|2026-01-01", "3|3|2026-01-01"}
+	each(t, map[string]edit{"snapshot": all(asSnapshot, cursor("")), "overwrite": asOverwrite}, func(t *testing.T, dump edit) {
+		each(t, positionKinds(), func(t *testing.T, kind positionKind) {
+			p := newPipeline(t, datedColumns, upsert(), byDay)
+			kind.consume(p, 0, 3, rows...).inserted(3)
+			p.must(kind.consume(p.with(dump), 0, 2, rows[0], rows[1]).err)
+			equal(p, "reported position", kind.stored(p), 2)
+			p.must(p.with(dump).load(rows[0]).err)
+			equal(p, "unreported position", kind.stored(p), 0)
+		})
+		t.Run("a cursor, and another feed", func(t *testing.T) {
+			p := newPipeline(t, datedColumns, upsert(), cursor("v"), byDay)
+			p.sync(rows...).inserted(3)
+			p.must(p.extract(p.table().Feed("eu").Sync, rows).err)
+			p.must(p.with(dump).load(rows[:2]...).err)
+			p.wantWatermark("int:2")
+			equal(p, "the feed's watermark", must(p.table().Feed("eu").Watermark(t.Context())).String(), "")
+		})
+	})
+}
+
+func TestAnEmptySnapshotTakesTheCursorToTheStart(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert(), cursor("v"))
+	p.sync("1|1").inserted(1)
+	p.must(p.with(asSnapshot).sync().err)
+	p.wantWatermark("")
+}
+
+func TestAnOverwriteCannotCompareTokens(t *testing.T) {
+	p := newPipeline(t, datedColumns, upsert(), byDay)
+	p.sync("1|1|2026-01-01", "2|2|2026-01-01", "@"+watermark.Token("b").String()).inserted(2)
+	p.must(p.with(asOverwrite).load("1|1|2026-01-01", "@"+watermark.Token("a").String()).err)
+	p.wantWatermark("")
+}
+
+func TestAnOverwriteOfSyncedRowsWithNoIdentityMustEndAtTheirPosition(t *testing.T) {
+	p := newPipeline(t, datedColumns, merge.Append{}, byDay)
+	rows := []string{"1|1|2026-01-01", "2|2|2026-01-01"}
+	p.sync(rows[0], rows[1], "@int:2").inserted(2)
+	overwriting := p.with(asOverwrite)
+	p.must(overwriting.sync(rows[0], rows[1], "@int:2").read("").err)
+	p.must(overwriting.with(perLoad(merge.PerLoad{Backfill: true})).load(rows...).err)
+	for _, dump := range [][]string{{rows[0]}, {rows[0], "@int:1"}, {rows[0], "@int:3"}} {
+		p.wantMention(overwriting.load(dump...).err, "backfill", "reset")
+	}
+	p.sync("3|3|2026-01-01", "@int:3").read("int:2").inserted(1)
+	p.wantRows("id", "1", "2", "3")
+	p.applied(p.admin().Reset(t.Context()))
+	p.must(overwriting.load(rows[0]).err)
+}
