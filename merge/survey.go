@@ -138,6 +138,13 @@ func (s *survey) Result() ([]Statement, Counts, error) {
 
 func (s *survey) Removed() string { return s.b.strategy.removals(s.scope).rows }
 
+func (s *survey) DeletedRows() int64 {
+	if s.tally == nil {
+		return 0
+	}
+	return s.tally.actions[deleted]
+}
+
 func (s *survey) KeyTrend() tabledef.KeyTrend { return s.trend }
 
 // Reach is how much of the target a batch's statements can read.

@@ -13,6 +13,8 @@ type Witness struct {
 	// Least is how many rows the table then had, at least. Loads have written no more than Most of them.
 	Least int64 `json:"least,omitzero"`
 	Most  int64 `json:"most,omitzero"`
+	// Exact is true if it had just Least, and nothing but loads had changed its count.
+	Exact bool `json:"exact,omitzero"`
 	// Earlier has the counts that the table had before each of those loads, as a backup would.
 	Earlier []int64 `json:"earlier,omitzero"`
 	// LoadID is that of an append whose rows are there. InParts is true if some may be there without the last.
@@ -31,6 +33,8 @@ const maxEarlierCounts = 16
 type Change struct {
 	// Before is the table's count of rows. The commit adds Added, and takes away up to Taken.
 	Before, Added, Taken int64
+	// Inexact is true if it may leave more rows than those say.
+	Inexact bool
 	// Updates is true if it changes stored rows.
 	Updates bool
 	// Backfill is true if its rows may be the table's oldest.
@@ -43,6 +47,7 @@ type Change struct {
 
 // After returns the witness once a change has committed.
 func (w Witness) After(c Change) Witness {
+	w.Exact = !c.Inexact && c.Before == w.Least
 	w.Least = max(c.Before+c.Added-c.Taken, 0)
 	w.Most = max(w.Most, c.Before) + c.Added
 	if c.Added == 0 && c.Taken == 0 && !c.Updates {
@@ -69,6 +74,17 @@ func (w Witness) WithEarlier(rows int64) Witness {
 // IsBeforeRemoval reports whether a count of rows is one that the table had before an erasure or an undo made it smaller.
 func (w Witness) IsBeforeRemoval(rows int64) bool {
 	return w.Removed && rows > w.Least && slices.Contains(w.Earlier, rows)
+}
+
+// IsBackupsCount reports whether a count of rows is one that the table had earlier, and that loads cannot have left.
+func (w Witness) IsBackupsCount(rows int64) bool {
+	return slices.Contains(w.Earlier, rows) && (rows < w.Least || rows > w.Least && w.Exact)
+}
+
+// HasRegrownTo reports whether loads may have brought the table back to a count that it had before it shrank, and have left a row to look for.
+func (w Witness) HasRegrownTo(rows int64) bool {
+	hasRow := w.LoadID != "" || !w.Cursor.IsZero()
+	return hasRow && slices.Contains(w.Earlier, rows) && rows > w.Earlier[len(w.Earlier)-1]
 }
 
 // Vouches reports whether a table with so many rows must hold the latest load, as that made it larger than it had been.

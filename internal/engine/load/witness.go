@@ -17,8 +17,11 @@ func (p *Part) witness(counts merge.Counts) ledger.Witness {
 		Updates: counts.Updated+counts.Deleted > 0, Backfill: p.staged.PerLoad.Backfill,
 	}
 	if t.Opts.Shape.HardDelete != "" && !t.Opts.Layout.KeepsVersions {
-		change.Taken += counts.Deleted
+		change.Taken += p.surveyed.DeletedRows()
 	}
+	// The counts do not say how many rows a history gains, or a soft delete leaves.
+	change.Inexact = t.Opts.Layout.KeepsVersions && counts.Inserted+counts.Updated+counts.Deleted > 0 ||
+		t.Opts.Shape.SoftDelete != "" && counts.Deleted+counts.Removed > 0
 	if t.Opts.Layout.Appends {
 		change.LoadID, change.InParts = t.Conn.Tag.LoadID, t.Ledger.Parts() != nil
 	}

@@ -3,7 +3,6 @@ package target
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 type rowsChecked struct{ seq, rows int64 }
 
 // CheckRows makes sure that the target has the rows of the ledger's latest loads, and that the ledger of its rows has not
-// gone. It sends no statement unless the table's description counts other rows than loads have left there.
+// gone. It sends no statement unless the table's description counts other rows than loads have left there, or as many as before it shrank.
 func (t *Table) CheckRows(ctx context.Context) error {
 	if t.Info == nil || t.Info.Rows == nil || t.Opts.Columnless || t.Opts.Layout.ReplacesAll {
 		return nil
@@ -76,11 +75,19 @@ func (t *Table) HasUnknownLoads(ctx context.Context) (bool, error) {
 	return tombstones != nil && HasColumn(tombstones, sqltext.BuriedAtColumn), err
 }
 
+// mayBeRestored reports whether a count of the target's rows is too low, or is one that a backup could have.
+func (t *Table) mayBeRestored(rows int64) bool {
+	witness := t.Ledger.Head.Witness
+	// With hard deletes a count that comes again is ordinary, and would cost steady loads a search.
+	hasRegrown := t.Opts.Shape.HardDelete == "" && witness.HasRegrownTo(rows)
+	return rows < witness.Least || witness.IsBeforeRemoval(rows) || witness.IsBackupsCount(rows) || hasRegrown
+}
+
 // LacksLatestRows reports whether the target has shrunk in a way that deleting its old rows does not explain,
-// or has grown back to what it was before an erasure or an undo.
+// or is back at what it was before some rows were removed.
 func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
 	witness := t.Ledger.Head.Witness
-	if t.Info == nil || t.Info.Rows == nil || *t.Info.Rows >= witness.Least && !witness.IsBeforeRemoval(*t.Info.Rows) {
+	if t.Info == nil || t.Info.Rows == nil || !t.mayBeRestored(*t.Info.Rows) {
 		return false, nil
 	}
 	// An empty table may be a queue whose reader has taken all, or one whose partitions have expired.
@@ -90,10 +97,10 @@ func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
 	}
 	counted, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Name()).Count()) // the description's count can lag
 	switch rows := counted.Int64(); {
-	case err != nil:
+	case err != nil || !t.mayBeRestored(rows):
 		return false, err
-	case rows >= witness.Least:
-		return witness.IsBeforeRemoval(rows), nil
+	case witness.IsBeforeRemoval(rows):
+		return true, nil
 	case rows == 0:
 		return needsRows, nil
 	default:
@@ -113,7 +120,7 @@ func (t *Table) lacksWitness(ctx context.Context, witness ledger.Witness, rows i
 	if witness.Cursor.IsZero() || !ordered || !HasColumn(t.Info, t.Opts.Cursor.Column) || t.Ledger.Head.AdmitCursor(t.Opts.Shape.Cursor) != nil {
 		// A person who removes the keys that an overwrite has doubled, as the error asks, brings an earlier count back too.
 		mayHaveDoubledKeys := t.Ledger.Head.Overwritten && len(t.Opts.Layout.Key) > 0
-		return slices.Contains(witness.Earlier, rows) && !mayHaveDoubledKeys, nil
+		return witness.IsBackupsCount(rows) && !mayHaveDoubledKeys, nil
 	}
 	newest, err := t.Conn.Value(ctx, query)
 	return watermark.Of(newest).Before(ledger.AsStored(witness.Cursor)), err

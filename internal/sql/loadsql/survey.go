@@ -58,6 +58,8 @@ type Survey interface {
 	Unpruned() []merge.Statement
 	// Removed returns the FROM clause of the stored rows that a replace or an overwrite takes away.
 	Removed() string
+	// DeletedRows counts those of the batch's deletes that find a stored row.
+	DeletedRows() int64
 	// ChangedKeys returns a query for each key that an upsert's batch changes, or false for another mode. Two bools follow the
 	// key: whether it was absent or deleted, and whether its row is surely newer than any stored one.
 	ChangedKeys() (merge.Query, bool)
