@@ -68,6 +68,7 @@ func (r inspection) planCorrection(ctx context.Context, given []Reject) (loadID 
 		return "", nil, err
 	}
 	c := &pipeline.Correction{Head: book.Head, CorrectedKeys: map[string]int{}}
+	c.DeletesLeaveNoTrace = mayBeDeletedWithoutTrace(r.Target.Opts.Spec.Mode, ledger.Aftermath{Deleted: true})
 	stored, err := r.findRejects(ctx, given, standing, c)
 	if err != nil {
 		return "", nil, err
@@ -94,8 +95,8 @@ func (r inspection) findRejects(ctx context.Context, given []Reject, standing st
 		}
 		order++
 		standing.mark(&reject.Reject)
-		if reject.CorrectedBy != "" && reject.key != "" {
-			c.CorrectedKeys[reject.key] = order
+		if reject.CorrectedBy != "" {
+			c.CorrectedKeys[r.correctedKey(reject)] = order
 		}
 		if i, wanted := places[reject.id()]; wanted {
 			stored[i] = reject
@@ -119,17 +120,30 @@ func (r inspection) findRejects(ctx context.Context, given []Reject, standing st
 func (r inspection) forPipeline(stored storedReject, order int, edited string) pipeline.Reject {
 	reject := pipeline.Reject{
 		ID: stored.id(), LoadID: stored.LoadID, Position: stored.Position, Column: stored.Column, Code: stored.Code,
-		Message: stored.Message, Source: stored.Source, Edited: edited, Key: stored.key, Order: order, Format1: stored.format == 1,
+		Message: stored.Message, Source: stored.Source, Edited: edited, Key: r.knownKey(stored), Order: order, Format1: stored.format == 1,
 	}
 	if stored.FromValues {
 		reject.Values = spelledValues(stored.Source)
 	}
+	return reject
+}
+
+// knownKey is empty if a reject's stored key may not be its right one.
+func (r inspection) knownKey(stored storedReject) string {
 	key := r.Target.Opts.Layout.Key
 	hadOtherRule := func(column string) bool { return r.Target.Ledger.Head.Superseded[strings.ToLower(column)] != "" }
 	if len(key) == 0 || key.Index(stored.Column) >= 0 || slices.ContainsFunc(key.Names(), hadOtherRule) {
-		reject.Key = ""
+		return ""
 	}
-	return reject
+	return stored.key
+}
+
+// correctedKey is empty if a reject's correction may have had any key.
+func (r inspection) correctedKey(stored storedReject) string {
+	if r.Target.Opts.Redact != nil {
+		return ""
+	}
+	return r.knownKey(stored)
 }
 
 // checkLandsOnce is for rows with no identity, where only the ledger keeps a row from landing twice.

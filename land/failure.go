@@ -3,12 +3,16 @@ package land
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/sql/audittable"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 )
 
 // Failure is a load that ended in an error.
@@ -37,16 +41,16 @@ func failuresSince(a ledger.Activity) time.Time {
 }
 
 // readFailures returns the newest failures of each feed, among the load IDs with a prefix.
-func (r inspection) readFailures(ctx context.Context, idPrefix string, since time.Time) (map[string]failures, error) {
-	tables := r.AuditTables()
-	if missing, err := r.Conn.Missing(ctx, tables.Runs.Name); missing || err != nil {
-		return nil, err
+func (r inspection) readFailures(ctx context.Context, idPrefix string, since time.Time, of ...ledger.Activity) (map[string]failures, error) {
+	var runs []typemap.Row
+	for _, tables := range r.auditTablesSince(of) {
+		found, err := r.failedRuns(ctx, tables, idPrefix, since)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, found...)
 	}
-	runs, err := r.Conn.Query(ctx, tables.Failures(r.Conn.Tag.Table, idPrefix, since))
-	if err != nil {
-		return nil, call.UnlessNotFound(err)
-	}
-	loads, err := tables.Decode(runs, nil)
+	loads, err := r.AuditTables().Decode(runs, nil)
 	byFeed := map[string]failures{}
 	for _, l := range loads {
 		found, failure := byFeed[l.Feed()], &Failure{At: l.Started.Add(l.Duration), LoadID: l.LoadID, Error: l.Error}
@@ -58,6 +62,28 @@ func (r inspection) readFailures(ctx context.Context, idPrefix string, since tim
 		byFeed[l.Feed()] = found
 	}
 	return byFeed, err
+}
+
+// auditTablesSince adds those of each schema that the bookkeeping has left since a feed's last regular load, as a move leaves them behind.
+func (r inspection) auditTablesSince(activities []ledger.Activity) []audittable.Tables {
+	all, book := []audittable.Tables{r.AuditTables()}, r.Target.Ledger
+	for _, schema := range slices.Sorted(maps.Keys(book.Head.FormerPlaces)) {
+		loadedThere := func(a ledger.Activity) bool {
+			return a.Regular == nil || a.Regular.Seq < book.Head.FormerPlaces[schema]
+		}
+		if schema != book.Name.Schema && slices.ContainsFunc(activities, loadedThere) {
+			all = append(all, audittable.In(r.Target.Opts.Spec.Dialect, book.Name.Catalog, schema))
+		}
+	}
+	return all
+}
+
+func (r inspection) failedRuns(ctx context.Context, tables audittable.Tables, idPrefix string, since time.Time) ([]typemap.Row, error) {
+	if missing, err := r.Conn.Missing(ctx, tables.Runs.Name); missing || err != nil {
+		return nil, err
+	}
+	runs, err := r.Conn.Query(ctx, tables.Failures(r.Conn.Tag.Table, idPrefix, since))
+	return runs, call.UnlessNotFound(err)
 }
 
 // noteFailures lets only a regular load make up for the failure of one.

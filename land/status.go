@@ -58,7 +58,7 @@ type Status struct {
 	Failed      bool     `json:"failed,omitzero"`
 }
 
-// Status reads the table's ledger and the audit tables, and its rows only if there are fewer than the ledger expects.
+// Status reads the table's ledger and the audit tables, and its rows only if their count is not what the ledger expects.
 func (m Admin) Status(ctx context.Context) (status Status, err error) {
 	err = inspect(ctx, m.table, func(r inspection) (err error) {
 		feed := r.Target.Ledger.Head.Feed
@@ -99,7 +99,7 @@ func (r inspection) feedStatus(ctx context.Context, query, idPrefix string) (Sta
 			status.Refusal = refusal.Error()
 		}
 	}
-	failed, err := r.readFailures(ctx, idPrefix, failuresSince(activity))
+	failed, err := r.readFailures(ctx, idPrefix, failuresSince(activity), activity)
 	status.noteFailures(failed[head.Feed], activity)
 	return status, err
 }
@@ -113,6 +113,9 @@ func (r inspection) whyLost(ctx context.Context) (lost, _ error) {
 	err := t.CheckRows(ctx)
 	if err == nil {
 		err = t.CheckTombstones(ctx, t.Ledger.Head)
+	}
+	if err == nil {
+		err = t.CheckTraces(ctx)
 	}
 	if errors.Is(err, ErrTargetLost) {
 		return err, nil
@@ -139,7 +142,7 @@ func (m Admin) Feeds(ctx context.Context) (statuses []Status, err error) {
 		for _, activity := range activities {
 			since = slices.MinFunc([]time.Time{since, failuresSince(activity)}, time.Time.Compare)
 		}
-		failed, err := r.readFailures(ctx, feedid.Prefix, since)
+		failed, err := r.readFailures(ctx, feedid.Prefix, since, slices.Collect(maps.Values(activities))...)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (a *Activity) add(e *Entry) {
 	if isRegular {
 		a.Regular = e
 	}
-	if isRegular && (changedRows || e.Since != e.Watermark || len(e.Moved.To) > 0) {
+	if isRegular && (changedRows || e.Since != e.Watermark || len(e.Moved.To) > 0 && !e.Stands) {
 		a.Progress = e
 	}
 }

@@ -54,7 +54,7 @@ func (h Head) AftermathOf(loadID string, rejectedAt int64, entries []Entry) Afte
 			after.Rewritten = after.Rewritten || e.Counts.Read > e.Counts.Rejected
 			after.Deleted = after.Deleted || e.mayDelete()
 			after.DeletedBeforeReset = after.DeletedBeforeReset || e.Counts.Deleted > 0 && e.Seq < h.Floor
-			removesRows = removesRows || e.Counts.Removed > 0
+			removesRows = removesRows || e.Removes || e.Counts.Removed > 0 // format 2 has only the count
 		}
 	}
 	if lastWasErasure && !unknown { // which takes the rejects of its own keys with it

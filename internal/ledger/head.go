@@ -145,6 +145,8 @@ type Record struct {
 	LeftoverSeq int64 `json:"leftover_seq,omitzero"`
 	// Owner is the target's schema and name, where the ledger of another table could have the same name as this one.
 	Owner string `json:"owner,omitzero"`
+	// FormerPlaces has the Seq at which the bookkeeping left each schema that it was in. The audit records stay there.
+	FormerPlaces map[string]int64 `json:"former_places,omitzero"`
 	// MovedTo names the schema that the bookkeeping went to. This ledger is then retired.
 	MovedTo string `json:"moved_to,omitzero"`
 }

@@ -35,6 +35,10 @@ type Detail struct {
 	Altered []string `json:"altered,omitzero"`
 	// Moved has the named marks that the load moved.
 	Moved watermark.Moved `json:"moved,omitzero"`
+	// Stands is true if it left each of those marks where it was.
+	Stands bool `json:"stands,omitzero"`
+	// Removes is true for a replace, a snapshot or an overwrite, even if it found no row to remove.
+	Removes bool `json:"removes,omitzero"`
 	// Backfill is true for a past window or a correction, and not for a seed.
 	Backfill bool `json:"backfill,omitzero"`
 	// Audited is true if the caller would have written a failure to the audit tables.

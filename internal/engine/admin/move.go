@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/sql/upkeep"
@@ -28,6 +29,9 @@ func (r *redefinition) move(ctx context.Context, d *draft) (source *target.Table
 	d.note("The bookkeeping moves from the schema %s to %s. Audit records stay where they are.", r.from.Place(), d.Place())
 	d.head = d.Reconcile(other.Head)
 	d.head.Seq, d.Before = max(own.Head.Seq, other.Head.Seq)+1, other.Head.Mark
+	d.head.FormerPlaces = map[string]int64{}
+	maps.Copy(d.head.FormerPlaces, other.Head.FormerPlaces)
+	d.head.FormerPlaces[r.from.Place()] = d.head.Seq
 	if d.trial {
 		return r.from, nil
 	}

@@ -151,6 +151,9 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: p.staged.Erased.LeftOut, Stale: p.staged.Erased.LeftOut})
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: -p.staged.Repeated, Duplicate: -p.staged.Repeated})
 	if err == nil {
+		err = p.checkNotAllBad(proposal.Entry.Counts)
+	}
+	if err == nil {
 		err = p.recordMasks(&proposal.Head)
 	}
 	if err == nil {
@@ -160,6 +163,15 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 		err = p.limitWatermark(ctx, &proposal.Head)
 	}
 	return proposal, err
+}
+
+// checkNotAllBad refuses to take a source whose rows are all bad for one that is empty.
+func (p *Part) checkNotAllBad(counts merge.Counts) error {
+	if counts.Removed == 0 || p.staged.Rows.Rows > 0 || p.staged.Rejected == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: its %d rows are all bad, and %d stored rows would go; correct the source, or load no rows if that is meant",
+		merge.ErrEmpty, p.staged.Rejected, counts.Removed)
 }
 
 func (p *Part) survey(ctx context.Context, head ledger.Head) (loadsql.Survey, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -102,7 +103,11 @@ func (SQL) Commit(ctx context.Context, parts ...*Part) error {
 		participants = append(participants, t.Participants(p)...)
 	}
 	err := commit.Run(ctx, parts[0].table.Conn, participants...)
-	for _, p := range parts {
+	for i, p := range parts {
+		lacksInput := errors.Is(err, stage.ErrCorrupt) || errors.Is(err, driver.ErrNotFound)
+		if i > 0 && lacksInput && p.Ledger().Read(ctx) != nil { // a failed commit has read only the first ledger again
+			continue
+		}
 		err = p.explainByRival(err)
 	}
 	return err
@@ -316,6 +321,8 @@ func (p *Part) entry() *ledger.Entry {
 	e := &ledger.Entry{Entry: merge.Entry{Kind: p.staged.Kind, LoadID: p.table.Conn.Tag.LoadID, Attempt: p.attempt, Since: since.String(), Note: p.staged.Note}}
 	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects, Overtakes: p.staged.Overtakes}
 	e.Backfill = p.staged.PerLoad.Backfill && !feedid.IsSeed(e.LoadID)
+	e.Stands = len(e.Moved.To) > 0 && maps.Equal(e.Moved.From, e.Moved.To)
+	e.Removes = removesRows(p.table.Opts)
 	e.Audited = p.table.Conn.AuditsFailures
 	for _, change := range p.altered {
 		e.Altered = append(e.Altered, change.Text)

@@ -11,7 +11,7 @@ import (
 func (p *Part) expiredDeletes(head ledger.Head) typemap.Value {
 	t, s := p.table, p.staged
 	version := t.Opts.Shape.Version
-	if len(version) == 0 || s.PerLoad.Repair || s.PerLoad.Snapshot != nil || s.Seed != nil || s.Corrects != nil {
+	if len(version) == 0 || s.PerLoad.Repair || s.PerLoad.Snapshot != nil || s.Seed != nil {
 		return typemap.Value{}
 	}
 	newest := head.ExpiredDeletes.In(t.ColumnIn(t.Info, version[0].Name))

@@ -19,8 +19,10 @@ type Correction struct {
 	Rejects []Reject
 	// Head is the one under which they were read.
 	Head ledger.Head
-	// CorrectedKeys has, by key, the Order of the newest reject that has been corrected before.
+	// CorrectedKeys has, by key, the Order of the newest reject that has been corrected before. The empty key stands for any.
 	CorrectedKeys map[string]int
+	// DeletesLeaveNoTrace is true if such a correction may have removed its key, and left no tombstone.
+	DeletesLeaveNoTrace bool
 }
 
 // Reject is a bad row, as the reject table holds it.
@@ -187,10 +189,11 @@ func (p *pairing) doubts() (doubts intake.Doubts) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.paired)) {
 		reject := p.paired[key]
-		if newest, found := p.CorrectedKeys[key]; reject.Rewritten || found && newest > reject.Order {
+		newerIsCorrected := max(p.CorrectedKeys[key], p.CorrectedKeys[""]) > reject.Order
+		if reject.Rewritten || newerIsCorrected {
 			doubts.Rewritten = append(doubts.Rewritten, key)
 		}
-		if reject.Removed {
+		if reject.Removed || newerIsCorrected && p.DeletesLeaveNoTrace {
 			doubts.Removed = append(doubts.Removed, key)
 		}
 	}

@@ -44,6 +44,22 @@ func (t *Table) CreateTraces(ctx context.Context) error {
 	return nil
 }
 
+// CheckTraces makes sure that the table of erased keys is there, if the ledger has one in use.
+func (t *Table) CheckTraces(ctx context.Context) error {
+	if !t.Ledger.Head.Erased {
+		return nil
+	}
+	if found, err := t.HasTraces(ctx); found || err != nil {
+		return err
+	}
+	return t.errTracesDropped()
+}
+
+func (t *Table) errTracesDropped() error {
+	return fmt.Errorf("%w, whose table of erased keys %s was dropped: restore that, or adopt the target to go on without it",
+		ErrLost, t.Opts.Layout.Traces)
+}
+
 // Traces reads what a head says has been erased. It sends nothing if that is nothing.
 func (t *Table) Traces(ctx context.Context, head ledger.Head) (traces []erased.Trace, _ error) {
 	if !head.Erased {
@@ -52,8 +68,7 @@ func (t *Table) Traces(ctx context.Context, head ledger.Head) (traces []erased.T
 	name := t.Opts.Layout.Traces
 	for row, err := range t.Conn.Session.Query(ctx, t.Opts.Upkeep.SelectTraces()) {
 		if errors.Is(err, driver.ErrNotFound) {
-			return nil, fmt.Errorf("%w, whose table of erased keys %s was dropped: "+
-				"restore that, or adopt the target to go on without it", ErrLost, name)
+			return nil, t.errTracesDropped()
 		}
 		if err != nil {
 			return nil, err

@@ -55,8 +55,20 @@ func (m *model) judgeLoad(c *call, p part) (v verdict) {
 	}
 	m.judgeOverlap(x, &v)
 	m.judgeRejects(c, p, &v)
+	v.must(m.emptiedByBadRows(x), emptyBatch)
 	v.may(p.unordered, unordered)
 	return v
+}
+
+// emptiedByBadRows reports whether a replace or an overwrite has only bad rows, and would remove stored ones.
+func (m *model) emptiedByBadRows(x *extraction) bool {
+	mode := x.by.options.mode
+	if mode != replaceMode && mode != overwriteMode || len(x.rows) == 0 || count(x.rows, isBad) < int64(len(x.rows)) {
+		return false
+	}
+	left := contents{rows: slices.Clone(m.rows.rows)}
+	left.clear(mode, batch{perLoad: x.by.perLoad})
+	return len(left.rows) < len(m.rows.rows)
 }
 
 func (m *model) orderMatters(c *call) bool {
@@ -203,12 +215,10 @@ func (m *model) watermarkAfterWholeTable(x *extraction, b batch) int64 {
 	switch {
 	case x.plan != nil && x.handOver != 0:
 		return x.handOver
-	case x.by.perLoad.Snapshot == nil:
+	case x.by.perLoad.Snapshot == nil, x.plan != nil:
 		return min(m.watermark, highest)
-	case x.plan != nil:
-		return m.watermark
 	}
-	return cmp.Or(highest, m.watermark)
+	return highest
 }
 
 func (m *model) recordPart(id string, p part, counts merge.Counts, before int64, now time.Time) {

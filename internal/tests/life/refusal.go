@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
 )
@@ -21,6 +22,7 @@ const (
 	notFound        refusal = "ErrNotFound"
 	noFiles         refusal = "fs.ErrNotExist"
 	tooManyRejects  refusal = "ErrTooManyRejects"
+	emptyBatch      refusal = "ErrEmpty"
 	unordered       refusal = "ErrUnordered"
 	preflight       refusal = "ErrPreflight"
 	otherDefinition refusal = "DefinitionError"
@@ -56,7 +58,7 @@ func (r refusal) matches(err error) bool {
 	}
 	return errors.Is(err, map[refusal]error{
 		conflict: land.ErrConflict, targetLost: land.ErrTargetLost, notFound: land.ErrNotFound,
-		tooManyRejects: land.ErrTooManyRejects, unordered: land.ErrUnordered, preflight: land.ErrPreflight,
+		tooManyRejects: land.ErrTooManyRejects, unordered: land.ErrUnordered, preflight: land.ErrPreflight, emptyBatch: merge.ErrEmpty,
 	}[r])
 }
 

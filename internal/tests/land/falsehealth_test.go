@@ -1,0 +1,58 @@
+package land_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
+)
+
+func TestBadRowsAloneEmptyNothing(t *testing.T) {
+	named := perLoad(merge.PerLoad{Partitions: []time.Time{time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}})
+	each(t, map[string]edit{"replace": asReplace, "overwrite": all(asOverwrite, named)}, func(t *testing.T, mode edit) {
+		p := newPipeline(t, datedColumns, merge.Replace{}, mode, budget(land.RejectBudget{Rows: 9}))
+		p.load("1|1|2026-01-01").inserted(1)
+		p.load("x|1|2026-01-01").failed(merge.ErrEmpty)
+		p.wantRows("id", "1")
+		p.load().committed(merge.Counts{Removed: 1})
+	})
+}
+
+func TestMarksThatStandAreNoProgress(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.opts.Freshness = 24 * time.Hour
+	p.consume(movedBy("p", 0, 5)).inserted(0)
+	p.exec("UPDATE t__ledger SET committed_at = committed_at - INTERVAL 2 DAY")
+	p.consume(movedBy("p", 5, 5)).inserted(0)
+	equal(p, "stalled", p.status().Stalled, true)
+	p.consume(movedBy("p", 5, 6)).inserted(0)
+	p.consume(movedBy("p", 6, 6)).inserted(0)
+	equal(p, "stalled", p.status().Stalled, false)
+}
+
+func TestStatusMissesTheTableOfErasedKeys(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.load("1|1", "2|1").inserted(2)
+	p.erase(1)
+	equal(p, "lost", p.status().Lost, false)
+	p.exec("DROP TABLE t__tombstones_erased")
+	equal(p, "lost", p.status().Lost, true)
+	p.applied(p.admin().Adopt(t.Context()))
+	equal(p, "lost", p.status().Lost, false)
+}
+
+func TestAFailureOutlastsMovesOfTheBookkeeping(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.opts.Audit = true
+	p.load("1|1").inserted(1)
+	p.load("down").failed(errSourceDown)
+	for _, schema := range []string{"ops", "later"} {
+		p.exec("CREATE SCHEMA " + schema)
+		p = p.with(bookkeeping(schema))
+		p.applied(p.admin().Redefine(t.Context(), nil))
+		equal(p, "failed", p.status().Failed, true)
+	}
+	p.load("2|1").inserted(1)
+	equal(p, "failed", p.status().Failed, false)
+}
