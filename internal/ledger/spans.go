@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/landfall/landfall/watermark"
 )
@@ -35,6 +36,38 @@ func (h Head) SpansOf(entries []Entry) map[string]Span {
 		}
 	}
 	return spans
+}
+
+// Rewound returns the marks that checkpoints have moved, each where it was before them.
+// A token or a named mark goes back only if it is still where the load's own parts left it.
+func (v View) Rewound() Position {
+	now := v.Head.Position()
+	back, left := v.Head.unbrokenMove(v.Parts())
+	maps.DeleteFunc(back, func(name string, mark watermark.Mark) bool { return now[name] != left[name] || now[name] == mark })
+	if mark, moved := v.BeforeCheckpoints(); moved {
+		back[Watermark] = mark
+	}
+	return back
+}
+
+// unbrokenMove follows a token and the named marks back through some entries, for as long as each ends where the next begins.
+func (h Head) unbrokenMove(entries []Entry) (start, end Position) {
+	start, end = Position{}, Position{}
+	for _, e := range slices.Backward(entries) {
+		from, to := h.moveOf(e)
+		for name, mark := range to {
+			if name == Watermark && mark.Kind() != watermark.KindToken {
+				continue
+			}
+			if _, seen := end[name]; !seen {
+				start[name], end[name] = mark, mark
+			}
+			if start[name] == mark {
+				start[name] = from[name]
+			}
+		}
+	}
+	return start, end
 }
 
 // moveOf takes a watermark that is in the terms of an earlier cursor for the start.

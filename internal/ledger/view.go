@@ -154,12 +154,19 @@ func (v View) Folded() []Entry {
 		return slices.Clone(v.Entries)
 	}
 	all := parts[len(parts)-1]
-	all.Counts, all.Altered, all.Moved = Total(parts), nil, watermark.Moved{}
+	all.Counts, all.Altered = Total(parts), nil
 	for _, part := range parts {
 		all.Altered = append(all.Altered, part.Altered...)
 	}
 	earliest, _ := watermark.Parse(all.Since) // written by Mark.String
 	all.Since = v.earliestStart(earliest).String()
+	start, end := v.Head.unbrokenMove(parts)
+	if token, isToken := start[Watermark]; isToken {
+		all.Since = token.String()
+	}
+	delete(start, Watermark)
+	delete(end, Watermark)
+	all.Moved = watermark.Moved{From: start, To: end}
 	others := slices.DeleteFunc(slices.Clone(v.Entries), func(e Entry) bool { return e.IsPart() || e.Seq < v.UndoneAt() })
 	return slices.SortedFunc(slices.Values(append(others, all)), func(a, b Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
@@ -74,12 +75,13 @@ func (d *draft) checkMark(mark watermark.Mark) error {
 	return nil
 }
 
-// Rewind takes back the watermarks of checkpoints, once the source has been seen out of
-// order: rows before them may not have been read.
+// Rewind takes back the positions of checkpoints, once the source has been seen out of
+// order, or a check has failed: rows before them may not have been read.
 func Rewind() Change {
 	return Change{Kind: merge.KindWatermark, draft: func(_ context.Context, d *draft) error {
-		mark, _ := d.Ledger.BeforeCheckpoints()
-		d.head.SetWatermark(mark)
+		back := ledger.Position{ledger.Watermark: d.Ledger.Head.Mark}
+		maps.Copy(back, d.Ledger.Rewound())
+		d.head.SetPosition(back)
 		return nil
 	}}
 }

@@ -55,8 +55,7 @@ func (r Recorded) Rewind(ctx context.Context, t *target.Table, attempt string) e
 	}
 	head := t.Head().Next()
 	entry := ledger.Entry{Entry: merge.Entry{Kind: merge.KindWatermark, LoadID: t.Conn.Tag.LoadID, Attempt: attempt, Since: head.Mark.String()}}
-	mark, _ := t.Ledger.BeforeCheckpoints()
-	head.SetWatermark(mark)
+	head.SetPosition(t.Ledger.Rewound())
 	if err := r.In.Record([]call.Recorded{ledgerChange(t, head, &entry)}); err != nil {
 		return err
 	}

@@ -109,14 +109,18 @@ func (n *lander) checkColumnless() error {
 	})
 }
 
-// rewind takes back the watermarks of checkpoints that a source has shown to be false, by being out of order.
+// rewind takes back the positions of checkpoints that a source has shown to be false, by being out of order.
 // It does so for all the tables, which may share that source. It returns the cause, with what is left to do.
 func (n *lander) rewind(ctx context.Context, cause error, part int) error {
 	for _, d := range n.all {
-		mark, moved := d.Target.Ledger.BeforeCheckpoints()
-		watermark := "the watermark" + sqltext.When(len(n.all) > 1, " of "+d.Conn.Tag.Table)
+		back := d.Target.Ledger.Rewound()
+		if back.IsZero() {
+			continue
+		}
+		first := back.Names()[0]
+		mark := back[first]
+		watermark := ledger.SpellMark(first) + sqltext.When(len(n.all) > 1, " of "+d.Conn.Tag.Table)
 		switch {
-		case !moved:
 		case !d.Target.Opts.Layout.Idempotent:
 			cause = fmt.Errorf("%w; %s was %q before the checkpoints, which may have passed over rows", cause, watermark, mark)
 		default:

@@ -58,8 +58,8 @@ func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 		return errors.New("a Tx from BeginOffline can only give its plan")
 	case r.Resume && (way == WayStage || way == WayDryRun || way == WayPlan):
 		return fmt.Errorf("%s commits nothing, and Resume commits staged files: leave Resume out", way)
-	case r.Resume && ending == Preview:
-		return errors.New("DryRun commits nothing, and with Resume, Begin has committed any staged files: leave Resume out")
+	case r.Resume && (ending == Preview || ending == LeaveStaged):
+		return errors.New("a Tx that ends by Stage or DryRun commits nothing, and with Resume, Begin has committed any staged files: leave Resume out")
 	case r.PerLoad.Snapshot != nil && r.Rejects != nil && *r.Rejects != (call.RejectBudget{}):
 		return errors.New("a Snapshot would delete the key of a rejected row, so it takes no LoadOptions.Rejects: leave that out")
 

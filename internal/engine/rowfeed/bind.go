@@ -38,7 +38,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
 		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In}
 		b.loop.all = table.Loops
-		defer b.loop.lacks(nil)
+		defer b.loop.end()
 		for _, name := range table.Filled {
 			if plan.In.Index(name) < 0 {
 				yield(*new(T), fmt.Errorf("a loop is said to fill %q, and the table has no such column", name))

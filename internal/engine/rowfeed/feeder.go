@@ -60,9 +60,9 @@ type Feeder[T any] struct {
 	lacking         lacking
 	// lastRecord is nil unless a rule masks a field.
 	lastRecord *lastRecord
-	// missingInBlock is that of the last block, and missingInLoops what Loops last had.
+	// missingInBlock is that of the last block.
 	missingInBlock []int
-	missingInLoops *[]int
+	loops          loopsSeen
 	// asRows takes the single rows of a block if T is a struct. It is made when first needed.
 	asRows *Feeder[typemap.Row]
 	// records has the table, as a source sees it.
@@ -80,6 +80,7 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 		f.filler.KeepFormat2()
 	}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
+	f.loops.endedBefore = c.Loops.state().ended
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
 	f.records.Table = handover.Table{
@@ -217,7 +218,7 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.missingInBlock = append(f.missingInBlock[:0], b.Missing...)
-	f.missingInLoops = nil
+	f.loops.last = nil
 	f.lastRecord.keepFrom(b)
 	f.Intake.NoteMissing(b.Missing)
 	f.Intake.NoteLack(intake.Lack{Columns: b.Lacking, Ignores: b.Ignores})

@@ -7,55 +7,111 @@ import (
 	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/engine/intake"
 )
 
-// Loops tells a table's loads which fields are missing from the sources that loops are reading into its structs.
+// Loops tells a table's loads which fields are missing from the sources that loops read into its structs.
 // A struct has every column, so it cannot carry that itself. What is here can only keep a load from clearing a value.
 type Loops struct {
 	mu     sync.Mutex
-	byLoop map[*loop][]int
-	// missing has the places of the columns that any of the sources lacks. It is replaced when those change.
-	missing atomic.Pointer[[]int]
+	latest atomic.Pointer[loopsState]
+}
+
+// loopsState is replaced, and never changed.
+type loopsState struct {
+	open map[*loop]fields
+	// ended counts the loops that have ended with a missing field. By column, lastMissing has the number of the last that lacked it.
+	ended       int
+	lastMissing map[int]int
+}
+
+// fields is what a source has shown so far, as in [block.Block].
+type fields struct {
+	missing []int
+	// displaced is the block's Lacking if its source has ignored a field.
+	displaced []int
+}
+
+func (l *Loops) state() loopsState {
+	if l == nil || l.latest.Load() == nil {
+		return loopsState{}
+	}
+	return *l.latest.Load()
+}
+
+func (l *Loops) update(change func(*loopsState)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before := l.state()
+	next := loopsState{open: map[*loop]fields{}, ended: before.ended, lastMissing: map[int]int{}}
+	maps.Copy(next.open, before.open)
+	maps.Copy(next.lastMissing, before.lastMissing)
+	change(&next)
+	l.latest.Store(&next)
 }
 
 // loop is one reading of a source, by anything but a load.
 type loop struct {
 	all *Loops
 	// filled has the places of the columns that the caller has said it fills.
-	filled, missing []int
+	filled []int
+	shown  fields
 }
 
 // gives is told of each block before its rows.
 func (l *loop) gives(rows *block.Block) {
-	missing := rows.Missing
+	isFilled := func(i int) bool { return slices.Contains(l.filled, i) }
+	now := fields{missing: slices.DeleteFunc(slices.Clone(rows.Missing), isFilled)}
 	if rows.Ignores {
-		missing = rows.Lacking
+		now.displaced = slices.DeleteFunc(slices.Clone(rows.Lacking), isFilled)
 	}
-	l.lacks(slices.DeleteFunc(slices.Clone(missing), func(i int) bool { return slices.Contains(l.filled, i) }))
+	if !slices.Equal(now.missing, l.shown.missing) || !slices.Equal(now.displaced, l.shown.displaced) {
+		l.shown = now
+		l.all.update(func(s *loopsState) { s.open[l] = now })
+	}
 }
 
-func (l *loop) lacks(positions []int) {
-	if slices.Equal(positions, l.missing) {
+// end leaves word for the loads that are reading, as the loop may still hold some rows.
+func (l *loop) end() {
+	if _, isOpen := l.all.state().open[l]; !isOpen {
 		return
 	}
-	l.missing = positions
-	all := l.all
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.byLoop == nil {
-		all.byLoop = map[*loop][]int{}
-	}
-	all.byLoop[l] = positions
-	if len(positions) == 0 {
-		delete(all.byLoop, l)
-	}
-	all.missing.Store(new(slices.Concat(slices.Collect(maps.Values(all.byLoop))...)))
+	l.all.update(func(s *loopsState) {
+		delete(s.open, l)
+		s.ended++
+		for _, i := range slices.Concat(l.shown.missing, l.shown.displaced) {
+			s.lastMissing[i] = s.ended
+		}
+	})
+}
+
+// loopsSeen is what a feeder knows of its table's loops.
+type loopsSeen struct {
+	last *loopsState
+	// endedBefore is how many had ended when the feeder's present source began.
+	endedBefore int
 }
 
 // noteLoops is called before each struct that comes singly.
 func (f *Feeder[T]) noteLoops() {
-	if missing := f.Loops.missing.Load(); missing != f.missingInLoops {
-		f.missingInLoops = missing
-		f.Intake.NoteMissing(slices.Concat(f.missingInBlock, *missing))
+	state := f.Loops.latest.Load()
+	if state == f.loops.last {
+		return
+	}
+	f.loops.last = state
+	missing := slices.Clone(f.missingInBlock)
+	for i, loop := range state.lastMissing {
+		if loop > f.loops.endedBefore {
+			missing = append(missing, i)
+		}
+	}
+	var displaced []int
+	for _, shown := range state.open {
+		missing = append(missing, shown.missing...)
+		displaced = append(displaced, shown.displaced...)
+	}
+	f.Intake.NoteMissing(missing)
+	if len(state.open) > 0 {
+		f.Intake.NoteLack(intake.Lack{Columns: displaced, Ignores: len(displaced) > 0})
 	}
 }

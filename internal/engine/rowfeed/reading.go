@@ -23,6 +23,10 @@ func (f *Feeder[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error
 	if rows == nil {
 		return ErrNilIterator
 	}
+	endedBefore := f.loops.endedBefore
+	f.loops = loopsSeen{endedBefore: f.Loops.state().ended}
+	defer func() { f.loops = loopsSeen{endedBefore: endedBefore} }()
+
 	r := &reading[T]{feeder: f}
 	r.load = handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: r.takeBlock}
 	yield := r.yield()

@@ -117,3 +117,35 @@ func TestALookAtAFileHidesNothingFromALoadUnderRules(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestALoopThatHoldsItsRowsBackClearsNoColumn(t *testing.T) {
+	t.Parallel()
+	table := must(land.NewTable[memo](landtest.New(t, duckdb.InMemory), "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
+	must(table.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
+	_, err := table.Load(t.Context(), func(yield func(memo, error) bool) {
+		var chunk []memo
+		for row, err := range table.Read(strings.NewReader("id\n1\n"), &source.Options{Name: "a.csv"}) {
+			chunk = append(chunk, must(row, err))
+		}
+		land.Rows(chunk...)(yield)
+	}, nil)
+	if !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALoopOverObjectsJudgesThemTogether(t *testing.T) {
+	t.Parallel()
+	wh := landtest.New(t, duckdb.InMemory)
+	table := must(land.NewTable[memo](wh, "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}, Columns: []land.Rule{land.IgnoreUndeclared()}}))
+	must(table.Load(t.Context(), land.Rows(memo{1, new("old")}), nil))
+	load := func(objects ...map[string]any) error {
+		_, err := table.Load(t.Context(), passingOn(table.Bind(source.Maps(land.Rows(objects...), nil))), nil)
+		return err
+	}
+	if err := load(map[string]any{"id": 1, "other": 1}); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+	must(0, load(map[string]any{"id": 1, "other": 1}, map[string]any{"id": 2, "note": "new"}))
+	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{2, new("new")})
+}

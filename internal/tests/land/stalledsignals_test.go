@@ -3,6 +3,7 @@ package land_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"testing"
 	"time"
@@ -157,4 +158,32 @@ func TestAnEmptyStageOfAnInferringTableLoads(t *testing.T) {
 	if _, err := table.LoadStaged(t.Context(), "x"); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestAFailedCheckTakesBackEachKindOfPosition(t *testing.T) {
+	t.Parallel()
+	signals := map[string]func(n int64) error{
+		"a token": func(n int64) error { return watermark.Reached{Mark: watermark.Token(fmt.Sprint("page ", n))} },
+		"a named mark": func(n int64) error {
+			moved := watermark.Moved{To: map[string]watermark.Mark{"p": watermark.Int(n)}}
+			if n > 1 {
+				moved.From = map[string]watermark.Mark{"p": watermark.Int(n - 1)}
+			}
+			return moved
+		},
+	}
+	each(t, signals, func(t *testing.T, signal func(int64) error) {
+		table := must(land.NewTable[tick](landtest.New(t, duckdb.InMemory), "t", land.Options{
+			Mode: merge.Append{Key: []string{"n"}}, Checks: []merge.Check{merge.SomeRowChanges()}, Checkpoint: land.Checkpoint{Rows: 1},
+		}))
+		position := func() string { return fmt.Sprint(must(table.Watermark(t.Context())), must(table.Marks(t.Context()))) }
+		must(table.Sync(t.Context(), playing(ticked(1), step{signal: signal(1)}), nil))
+		before := position()
+		for range 2 {
+			_, err := table.Sync(t.Context(), playing(ticked(1), step{signal: signal(2)}, ticked(1), step{signal: signal(3)}), &land.LoadOptions{LoadID: "x"})
+			if _, failed := errors.AsType[*land.CheckError](err); !failed || position() != before {
+				t.Fatalf("the position went from %s to %s, and the error is %v", before, position(), err)
+			}
+		}
+	})
 }
