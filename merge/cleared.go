@@ -2,6 +2,7 @@ package merge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
@@ -12,7 +13,14 @@ type clearer interface {
 	// clearable lists the columns in which it can, for a batch with some verdicts.
 	clearable(t *tally) typemap.Schema
 	// cleared selects one row, with a count of such values for each of some columns.
-	cleared(s scope, columns typemap.Schema) string
+	cleared(s scope, values []clearedValue) string
+}
+
+// clearedValue is a column, or a member of its list's elements.
+type clearedValue struct {
+	typemap.Column
+	// held is true of a stored row that has a value there, and given of a staged one.
+	held, given string
 }
 
 // Cleared implements loadsql.Survey.
@@ -21,21 +29,60 @@ func (s *survey) Cleared(names []string) (q Query, counted []string) {
 	if !clears || s.tally == nil || s.scope.Summary.IsEmpty() {
 		return q, nil
 	}
-	var columns typemap.Schema
+	var values []clearedValue
 	for _, name := range names {
-		found, err := s.b.lookUp("column", []string{name})
-		if err == nil && has(without(strategy.clearable(s.tally), s.b.missing), found[0]) {
-			columns = append(columns, found[0])
+		value, found := s.b.clearedValueOf(name)
+		if found && has(without(strategy.clearable(s.tally), s.b.missing), value.Column) {
+			values = append(values, value)
 			counted = append(counted, name)
 		}
 	}
-	if columns == nil {
+	if values == nil {
 		return q, nil
 	}
 	before := s.scope
 	before.beforeAlter = true
-	counts := slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(columns))
-	return Query{Step: StepCount, SQL: strategy.cleared(before, columns), Columns: counts}, counted
+	counts := slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(values))
+	return Query{Step: StepCount, SQL: strategy.cleared(before, values), Columns: counts}, counted
+}
+
+// clearedValueOf takes a column's name, or a path such as "items.note" for a member that no staged row has.
+func (b *Builder) clearedValueOf(name string) (_ clearedValue, found bool) {
+	if columns, err := b.lookUp("column", []string{name}); err == nil {
+		return clearedValue{Column: columns[0], held: b.holdsValue(columns[0]), given: b.givesValue(columns[0])}, true
+	}
+	path := strings.Split(name, ".")
+	columns, err := b.lookUp("column", path[:1])
+	if err != nil {
+		return clearedValue{}, false
+	}
+	value := clearedValue{Column: columns[0], held: b.holdsValue(columns[0]), given: "FALSE"} // any stored array may have the member
+	for depth := len(path); depth > 0; depth-- {
+		suffix := strings.Join(path[:depth], "__")
+		if i := slices.IndexFunc(b.children, func(c child) bool { return strings.EqualFold(c.list.Suffix, suffix) }); i >= 0 {
+			value.held = b.ref(stored, value.Column) + " IN " + sqltext.Nested(b.children[i].listsHolding(path[depth:]))
+			break
+		}
+	}
+	return value, true
+}
+
+// listsHolding selects the digests of the stored lists that have a value in the field at the start of a path, or with no path any row.
+func (c child) listsHolding(path []string) string {
+	var holds string
+	if len(path) > 0 {
+		fields := c.list.Fields
+		i := fields.Index(path[0])
+		if i < 0 { // the parent has a column of that name
+			i = fields.Index(c.list.Suffix + "_" + path[0])
+		}
+		if i >= 0 {
+			holds = c.holdsValue(fields[i])
+		}
+	}
+	return sqltext.Lines(
+		"SELECT "+c.ref(stored, c.digest)+" FROM "+c.target()+" AS "+stored,
+		sqltext.Clause("WHERE", sqltext.And(c.partitionFilter(nil), holds)))
 }
 
 // holdsValue is true where a stored column has one. BigQuery stores a NULL array as an empty one, which therefore counts as none.
@@ -55,10 +102,10 @@ func (b *Builder) givesValue(c typemap.Column) string {
 func countWhere(condition string) string { return "COUNT(CASE WHEN " + condition + " THEN 1 END)" }
 
 // clearedByKey counts among the stored rows of the batch's keys, where a staged row meets a condition.
-func (b *Builder) clearedByKey(s scope, columns typemap.Schema, condition string) string {
-	counts := sqltext.Each(columns, func(c typemap.Column) string {
-		isSet := sqltext.When(c.Partial, "NOT "+b.ref(staged, b.unchangedFlag(c)))
-		return countWhere(sqltext.And(b.holdsValue(c), "NOT ("+b.givesValue(c)+")", isSet))
+func (b *Builder) clearedByKey(s scope, values []clearedValue, condition string) string {
+	counts := sqltext.Each(values, func(c clearedValue) string {
+		isSet := sqltext.When(c.Partial, "NOT "+b.ref(staged, b.unchangedFlag(c.Column)))
+		return countWhere(sqltext.And(c.held, "NOT ("+c.given+")", isSet))
 	})
 	return sqltext.Lines(
 		"SELECT "+sqltext.List(counts...),
@@ -83,8 +130,8 @@ func (u upserter) clearable(t *tally) typemap.Schema {
 }
 
 // cleared overlooks deletes, which need only their keys and versions.
-func (u upserter) cleared(s scope, columns typemap.Schema) string {
-	return u.clearedByKey(s, columns, sqltext.And(u.supersedes(u.incomingWins), sqltext.Clause("NOT", u.isDelete(staged))))
+func (u upserter) cleared(s scope, values []clearedValue) string {
+	return u.clearedByKey(s, values, sqltext.And(u.supersedes(u.incomingWins), sqltext.Clause("NOT", u.isDelete(staged))))
 }
 
 func (h historyKeeper) clearable(t *tally) typemap.Schema {
@@ -95,9 +142,9 @@ func (h historyKeeper) clearable(t *tally) typemap.Schema {
 }
 
 // cleared compares with each key's current row, as a late version takes nothing from what readers see today.
-func (h historyKeeper) cleared(s scope, columns typemap.Schema) string {
+func (h historyKeeper) cleared(s scope, values []clearedValue) string {
 	isCurrent, isLive := h.ref(stored, h.validTo)+" IS NULL", sqltext.Clause("NOT", h.isSet(staged, h.hardDelete))
-	return h.clearedByKey(s, columns, sqltext.And(isCurrent, h.supersedes(h.spec.PerLoad.Repair), isLive))
+	return h.clearedByKey(s, values, sqltext.And(isCurrent, h.supersedes(h.spec.PerLoad.Repair), isLive))
 }
 
 // replaceable is clearable for the modes that remove rows to make room for the batch.
@@ -109,22 +156,22 @@ func (b *Builder) replaceable(t *tally) typemap.Schema {
 }
 
 // clearedByRemoval counts how many fewer values each column would hold, as no key says which row takes which one's place.
-func (b *Builder) clearedByRemoval(s scope, columns typemap.Schema) string {
-	counts := sqltext.Each(columns, func(c typemap.Column) string {
-		removed := sqltext.Nested("SELECT " + countWhere(b.holdsValue(c)) + " " + b.strategy.removals(s).rows)
-		return removed + " - " + sqltext.Nested("SELECT "+countWhere(b.givesValue(c))+" "+b.fromStaging(s))
+func (b *Builder) clearedByRemoval(s scope, values []clearedValue) string {
+	counts := sqltext.Each(values, func(c clearedValue) string {
+		removed := sqltext.Nested("SELECT " + countWhere(c.held) + " " + b.strategy.removals(s).rows)
+		return removed + " - " + sqltext.Nested("SELECT "+countWhere(c.given)+" "+b.fromStaging(s))
 	})
 	return "SELECT " + sqltext.List(counts...)
 }
 
 func (r replacer) clearable(t *tally) typemap.Schema { return r.replaceable(t) }
 
-func (r replacer) cleared(s scope, columns typemap.Schema) string {
-	return r.clearedByRemoval(s, columns)
+func (r replacer) cleared(s scope, values []clearedValue) string {
+	return r.clearedByRemoval(s, values)
 }
 
 func (o overwriter) clearable(t *tally) typemap.Schema { return o.replaceable(t) }
 
-func (o overwriter) cleared(s scope, columns typemap.Schema) string {
-	return o.clearedByRemoval(s, columns)
+func (o overwriter) cleared(s scope, values []clearedValue) string {
+	return o.clearedByRemoval(s, values)
 }

@@ -27,6 +27,8 @@ type Table struct {
 	Unrecorded []string
 	// Unfilled names those of them that have come since the last such load, by hand or by a load that failed.
 	Unfilled []string
+	// Committed has the columns as the last load that committed had them. One that failed may have added members to their structs.
+	Committed typemap.Schema
 	// MissingBefore is [Reading.Missing] of the table's last batch.
 	MissingBefore []string
 	// DroppedBefore is [Reading.Dropped] of the table's earlier loads.
@@ -77,7 +79,7 @@ type Reading struct {
 	Warnings []string
 	// Dropped names the fields that have come and that a rule drops, as the table would, in lower case.
 	Dropped []string
-	// Missing names the stored columns whose fields may have been renamed.
+	// Missing names the stored columns, and the members of lists, whose fields may have been renamed.
 	Missing []string
 	// StillUnfilled names those of [Table.Unfilled] that the batch has no value for either.
 	StillUnfilled []string

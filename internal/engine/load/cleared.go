@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // ErrMissingField is land.ErrMissingField.
@@ -22,6 +23,11 @@ func (p *Part) checkCleared(ctx context.Context) error {
 		return err
 	}
 	for i, cleared := range slices.Concat(rows...) {
+		if list, _, isMember := strings.Cut(columns[i], "."); isMember && cleared.Int64() > 0 {
+			return fmt.Errorf("%w, so %d of the stored lists could lose their values of %q: if the field has another name now, give it "+
+				"its old one in a loop; to clear them, give it as NULL, or declare %q in Options.Schema",
+				ErrMissingField, cleared.Int64(), columns[i], list)
+		}
 		if cleared.Int64() > 0 {
 			return fmt.Errorf("%w, so %d of the stored values of %q would turn NULL: if the field has another name now, Rename it by a rule; "+
 				"to clear them, give it as NULL, in JSON Drop or declare each field that has no column, or declare an inferred column; "+

@@ -45,6 +45,7 @@ func (d *Destination) inference() infer.Table {
 	if d.Target.Ledger.Head.Inferred != nil {
 		base.Unfilled = base.Unrecorded
 	}
+	base.Committed = d.Target.RecordedColumns()
 	base.MissingBefore = d.Target.Ledger.Head.Missing
 	base.DroppedBefore = d.Target.Ledger.Head.DroppedSeen()
 	return base

@@ -16,7 +16,7 @@ import (
 // StoredColumns returns the columns that inference starts from, or nil if there is no target, and
 // names those that no inferring load has had.
 func (t *Table) StoredColumns(roles infer.Roles) (stored typemap.Schema, unrecorded []string) {
-	recorded := t.recordedColumns()
+	recorded := t.RecordedColumns()
 	if recorded == nil {
 		recorded = t.foundColumns
 	}
@@ -77,7 +77,8 @@ func named(name string) func(string) bool {
 	return func(other string) bool { return strings.EqualFold(other, name) }
 }
 
-func (t *Table) recordedColumns() (columns typemap.Schema) {
+// RecordedColumns returns those of the last inferring load that committed.
+func (t *Table) RecordedColumns() (columns typemap.Schema) {
 	for _, c := range t.Ledger.Head.Inferred {
 		if logical, err := typemap.ParseType(c.Type); err == nil { // a type that does not parse leaves its column as it is described
 			columns = append(columns, typemap.Column{Name: c.Name, Type: logical})
@@ -89,7 +90,7 @@ func (t *Table) recordedColumns() (columns typemap.Schema) {
 // WithoutUnfilled returns the columns for the ledger to record. One that a failed load may have left waits for its first value.
 func (t *Table) WithoutUnfilled(columns []tabledef.Column, unfilled []string) []tabledef.Column {
 	return slices.DeleteFunc(slices.Clone(columns), func(c tabledef.Column) bool {
-		return slices.ContainsFunc(unfilled, named(c.Name)) && t.recordedColumns().Index(c.Name) < 0
+		return slices.ContainsFunc(unfilled, named(c.Name)) && t.RecordedColumns().Index(c.Name) < 0
 	})
 }
 
@@ -120,7 +121,7 @@ func (t *Table) SchemaChanges(unfilled []string) (changes []SchemaChange) {
 	if t.Info == nil || t.wasMissing && !t.committedTo {
 		return nil
 	}
-	recorded := t.recordedColumns()
+	recorded := t.RecordedColumns()
 	if !t.Opts.Infers || recorded == nil {
 		return t.pendingChanges("")
 	}

@@ -23,7 +23,7 @@ func (t *Table) FindColumns(ctx context.Context, place, partitionColumn string) 
 			return err
 		}
 		if other != nil && other.Ledger.Head.Inferred != nil {
-			t.foundColumns = other.recordedColumns()
+			t.foundColumns = other.RecordedColumns()
 			return nil
 		}
 	}

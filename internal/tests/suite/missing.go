@@ -3,6 +3,7 @@ package suite
 import (
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 )
 
 func missingFieldClearsNothing(e env) {
@@ -14,5 +15,13 @@ func missingFieldClearsNothing(e env) {
 		x.loadFile("id,v,tags", "1,2,", "2,2,").failed(land.ErrMissingField)
 		e.must(x.loadFile("id,v,note,tags", "1,2,,", "2,2,,").err)
 		e.must(x.loadFile("id,v", "1,3", "2,3").err)
+
+		x = e.inferring(mode)
+		x.opts.Infer.Lists = typemap.Table
+		if _, replaces := mode.(merge.Replace); replaces { // which has no child tables
+			x.opts.Infer.Lists = typemap.Array
+		}
+		e.must(x.loadFile(`{"id":1,"v":1,"items":[{"note":"a"}]}`).err)
+		x.loadFile(`{"id":1,"v":2,"items":[{"remark":"b"}]}`).failed(land.ErrMissingField)
 	}
 }
