@@ -18,14 +18,17 @@ type Field struct {
 }
 
 // FieldsOf returns all that may be a value in a stored bad row, whose format is not known, and which may be broken.
-func FieldsOf(stored string) (fields []Field) {
+func FieldsOf(stored string) []Field { return slices.Concat(ReadingsOf(stored)...) }
+
+// ReadingsOf is [FieldsOf] with a list for each way to read the text, such as by one separator.
+func ReadingsOf(stored string) (readings [][]Field) {
 	text := readable(stored)
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		fields = jsonFields(text, nil)
+		fields := jsonFields(text, nil)
 		if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 			fields = appendUnnamed(fields, QuotedIn(text))
 		}
-		return fields
+		return [][]Field{fields}
 	}
 	records := []string{text}
 	if strings.Contains(strings.TrimSpace(text), "\n") { // a stray quote makes many lines one record
@@ -38,10 +41,10 @@ func FieldsOf(stored string) (fields []Field) {
 			parser.LazyQuotes = true
 			parser.TrimLeadingSpace = separator != '\t'
 			cells, _ := parser.Read() // it gives what it could read
-			fields = appendUnnamed(fields, cells)
+			readings = append(readings, appendUnnamed(nil, cells))
 		}
 	}
-	return fields
+	return readings
 }
 
 func appendUnnamed(fields []Field, texts []string) []Field {

@@ -53,6 +53,7 @@ type placed []placedColumn
 
 type placedColumn struct {
 	index int
+	name  string
 	typemap.Type
 }
 
@@ -102,7 +103,7 @@ func (s *Sieve) add(g group, columns []string, schema typemap.Schema, presentNam
 		if g.columns != nil {
 			s.groups = append(s.groups, new(g))
 			s.hashes = s.hashes || isHash
-		} else if g.kind != Value && !isHash { // a hashed row was erased by a value, and a row without that column cannot have it
+		} else if g.kind == Key || g.kind == Row && !isHash { // a hashed row was erased by a value, which a row without that column lacks
 			s.lacks(names)
 		}
 	}
@@ -124,7 +125,7 @@ func place(names []string, schema typemap.Schema, presentName func(string) strin
 		if i < 0 {
 			return nil
 		}
-		columns = append(columns, placedColumn{i, schema[i].Type})
+		columns = append(columns, placedColumn{i, schema[i].Name, schema[i].Type})
 	}
 	return columns
 }
@@ -174,9 +175,9 @@ func (s *Sieve) Judge(cells Cells) Verdict {
 	var ofKey, ofValue Verdict
 	for _, g := range s.groups {
 		if g.kind == Value {
-			ofValue = max(ofValue, g.judge(cells))
+			ofValue = max(ofValue, g.judge(g.columns.read(cells), cells))
 		} else {
-			ofKey = max(ofKey, g.judge(cells))
+			ofKey = max(ofKey, g.judge(g.columns.read(cells), cells))
 		}
 	}
 	if ofKey >= Newer {
@@ -185,15 +186,15 @@ func (s *Sieve) Judge(cells Cells) Verdict {
 	return max(ofKey, ofValue)
 }
 
-func (g *group) judge(cells Cells) (verdict Verdict) {
-	values := g.columns.read(cells)
+// judge takes a row's values in the group's columns, or nil, and the cells that have its version.
+func (g *group) judge(values typemap.Row, cells Cells) (verdict Verdict) {
 	if values == nil {
 		return Unrelated
 	}
 	for _, erased := range g.bounds[digest(g.salt, values)] {
 		version := erased.columns.read(cells)
 		switch {
-		case g.kind == Row:
+		case g.kind == Row, g.kind == RejectedVersion:
 			return Old
 		case version == nil || erased.version == nil:
 			verdict = max(verdict, Undated)
@@ -224,6 +225,11 @@ func (s *Sieve) HasReject(values typemap.Row) bool {
 
 // NeedsHashes reports whether a row cannot be judged until it has been hashed.
 func (s *Sieve) NeedsHashes() bool { return s != nil && s.hashes }
+
+// Reads reports whether a verdict can depend on a column from some place on.
+func (s *Sieve) Reads(from int) bool {
+	return s != nil && slices.ContainsFunc(s.groups, func(g *group) bool { return g.columns[0].index >= from })
+}
 
 // Lacking lists the keys and versions that rows were erased by, and that the schema does not have.
 func (s *Sieve) Lacking() []string {

@@ -33,6 +33,8 @@ const (
 	Value Kind = "value"
 	// Reject is the stored text of a bad row. It has no columns.
 	Reject Kind = "reject"
+	// RejectedVersion is an erased key or value together with a field of its bad row that may be the version.
+	RejectedVersion Kind = "rejected_version"
 )
 
 // Trace is what is kept of one erased thing. It names its own columns, so it holds under any later mode or key.
@@ -43,7 +45,9 @@ type Trace struct {
 	Erasure string   `json:"erasure"`
 	Salt    string   `json:"salt"`
 	Columns []string `json:"columns,omitzero"`
-	Digest  string   `json:"digest"`
+	// Rules has, for each of the columns, the rules that its values had passed through.
+	Rules  []string `json:"rules,omitzero"`
+	Digest string   `json:"digest"`
 	// Version is the text of the newest one that was erased, in VersionColumns. Both are nil if that is not known.
 	VersionColumns []string `json:"version_columns,omitzero"`
 	Version        []string `json:"version,omitzero"`
@@ -52,7 +56,7 @@ type Trace struct {
 // Schema returns the columns of the table of traces.
 func Schema() typemap.Schema {
 	schema, _ := typemap.ParseSchema("erased_at:timestamp,load_id:string,kind:string,salt:string,column_names:string," +
-		"digest:string,version_columns:string,version:string")
+		"digest:string,version_columns:string,version:string,rules:string")
 	return schema
 }
 
@@ -65,7 +69,7 @@ func (t Trace) Encode(at time.Time) typemap.Row {
 	}
 	return typemap.Row{
 		typemap.TimestampValue(at), text(t.Erasure), text(string(t.Kind)), text(t.Salt), list(t.Columns),
-		text(t.Digest), list(t.VersionColumns), list(t.Version),
+		text(t.Digest), list(t.VersionColumns), list(t.Version), list(t.Rules),
 	}
 }
 
@@ -73,10 +77,12 @@ func (t Trace) Encode(at time.Time) typemap.Row {
 func Decode(row typemap.Row) (Trace, error) {
 	t := Trace{Erasure: row[1].Text(), Kind: Kind(row[2].Text()), Salt: row[3].Text(), Digest: row[5].Text()}
 	list := func(v typemap.Value, into *[]string) error { return json.Unmarshal([]byte(v.Text()), into) }
-	if err := errors.Join(list(row[4], &t.Columns), list(row[6], &t.VersionColumns), list(row[7], &t.Version)); err != nil {
+	err := errors.Join(list(row[4], &t.Columns), list(row[6], &t.VersionColumns), list(row[7], &t.Version), list(row[8], &t.Rules))
+	if err != nil {
 		return t, err
 	}
-	if !slices.Contains([]Kind{Key, Row, Value, Reject}, t.Kind) || len(t.Version) != len(t.VersionColumns) {
+	isKnown := slices.Contains([]Kind{Key, Row, Value, Reject, RejectedVersion}, t.Kind)
+	if !isKnown || len(t.Version) != len(t.VersionColumns) || len(t.Rules) != len(t.Columns) {
 		return t, fmt.Errorf("a row of the kind %q cannot be read", t.Kind)
 	}
 	return t, nil
@@ -109,19 +115,26 @@ func compare(a, b typemap.Row) int {
 }
 
 // Tracer makes the traces of one erasure.
-type Tracer struct{ Erasure, Salt string }
+type Tracer struct {
+	Erasure, Salt string
+	// Rules spells those of each column that has any, by its name in lower case.
+	Rules map[string]string
+}
 
 // NewTracer goes on with the salt of a table's earlier traces, so that a load digests each key once.
-func NewTracer(erasure string, earlier []Trace) Tracer {
+func NewTracer(erasure string, earlier []Trace, rules map[string]string) Tracer {
 	if len(earlier) > 0 {
-		return Tracer{Erasure: erasure, Salt: earlier[0].Salt}
+		return Tracer{Erasure: erasure, Salt: earlier[0].Salt, Rules: rules}
 	}
-	return Tracer{Erasure: erasure, Salt: rand.Text()}
+	return Tracer{Erasure: erasure, Salt: rand.Text(), Rules: rules}
 }
 
 // Trace takes values as the columns hold them.
 func (t Tracer) Trace(kind Kind, columns []string, values typemap.Row, version Version) Trace {
 	trace := Trace{Kind: kind, Erasure: t.Erasure, Salt: t.Salt, Columns: columns, Digest: digest(t.Salt, values)}
+	for _, column := range columns {
+		trace.Rules = append(trace.Rules, t.Rules[strings.ToLower(column)])
+	}
 	for i, v := range version.Values {
 		trace.VersionColumns = append(trace.VersionColumns, version.Columns[i])
 		trace.Version = append(trace.Version, rowset.Stored(v).String())

@@ -30,3 +30,10 @@ func cutPrefix(column, prefix string) (rest string, ok bool) {
 	}
 	return column[len(prefix):], true
 }
+
+// FieldPath names a child table's column as a source's record does, such as "contacts.mail".
+// A list of plain values has only its own name. A field that is named like the parent's key has the suffix in front.
+func FieldPath(suffix, column string) string {
+	field := strings.TrimPrefix(strings.ToLower(column), strings.ToLower(suffix)+"_")
+	return strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(suffix), "__", ".")+"."+field, "."+ValueColumn)
+}

@@ -138,7 +138,7 @@ func (e *erasure) run(ctx context.Context) error {
 		return err
 	}
 	e.trace(memory)
-	return cmp.Or(e.remember(ctx, memory), e.end(ctx))
+	return cmp.Or(e.remember(ctx, memory), e.namePositions(ctx), e.end(ctx))
 }
 
 func (e *erasure) end(ctx context.Context) error {

@@ -42,8 +42,15 @@ func (d *draft) eraseRowsAgain(ctx context.Context, traces []erased.Trace, child
 	if slices.ContainsFunc(identity, func(c typemap.Column) bool { return !target.HasColumn(d.Info, c.Name) }) {
 		identity = nil
 	}
+	children = slices.DeleteFunc(slices.Clone(children), func(child target.Child) bool {
+		return child.Info == nil || child.NoParents
+	})
+	inChildren, err := d.findInChildren(ctx, traces, children)
+	if err != nil {
+		return err
+	}
 	read := slices.Clone(identity)
-	for _, name := range erased.ColumnsOf(traces) {
+	for _, name := range append(erased.ColumnsOf(traces), inChildren.parentKeys()...) {
 		if !target.HasColumn(d.Info, name) {
 			name = d.head.PresentName(name)
 		}
@@ -55,7 +62,8 @@ func (d *draft) eraseRowsAgain(ctx context.Context, traces []erased.Trace, child
 		return nil
 	}
 
-	all, sieve := sql.AllRows(d.Name()), erased.NewSieve(traces, read, d.head.PresentName)
+	all := sql.AllRows(d.Name())
+	sieve := erased.NewSieve(traces, slices.Concat(read, inChildren.columns()), d.head.PresentName)
 	var keys keySet
 	var undecided int64
 	for row, err := range d.Conn.Session.Query(ctx, all.Select(read)) {
@@ -63,7 +71,7 @@ func (d *draft) eraseRowsAgain(ctx context.Context, traces []erased.Trace, child
 			return err
 		}
 		key := row[:len(identity)]
-		switch verdict := sieve.Judge(erased.CellsOf(row)); {
+		switch verdict := inChildren.judge(sieve, read, row); {
 		case verdict == erased.Old && len(key) > 0 && !slices.ContainsFunc(key, typemap.Value.IsNull):
 			keys.add(slices.Clone(key))
 		case verdict == erased.Old, verdict == erased.Undated:
@@ -77,9 +85,6 @@ func (d *draft) eraseRowsAgain(ctx context.Context, traces []erased.Trace, child
 	if staged == nil {
 		return err
 	}
-	children = slices.DeleteFunc(slices.Clone(children), func(child target.Child) bool {
-		return child.Info == nil || child.NoParents
-	})
 	d.note("The table holds rows that had been erased, so they are erased again.")
 	return d.removeRows(ctx, children, staged, []upkeep.Rows{all.Among(*staged)})
 }

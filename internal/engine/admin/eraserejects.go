@@ -67,6 +67,7 @@ func (e *erasure) eraseRejects(ctx context.Context, selections []upkeep.Rows, m 
 			found = append(found, r.place())
 			if r.text("source_row") != "" { // or it would stand for every bad row with that message
 				m.add(erased.Reject, nil, r.content(), erased.Version{})
+				finder.traceVersions(r, m)
 			}
 		case mayHaveErased:
 			unsure = append(unsure, fmt.Sprintf("%s at %s", r.text("load_id"), r.values("position")[0]))
@@ -83,11 +84,11 @@ func (e *erasure) eraseRejects(ctx context.Context, selections []upkeep.Rows, m 
 }
 
 // rejectKeys spells the erased keys as rejects have them: by today's key, and by each that the table had before.
-func (e *erasure) rejectKeys(ctx context.Context, selections []upkeep.Rows) (map[string]bool, error) {
-	spelled := map[string]bool{}
+func (e *erasure) rejectKeys(ctx context.Context, selections []upkeep.Rows) (map[string]typemap.Row, error) {
+	spelled := map[string]typemap.Row{}
 	if len(e.sql.Key()) > 0 {
 		for _, key := range e.keys.rows() {
-			spelled[e.sql.SpellKey(key)] = true
+			spelled[e.sql.SpellKey(key)] = key
 		}
 	}
 	for _, former := range e.head.FormerKeys {
@@ -112,7 +113,7 @@ func (e *erasure) rejectKeys(ctx context.Context, selections []upkeep.Rows) (map
 			keys = append(keys, found...)
 		}
 		for _, key := range keys {
-			spelled[upkeep.FormerKeyPrefix(former)+upkeep.SpellValues(key)] = true
+			spelled[upkeep.FormerKeyPrefix(former)+upkeep.SpellValues(key)] = nil
 		}
 	}
 	return spelled, nil

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -38,6 +40,18 @@ type search struct {
 type childSearch struct {
 	target.Child
 	match upkeep.ValueMatch
+}
+
+// columns lists all that are searched. Those of a child table are named by [nested.FieldPath].
+func (s search) columns() upkeep.ValueMatch {
+	columns := slices.Clone(s.own)
+	for _, child := range s.children {
+		for _, c := range child.match {
+			c.Name = nested.FieldPath(child.Suffix, c.Name)
+			columns = append(columns, c)
+		}
+	}
+	return columns
 }
 
 // EraseValues removes the rows that have one of some values, with all other rows of their keys.
@@ -251,12 +265,34 @@ func (e *erasure) nameUnsearchedRules(c typemap.Column) {
 	}
 }
 
-// nameUnsearchedColumns names those that may hold one of the erasure's columns inside them.
+// nameUnsearchedColumns names those of the target and its children that may hold one of the erasure's columns as a member.
 func (e *erasure) nameUnsearchedColumns() {
 	for _, stored := range e.Info.Columns {
-		if c := e.ColumnIn(e.Info, stored.Name); e.search.mayBeInside(c.Type) {
-			e.cannotSearch("The values inside the column %s were not searched: erase any rows that have one there by key.", c.Name)
+		e.nameIfUnsearched(e.ColumnIn(e.Info, stored.Name))
+	}
+	for _, child := range e.children {
+		for _, stored := range cmp.Or(child.Info, new(driver.TableInfo)).Columns {
+			c := child.Column(stored.Name)
+			if !slices.Contains(child.Keys(), c.Name) {
+				c.Name = nested.FieldPath(child.Suffix, c.Name)
+				e.nameIfUnsearched(c)
+			}
 		}
+	}
+}
+
+func (e *erasure) nameIfUnsearched(c typemap.Column) {
+	isFlattened := slices.ContainsFunc(e.search.Columns, func(name string) bool {
+		return strings.HasSuffix(strings.ToLower(c.Name), "__"+strings.ToLower(e.Opts.Rules.Name(name)))
+	})
+	isSearched := slices.ContainsFunc(e.search.columns(), func(own upkeep.ColumnValues) bool {
+		return strings.EqualFold(own.Name, c.Name)
+	})
+	switch {
+	case e.search.mayBeInside(c.Type):
+		e.cannotSearch("The values inside the column %s were not searched: erase any rows that have one there by key.", c.Name)
+	case isFlattened && !isSearched:
+		e.cannotSearch("%s was not searched, as its row may be another person's: to remove that too, name it among the columns.", c.Name)
 	}
 }
 

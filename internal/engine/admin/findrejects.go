@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/erased"
-	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
@@ -23,8 +22,8 @@ const (
 // rejectFinder tells whether a bad row has one of an erasure's keys, or one of its values as a whole field.
 type rejectFinder struct {
 	*erasure
-	// rowKeys has the keys as rejects are stored with them.
-	rowKeys map[string]bool
+	// rowKeys has the keys by the text that rejects are stored with. The values are nil for a former key.
+	rowKeys map[string]typemap.Row
 	// columns has, in lower case, those of the target that are searched, and the path of each field of a child that is.
 	columns map[string]bool
 	// texts are the values as they were given and as they landed, in lower case if a rule may have changed theirs.
@@ -34,23 +33,16 @@ type rejectFinder struct {
 	hasText bool
 }
 
-func (e *erasure) newRejectFinder(rowKeys map[string]bool) *rejectFinder {
+func (e *erasure) newRejectFinder(rowKeys map[string]typemap.Row) *rejectFinder {
 	f := &rejectFinder{erasure: e, rowKeys: rowKeys, columns: map[string]bool{}, texts: map[string]bool{}}
 	values := slices.Clone(e.search.Values)
-	add := func(path string, c upkeep.ColumnValues) {
-		f.columns[strings.ToLower(path)] = true
+	for _, c := range e.search.columns() {
+		f.columns[strings.ToLower(c.Name)] = true
 		f.hasText = f.hasText || c.Type.Kind == typemap.String
 		values = append(values, c.Values...)
 	}
 	for _, c := range e.search.own {
-		add(c.Name, c)
 		f.foldsCase = f.foldsCase || e.Opts.Rules.Converts(c.Name)
-	}
-	for _, child := range e.search.children {
-		for _, c := range child.match {
-			field := strings.TrimPrefix(strings.ToLower(c.Name), strings.ToLower(child.Suffix)+"_")
-			add(strings.TrimSuffix(listPath(child.Child)+"."+field, "."+nested.ValueColumn), c)
-		}
 	}
 	for _, v := range values {
 		f.texts[f.normal(v.String())] = true
@@ -68,7 +60,7 @@ func (f *rejectFinder) normal(text string) string {
 
 func (f *rejectFinder) judge(r storedReject) finding {
 	rowKey := f.sql.WithoutPresentPrefix(r.text("row_key"))
-	if f.rowKeys[rowKey] {
+	if _, isErased := f.rowKeys[rowKey]; isErased {
 		return hasErased
 	}
 	fields := erased.FieldsOf(r.text("source_row"))
@@ -91,6 +83,14 @@ func (f *rejectFinder) namesOf(path []string) []string {
 	name := f.Opts.Rules.Name(strings.Join(path, "."))
 	inList := append([]string{f.Opts.Rules.Name(path[0])}, path[1:]...)
 	return []string{name, f.head.PresentName(name), strings.Join(inList, ".")}
+}
+
+// indexOf returns the place of the first field that is named for a column, or -1.
+func (f *rejectFinder) indexOf(fields []erased.Field, column string) int {
+	isColumn := func(name string) bool { return strings.EqualFold(name, column) }
+	return slices.IndexFunc(fields, func(field erased.Field) bool {
+		return field.Path != nil && slices.ContainsFunc(f.namesOf(field.Path), isColumn)
+	})
 }
 
 func (f *rejectFinder) isSearched(path []string) bool {
@@ -118,10 +118,7 @@ func (f *rejectFinder) findKey(fields []erased.Field, rowKey string) finding {
 	}
 	var key typemap.Row
 	for _, c := range f.identity {
-		i := slices.IndexFunc(fields, func(field erased.Field) bool {
-			return field.Path != nil && slices.ContainsFunc(f.namesOf(field.Path), func(name string) bool { return strings.EqualFold(name, c.Name) })
-		})
-		if i >= 0 {
+		if i := f.indexOf(fields, c.Name); i >= 0 {
 			key = append(key, typemap.StringValue(fields[i].Text))
 		}
 	}

@@ -39,7 +39,7 @@ func (d *draft) recall(ctx context.Context) (_ *memory, err error) {
 		return nil, err
 	}
 	m.added, err = d.TracesOfTombstones(ctx, m.stored)
-	m.tracer = erased.NewTracer(d.Conn.Tag.LoadID, m.all())
+	m.tracer = erased.NewTracer(d.Conn.Tag.LoadID, m.all(), d.RuleMeanings())
 	return m, err
 }
 
@@ -102,7 +102,7 @@ func (e *erasure) version() typemap.Schema {
 // readVersions notes the newest version of each key among some rows of a described table.
 func (e *erasure) readVersions(ctx context.Context, rows upkeep.Rows, info *driver.TableInfo) error {
 	version := e.version()
-	if len(version) == 0 || len(e.sql.Key()) == 0 {
+	if len(version) == 0 {
 		return nil
 	}
 	if _, unfit := e.Opts.Spec.Dialect.Compare(version, cmp.Or(info, new(driver.TableInfo)).Columns,
@@ -157,8 +157,11 @@ func (e *erasure) trace(m *memory) {
 			version = readSoFar
 		}
 		m.add(kind, e.identity.Names(), key.values, version)
+		if kind == erased.Row && readSoFar.Values != nil { // a new rule on any column changes a row's hash, which leaves only the value
+			readSoFar = readSoFar.Newest(key.newest)
+		}
 	}
-	for _, column := range e.search.own {
+	for _, column := range e.search.columns() {
 		if len(e.identity) == 1 && e.identity.Index(column.Name) == 0 {
 			continue
 		}
@@ -186,6 +189,15 @@ func (d *draft) undoErasure(ctx context.Context) (found bool, _ error) {
 
 // checkErasedColumns refuses options under which the rows of an erasure could not be recognised.
 func (d *draft) checkErasedColumns(traces []erased.Trace) error {
+	changed, err := d.CheckErasedRules(traces)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrPreflight, err)
+	}
+	for _, column := range d.Ledger.Head.ChangedRules(d.Opts.Shape) {
+		if slices.Contains(changed, column) {
+			d.cannotSearch("Erased keys are still known, but not the erased values of %s under its new rule: repeat those erasures.", column)
+		}
+	}
 	lacking := erased.NewSieve(traces, d.Opts.StagingSchema, d.head.PresentName).Lacking()
 	if lacking == nil {
 		return nil

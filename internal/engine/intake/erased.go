@@ -1,8 +1,11 @@
 package intake
 
 import (
+	"slices"
+
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/erased"
+	"github.com/landfall/landfall/internal/data/nested"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -19,9 +22,23 @@ func (e Erased) Plus(other Erased) Erased {
 	return Erased{LeftOut: e.LeftOut + other.LeftOut, Undated: e.Undated + other.Undated}
 }
 
-// newSieve returns what recognises erased rows among those that are staged. It is nil if the table has had no erasure.
-func (c Config) newSieve() *erased.Sieve {
-	return erased.NewSieve(c.Traces, c.Opts.StagingSchema, c.Head.PresentName)
+// span is some columns in a row.
+type span struct{ from, to int }
+
+// newSieve makes what recognises erased rows. Its columns are the staged ones, and then the fields of each child table.
+func (in *Intake) newSieve() {
+	schema := slices.Clone(in.Opts.StagingSchema)
+	in.childFields = nil
+	for _, child := range nested.ChildrenOf(in.Opts.Spec.Schema) {
+		in.childFields = append(in.childFields, span{len(schema), len(schema) + len(child.Fields)})
+		for _, field := range child.Fields {
+			schema = append(schema, typemap.Column{Name: nested.FieldPath(child.Suffix, field.Name), Type: field.Type})
+		}
+	}
+	in.sieve = erased.NewSieve(in.Traces, schema, in.Head.PresentName)
+	if !in.sieve.Reads(len(in.Opts.StagingSchema)) {
+		in.childFields = nil
+	}
 }
 
 // LacksErasedColumns is [erased.Sieve.Lacking] for the load's columns.
@@ -49,12 +66,38 @@ func (in *Intake) judgeShaped() erased.Verdict {
 	if in.sieve == nil {
 		return erased.Unrelated
 	}
-	verdict := in.sieve.Judge(erased.CellsOf(in.shaped))
+	verdict := max(in.sieve.Judge(erased.CellsOf(in.shaped)), in.judgeChildRows())
 	flag := in.Opts.Spec.Schema.Index(in.Opts.Shape.HardDelete)
 	if verdict == erased.Undated && flag >= 0 && in.shaped[flag].Bool() {
 		return erased.Unrelated
 	}
 	return verdict
+}
+
+// judgeChildRows puts each row that the shaped one gives to a child table beside its parent, which has the version.
+func (in *Intake) judgeChildRows() (verdict erased.Verdict) {
+	if in.childFields == nil {
+		return erased.Unrelated
+	}
+	parent := erased.CellsOf(in.shaped)
+	for child, row := range in.part.stager.ChildRows() {
+		fields := in.childFields[child]
+		verdict = max(verdict, in.sieve.Judge(func(column int) typemap.Value {
+			if fields.from <= column && column < fields.to {
+				return row[len(row)-fields.to+column] // the fields end the row
+			}
+			return parent(column)
+		}))
+	}
+	return verdict
+}
+
+// judgeBad must come before a redaction.
+func (in *Intake) judgeBad(bad *typemap.RowError) erased.Verdict {
+	if in.sieve == nil {
+		return erased.Unrelated
+	}
+	return in.sieve.JudgeBad(erased.CellsOf(bad.Values), bad.Source, spell(in.Opts.Spec.Schema, bad.Values))
 }
 
 // isErasedReject takes the verdict on a bad row's values, and its record. Only one that is known to be

@@ -86,6 +86,8 @@ type Intake struct {
 	shaped     typemap.Row
 	part       part
 	sieve      *erased.Sieve
+	// childFields has the place of each child table's fields among the sieve's columns. It is nil if none has an erased value.
+	childFields []span
 
 	// Due makes the part end where the cursor next grows, whatever its own limits say.
 	Due bool
@@ -145,7 +147,7 @@ func New(c Config, fetchKnown func() (*KnownRejects, error)) *Intake {
 func (in *Intake) configure(c Config) {
 	before := in.Config
 	in.Config = c
-	in.sieve = c.newSieve()
+	in.newSieve()
 	in.cursor = c.Opts.Spec.Schema.Index(c.Opts.Cursor.Column)
 	if c.Seed != nil {
 		in.cursor = -1

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
@@ -48,7 +47,7 @@ func (in *Intake) reject(bad typemap.RowError, row typemap.Row) error {
 		bad.Values = append(typemap.Row(nil), row...)
 	}
 	in.noteBadKey(bad.Values)
-	verdict := in.sieve.Judge(erased.CellsOf(bad.Values)) // before a redaction
+	verdict := in.judgeBad(&bad)
 	record, like := in.record(&bad, len(row) > 0)
 	if in.isErasedReject(verdict, record) {
 		in.part.erased.LeftOut++

@@ -117,6 +117,9 @@ func (d *Destination) admit(ctx context.Context, job Job) (_ Job, err error) {
 	if job, err = d.withTraces(ctx, job); err != nil {
 		return job, err
 	}
+	if _, err := t.CheckErasedRules(job.Traces); err != nil {
+		return job, err
+	}
 
 	if startsAgain := !job.FromWatermark || job.Seed == nil && t.Opts.Spec.PerLoad.Backfill; startsAgain {
 		if err := job.checkRestart(); err != nil {

@@ -102,7 +102,8 @@ func (t *Table) TracesOfTombstones(ctx context.Context, known []erased.Trace) (t
 		if err != nil {
 			return nil, err
 		}
-		own, err := t.traceTombstones(ctx, erased.NewTracer(e.LoadID, slices.Concat(known, traces)), after, e.Committed)
+		tracer := erased.NewTracer(e.LoadID, slices.Concat(known, traces), head.Rules)
+		own, err := t.traceTombstones(ctx, tracer, after, e.Committed)
 		if err != nil {
 			return nil, err
 		}
