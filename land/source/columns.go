@@ -20,6 +20,8 @@ const (
 	unnamed = -1 - iota
 	// leftOut is that of one that is not read.
 	leftOut
+	// ignored is leftOut for one that no rule names, and so could be a column's under a new name. Only [columns.place] gives it.
+	ignored
 	// unplaced is that of a new one that the table may not gain, so that a value makes its row a bad one.
 	unplaced
 )
@@ -109,12 +111,26 @@ type columns struct {
 	*layout
 	// positions holds names as the file has spelled them.
 	positions map[string]int
+	// byRow is that of the block that JSON records go to, and rows counts that block's, with the one that is being read.
+	byRow block.FieldsByRow
+	rows  int
 }
 
-func (l *layout) columns() *columns { return &columns{layout: l, positions: map[string]int{}} }
+func (l *layout) columns() *columns {
+	return &columns{layout: l, positions: map[string]int{}, byRow: block.FieldsByRow{GivenUntil: make([]int, len(l.schema))}}
+}
 
 // find reports false for a field that the file must not have.
 func (c *columns) find(field string) (int, bool) {
+	position, ok := c.place(field)
+	if position == ignored {
+		position = leftOut
+	}
+	return position, ok
+}
+
+// place is [columns.find] for a caller that tells an ignored field from a dropped one.
+func (c *columns) place(field string) (int, bool) {
 	if position, ok := c.positions[field]; ok {
 		return position, true
 	}
@@ -130,6 +146,7 @@ func (c *columns) find(field string) (int, bool) {
 	}
 	if !ok && c.table.Rules.IgnoresUndeclared() && !c.table.Rules.Drops(field) {
 		c.expectInPlaceOf(field)
+		position = ignored
 	}
 	const fewest = 256
 	if len(c.positions) < fewest+spellingsPerColumn*len(c.schema) {

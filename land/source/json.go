@@ -44,7 +44,7 @@ func (l *layout) newJSONDecoder() recordDecoder {
 	if l.patches != nil { // a block has no value for "unchanged"
 		fill = fillsNothing
 	}
-	decode := jsonRecords(fill, newObjectDecoder(columns).decode)
+	decode := columns.notingRows(jsonRecords(fill, newObjectDecoder(columns).decode))
 	if batch := l.table.Batch; batch != nil && batch.Flatten {
 		splitter := newObjectSplitter(batch)
 		return func(record string, b *block.Block) (*typemap.RowError, error) {

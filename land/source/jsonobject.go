@@ -80,7 +80,10 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 	// Keys mostly come in the schema's order.
 	position, ok := d.expected, d.columns.table.Rules == nil && d.expected < len(row) && d.columns.schema[d.expected].Name == key
 	if !ok {
-		position, ok = d.columns.find(key)
+		position, ok = d.columns.place(key)
+	}
+	if ok {
+		d.columns.noteField(position)
 	}
 	switch {
 	case !ok:

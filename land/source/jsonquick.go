@@ -80,9 +80,10 @@ func (s *objectScanner) fill(rest string, b *block.Block) bool {
 			}
 		}
 		position, size := start.position, 0
+		s.columns.noteField(position)
 		switch rest = trimSpace(rest[len(start.text):]); {
 		case rest == "":
-		case position == leftOut:
+		case position == leftOut, position == ignored:
 			size, start = s.valueSize(rest), &s.follows[width+1]
 		case position >= 0 && s.seenIn[position] != s.records:
 			s.seenIn[position], start = s.records, &s.follows[position]
@@ -114,7 +115,7 @@ func (s *objectScanner) learn(start *memberStart, text string, opener byte) bool
 	if rest = trimSpace(rest[size:]); size == 0 || rest == "" || rest[0] != ':' {
 		return false
 	}
-	position, known := s.columns.find(name)
+	position, known := s.columns.place(name)
 	if known && position >= 0 {
 		s.columns.given[position].Store(true)
 		known = !s.columns.checked[position]

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/typemap"
 )
 
 // A field that a header lacks is missing, and a load does not let it clear stored values. A field that a JSON record
@@ -46,4 +48,29 @@ func (l *layout) appendMissing(positions, lacking []int) []int {
 		}
 	}
 	return positions
+}
+
+// notingRows has a JSON decoder tell its block which rows had each field, since a load judges each part by its own rows.
+func (c *columns) notingRows(decode recordDecoder) recordDecoder {
+	if !c.table.Rules.IgnoresUndeclared() {
+		return decode
+	}
+	return func(record string, b *block.Block) (*typemap.RowError, error) {
+		if b.Len == 0 {
+			clear(c.byRow.GivenUntil)
+			c.byRow.IgnoresUntil = 0
+			b.ByRow = &c.byRow
+		}
+		c.rows = b.Len + 1
+		return decode(record, b)
+	}
+}
+
+// noteField takes the position of a field of the record that is being read.
+func (c *columns) noteField(position int) {
+	if position >= 0 {
+		c.byRow.GivenUntil[position] = c.rows
+	} else if position == ignored {
+		c.byRow.IgnoresUntil = c.rows
+	}
 }

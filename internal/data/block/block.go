@@ -29,6 +29,8 @@ type Block struct {
 	Missing []int
 	// Ignores is true once the source has had a field that is left out for having no column: see [record.Displaced].
 	Ignores bool
+	// ByRow is set by a source that ignores fields and has no header, so that each of its rows has fields of its own.
+	ByRow *FieldsByRow
 	// Limit is when the block is full. The zero Limit is never reached.
 	Limit Limit
 	// Complete fills any derived columns. It runs on the goroutine that encodes the block, and may be nil.

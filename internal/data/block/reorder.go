@@ -20,6 +20,7 @@ func (b *Block) Reordered(order []int) *Block {
 	view := *b
 	view.Vectors = make([]Vector, len(order))
 	view.texts, view.Lacking, view.Missing = nil, nil, nil
+	view.ByRow = b.ByRow.reordered(order)
 	for i, from := range order {
 		view.Vectors[i] = b.Vectors[from]
 		if view.Vectors[i].HoldsText() {

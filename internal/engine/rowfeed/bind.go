@@ -92,6 +92,8 @@ type binding[T any] struct {
 	single  *block.Block
 	read    int64
 	stopped bool
+	// run is what the rows that are being given lack.
+	run block.Lack
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
 	// loop does the same if the structs go to a loop.
@@ -141,19 +143,14 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
-	if b.load != nil && b.load.Survey == nil && !b.tellMissing(rows) {
-		b.stopped = true
-		return false
-	}
-	if b.load == nil && b.structs != nil {
-		b.loop.gives(rows)
-	}
 	index := 0
 	for row, err := range rows.Rows() {
-		if err != nil {
+		if (index == 0 || index >= b.run.Until) && !b.startRun(rows, index) {
+			b.stopped = true
+		} else if err != nil {
 			b.stopped = !b.giveError(err)
 		} else {
-			b.markLacking(row, rows)
+			b.markLacking(row)
 			b.stopped = !b.give(row, rows, index)
 		}
 		if b.stopped {
@@ -169,12 +166,21 @@ func (b *binding[T]) loadHasOwnTypes() bool {
 	return slices.EqualFunc(b.load.Schema, b.plan.In, func(loaded, read typemap.Column) bool { return loaded.Type == read.Type })
 }
 
+// startRun tells whoever takes the rows which fields they lack, from some row on. It reports false if no more are wanted.
+func (b *binding[T]) startRun(rows *block.Block, index int) bool {
+	b.run.Find(rows, index)
+	if b.load == nil && b.structs != nil {
+		b.loop.gives(rows, b.run)
+	}
+	return b.load == nil || b.load.Survey != nil || b.tellMissing(rows)
+}
+
 // tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.
 func (b *binding[T]) tellMissing(rows *block.Block) bool {
 	if b.told == nil {
 		b.told = b.records.Table.NewBlock(b.plan.In)
 	}
-	b.told.Lacking, b.told.Missing, b.told.Ignores = rows.Lacking, rows.Missing, rows.Ignores
+	b.told.Lacking, b.told.Missing, b.told.Ignores = b.run.Columns, rows.Missing, b.run.Ignores
 	return b.load.TakeBlock(b.told)
 }
 
@@ -192,12 +198,12 @@ func (b *binding[T]) passOn(rows *block.Block) bool {
 }
 
 // markLacking tells a NULL for which the source had no field from one that it gave.
-func (b *binding[T]) markLacking(row typemap.Row, from *block.Block) {
-	for _, i := range from.Lacking {
+func (b *binding[T]) markLacking(row typemap.Row) {
+	for _, i := range b.run.Columns {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field
 		case b.structs == nil && record.IsMissing(row[i]):
-		case b.structs == nil && from.Ignores:
+		case b.structs == nil && b.run.Ignores:
 			row[i] = record.Displaced()
 		case b.structs == nil:
 			row[i] = record.Absent()

@@ -58,6 +58,7 @@ type Feeder[T any] struct {
 	take, takeBlock func() error
 	values          typemap.Row
 	lacking         lacking
+	lackInBlock     block.Lack
 	// lastRecord is nil unless a rule masks a field.
 	lastRecord *lastRecord
 	// missingInBlock is that of the last block.
@@ -145,8 +146,7 @@ func (f *Feeder[T]) takeCurrent() error {
 			return f.addError(err)
 		}
 		f.lacking.note(*f.currentRow)
-		f.Intake.NoteLack(intake.Lack{Columns: f.lacking.positions, Ignores: f.lacking.ignores})
-		f.Intake.NoteMissing(f.lacking.missingIn(*f.currentRow))
+		f.lacking.tell(f.Intake, *f.currentRow)
 	}
 	return f.addCurrent()
 }
@@ -221,11 +221,14 @@ func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.loops.last = nil
 	f.lastRecord.keepFrom(b)
 	f.Intake.NoteMissing(b.Missing)
-	f.Intake.NoteLack(intake.Lack{Columns: b.Lacking, Ignores: b.Ignores})
+	f.noteLack(b, 0)
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)
 	aside := b.Aside
 	for row := 0; row < b.Len; {
-		end := min(b.Len, row+progressEvery-int(f.Intake.Read%progressEvery))
+		if row >= f.lackInBlock.Until {
+			f.noteLack(b, row)
+		}
+		end := min(f.lackInBlock.Until, row+progressEvery-int(f.Intake.Read%progressEvery))
 		if len(aside) > 0 {
 			end = min(end, aside[0].Index)
 		}
@@ -249,6 +252,11 @@ func (f *Feeder[T]) addBlock(b *block.Block) error {
 		row += max(taken, 1)
 	}
 	return context.Cause(f.Context)
+}
+
+func (f *Feeder[T]) noteLack(b *block.Block, row int) {
+	f.lackInBlock.Find(b, row)
+	f.Intake.NoteLack(intake.Lack{Columns: f.lackInBlock.Columns, Ignores: f.lackInBlock.Ignores})
 }
 
 // addValues adds one row of a block.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -11,8 +12,8 @@ import (
 type lacking struct {
 	positions []int
 	hasRows   bool
-	ignores   bool
-	missing   []int
+	// absent and missing are those of the last row.
+	absent, missing []int
 }
 
 func (l *lacking) note(row typemap.Row) {
@@ -26,19 +27,25 @@ func (l *lacking) note(row typemap.Row) {
 	}
 	if len(l.positions) > 0 {
 		l.positions = slices.DeleteFunc(l.positions, func(i int) bool { return i < len(row) && !record.IsAbsent(row[i]) })
-		l.ignores = l.ignores || slices.ContainsFunc(row, record.IsDisplaced)
 	}
 }
 
-// missingIn returns the places that are [record.Missing] in one row. They are good until the next call.
-func (l *lacking) missingIn(row typemap.Row) []int {
-	l.missing = l.missing[:0]
-	for i := range row {
-		if row[i].IsNull() && record.IsMissing(row[i]) {
+// tell gives an intake what the next row lacks.
+func (l *lacking) tell(in *intake.Intake, row typemap.Row) {
+	l.absent, l.missing = l.absent[:0], l.missing[:0]
+	ignores := false
+	for i, v := range row {
+		if !v.IsNull() || !record.IsAbsent(v) {
+			continue
+		}
+		l.absent = append(l.absent, i)
+		ignores = ignores || record.IsDisplaced(v)
+		if record.IsMissing(v) {
 			l.missing = append(l.missing, i)
 		}
 	}
-	return l.missing
+	in.NoteLack(intake.Lack{Columns: l.absent, Ignores: ignores})
+	in.NoteMissing(l.missing)
 }
 
 // report starts afresh for the next source.

@@ -30,6 +30,14 @@ type fields struct {
 	missing []int
 	// displaced is the block's Lacking if its source has ignored a field.
 	displaced []int
+	// lacking and ignores are those of the rows that come next.
+	lacking []int
+	ignores bool
+}
+
+func (f fields) equal(other fields) bool {
+	return slices.Equal(f.missing, other.missing) && slices.Equal(f.displaced, other.displaced) &&
+		slices.Equal(f.lacking, other.lacking) && f.ignores == other.ignores
 }
 
 func (l *Loops) state() loopsState {
@@ -58,14 +66,17 @@ type loop struct {
 	shown  fields
 }
 
-// gives is told of each block before its rows.
-func (l *loop) gives(rows *block.Block) {
+// gives is told of each run of a block's rows, before them.
+func (l *loop) gives(rows *block.Block, run block.Lack) {
 	isFilled := func(i int) bool { return slices.Contains(l.filled, i) }
 	now := fields{missing: slices.DeleteFunc(slices.Clone(rows.Missing), isFilled)}
 	if rows.Ignores {
 		now.displaced = slices.DeleteFunc(slices.Clone(rows.Lacking), isFilled)
 	}
-	if !slices.Equal(now.missing, l.shown.missing) || !slices.Equal(now.displaced, l.shown.displaced) {
+	if rows.ByRow != nil {
+		now.lacking, now.ignores = slices.DeleteFunc(slices.Clone(run.Columns), isFilled), run.Ignores
+	}
+	if !now.equal(l.shown) {
 		l.shown = now
 		l.all.update(func(s *loopsState) { s.open[l] = now })
 	}
@@ -105,13 +116,14 @@ func (f *Feeder[T]) noteLoops() {
 			missing = append(missing, i)
 		}
 	}
-	var displaced []int
+	var lack intake.Lack
 	for _, shown := range state.open {
 		missing = append(missing, shown.missing...)
-		displaced = append(displaced, shown.displaced...)
+		lack.Columns = append(lack.Columns, shown.lacking...)
+		lack.Ignores = lack.Ignores || shown.ignores
 	}
 	f.Intake.NoteMissing(missing)
 	if len(state.open) > 0 {
-		f.Intake.NoteLack(intake.Lack{Columns: displaced, Ignores: len(displaced) > 0})
+		f.Intake.NoteLack(lack)
 	}
 }
