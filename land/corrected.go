@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -51,18 +52,36 @@ func (r inspection) readStanding(ctx context.Context) (s standing, err error) {
 		feed := feedid.Of(e.LoadID)
 		s.resets[feed] = append(s.resets[feed], e.Committed)
 	}
+	// A reject has only the columns that the table had then, so a later one is also compared by each earlier set of those.
+	var columnSets [][]string
 	for reject, err := range r.storedRejects(ctx, "") {
 		if err != nil {
 			return s, err
 		}
-		before, _ := s.resetsAround(reject.Reject)
-		content := reject.content()
-		last, seen := s.rereads[content]
-		if before > 0 && before >= last.resets && (seen || len(s.rereads) < upkeep.MaxFingerprints) {
-			s.rereads[content] = reread{loadID: reject.LoadID, resets: before}
+		own := reject.columns()
+		if !slices.ContainsFunc(columnSets, func(set []string) bool { return slices.Equal(set, own) }) {
+			columnSets = append(columnSets, own)
 		}
+		s.noteReread(reject.Reject, columnSets)
 	}
 	return s, nil
+}
+
+func (s standing) noteReread(r Reject, columnSets [][]string) {
+	before, _ := s.resetsAround(r)
+	if before == 0 {
+		return
+	}
+	for _, columns := range columnSets {
+		if columns == nil && r.columns() != nil { // that is the set of rejects which hold a text
+			continue
+		}
+		content := r.content(columns)
+		last, seen := s.rereads[content]
+		if before >= last.resets && (seen || len(s.rereads) < upkeep.MaxFingerprints) {
+			s.rereads[content] = reread{loadID: r.LoadID, resets: before}
+		}
+	}
 }
 
 // countCorrectedRows counts an append's rows by the correction that landed them.
@@ -108,18 +127,26 @@ func (s standing) mark(r *Reject) {
 	if r.CorrectedBy != "" || after == 0 {
 		return
 	}
-	if last := s.rereads[r.content()]; last.resets > before {
+	if last := s.rereads[r.content(r.columns())]; last.resets > before {
 		r.ReplacedBy = last.loadID
 	}
 }
 
-// content is the same for the rejects of one row, whatever other columns the table had when each was stored.
-func (r Reject) content() [sha256.Size]byte {
+// columns is nil for a reject that does not spell its row's values.
+func (r Reject) columns() []string {
+	if !r.FromValues {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(spelledValues(r.Source)))
+}
+
+// content is the same for the rejects of rows that agree in some columns.
+func (r Reject) content(columns []string) [sha256.Size]byte {
 	row := r.Source
 	if r.FromValues {
 		values := map[string]string{}
 		for column, value := range spelledValues(r.Source) {
-			if value != nil {
+			if value != nil && slices.Contains(columns, column) {
 				values[column] = *value
 			}
 		}

@@ -49,3 +49,16 @@ func TestAnOlderCorrectionReversesNoNewerOne(t *testing.T) {
 		p.wantRows("id,n", n.want...)
 	})
 }
+
+func TestARereadAfterAResetReplacesARejectThatHadFewerColumns(t *testing.T) {
+	p := newPipeline(t, "id:int64,n:int64", merge.Append{}, budget(land.RejectBudget{Rows: 9}))
+	p.must(p.load("1|x", "2|x", "3|3").err)
+	p.exec("DROP TABLE t; UPDATE t__rejects SET rejected_at = rejected_at - INTERVAL 1 DAY") // the clock stands still
+	p.applied(p.admin().Reset(t.Context()))
+	p.must(p.with(columns("id:int64,n:int64,extra:int64")).as("reload").load("1|x|7", "3|3|7").err)
+	var replacedBy []string
+	for _, reject := range storedRejects(t, p.admin()) {
+		replacedBy = append(replacedBy, reject.ReplacedBy)
+	}
+	equal(p, "replaced by", replacedBy, []string{"reload", "", ""})
+}

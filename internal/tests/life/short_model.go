@@ -125,6 +125,7 @@ func (m *shortModel) land(load *shortLoad, messages []message) bool {
 
 // commit lands some polls, in so many transactions.
 func (m *shortModel) commit(id string, polls []poll, parts int, finished bool, now time.Time) {
+	continues := len(m.loads) > 0 && m.loads[len(m.loads)-1].id == id
 	load, before := m.record(id, now), maps.Clone(m.position)
 	load.finished = finished
 	messages, rejected := messagesOf(polls), no
@@ -147,7 +148,7 @@ func (m *shortModel) commit(id string, polls []poll, parts int, finished bool, n
 	m.exists, m.bound = true, true
 	m.wasSynced = m.wasSynced || len(m.position) > 0
 	m.health.loaded(id, now, changed || !maps.Equal(before, m.position))
-	m.health.judgeRows(changed, rejected, parts == 1 && finished)
+	m.health.judgeRows(changed, rejected, parts == 1 && finished && !continues)
 }
 
 // reject takes a bad message, and says whether it is stored anew.
