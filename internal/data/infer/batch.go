@@ -34,6 +34,7 @@ type Batch struct {
 	records *RecordSurvey
 	// signalledAt is rows at the last signal, or -1.
 	rows, signalledAt int64
+	signals           int
 	// err is why the batch cannot be resolved.
 	err error
 }
@@ -92,6 +93,9 @@ func (b *Batch) Len() int64 { return b.rows }
 func (b *Batch) SinceSignal() (rows int64, signalled bool) {
 	return b.rows - max(b.signalledAt, 0), b.signalledAt >= 0
 }
+
+// Signals counts those that the batch has had.
+func (b *Batch) Signals() int { return b.signals }
 
 // Rows is the second pass.
 func (b *Batch) Rows(yield func(typemap.Row, error) bool) {

@@ -87,9 +87,11 @@ func (b *Batch) Defer(yielded error) error {
 	switch signal := yielded.(type) { //nolint:errorlint // A wrapped one may be joined with a failure.
 	case watermark.Reached:
 		b.signalledAt = b.rows
+		b.signals++
 		return b.written(b.journal.writeJSON(tagReached, signal.Mark))
 	case watermark.Moved:
 		b.signalledAt = b.rows
+		b.signals++
 		return b.written(b.journal.writeJSON(tagMoved, signal))
 	}
 	bad := rules.BadRow(yielded)

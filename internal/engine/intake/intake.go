@@ -289,7 +289,8 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		return Notes{}, err
 	}
 	summary, err := in.part.stager.Summary()
-	if in.Shard != nil && errors.Is(err, merge.ErrEmpty) { // that is for the shards together
+	// That is for the shards together, and a table with no columns has no row to lose.
+	if (in.Shard != nil || in.Opts.Columnless) && errors.Is(err, merge.ErrEmpty) {
 		err = nil
 	}
 	n := Notes{

@@ -187,7 +187,7 @@ func (n Notes) CheckCall(opts *call.Options) error {
 	if err != nil || n.Meaning == nil {
 		return err
 	}
-	if n.Rejected > 0 {
+	if n.Rejected > 0 || n.Split != nil { // a plan's bad rows are still to come
 		err = changed("Rejects", spellJSON(n.Meaning.Budget), spellJSON(opts.Rejects))
 	}
 	return cmp.Or(err, changed("The start of the read", n.Meaning.Since.String(), MeaningOf(opts, n.From.Mark).Since.String()))

@@ -69,6 +69,9 @@ func (in *Intake) CanStop() bool {
 	return in.HasWork() && !in.overRejectedShare() && (needNoSignal || in.isSignalled())
 }
 
+// AwaitsSignal reports whether some rows are not yet covered by a position.
+func (in *Intake) AwaitsSignal() bool { return in.cursor < 0 && !in.isSignalled() }
+
 // isSignalled reports whether no row waits for its signal.
 func (in *Intake) isSignalled() bool { return in.signalledAt == in.Read || in.lacksSignals() }
 

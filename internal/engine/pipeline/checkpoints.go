@@ -41,7 +41,7 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 			return err
 		}
 	}
-	before := t.rows()
+	before, signalsBefore := t.rows(), t.signalCount()
 	wasIdle := len(s.tables) > 1 && s.uncut() == 0
 	s.turn.note(table)
 	if err := take(); err != nil {
@@ -52,7 +52,7 @@ func (l *Load) passBetweenCuts(table int, take func() error) error {
 		s.turn.restartRun()
 	}
 	s.turn.count(t.rows() - before)
-	if wasSignal := t.rows() == before; wasSignal && s.turn.hasReachedAll() && !t.followsColumn() {
+	if wasSignal := t.rows() == before && t.signalCount() > signalsBefore; wasSignal && s.turn.hasReachedAll() && !t.followsColumn() {
 		s.turn.end()
 		return l.endTurn(true)
 	}
@@ -66,7 +66,7 @@ func (s *stager) endsTurn(table int) bool { return s.turn.comesBackTo(table) || 
 func (s *stager) restartTurn(isOver bool) (due bool) {
 	canPause := s.canPause()
 	switch {
-	case isOver && (canPause || s.goesByCursorsAlone()):
+	case isOver && (canPause || !slices.ContainsFunc(s.tables, (*tableStager).hasUnsignalledRows)):
 		s.turn.restart()
 	case canPause:
 		s.turn.interrupt()
@@ -200,6 +200,21 @@ func (s *stager) surveysAreSignalled() bool {
 func (t *tableStager) surveyAwaitsSignal() bool {
 	unsignalled, _ := t.survey.SinceSignal()
 	return unsignalled > 0 && !t.followsColumn() && (!t.job.GoesWithoutSignals || t.hasSignalled())
+}
+
+func (t *tableStager) hasUnsignalledRows() bool {
+	if t.surveyed() > 0 {
+		return t.surveyAwaitsSignal()
+	}
+	return t.intake != nil && t.intake.AwaitsSignal()
+}
+
+// signalCount tells a signal from the other things that bring no row, such as a file's header.
+func (t *tableStager) signalCount() int {
+	if t.survey != nil {
+		return t.signals + t.survey.Signals()
+	}
+	return t.signals
 }
 
 func (t *tableStager) followsColumn() bool {

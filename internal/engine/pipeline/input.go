@@ -34,7 +34,7 @@ func InputOf[T any](l *Load, table *Table, encoder *typemap.Encoder[T]) *Input[T
 	in := &Input[T]{load: l, table: l.all.Index(table)}
 	if in.table < 0 {
 		in.table = 0
-		l.Fail(fmt.Errorf("the table %s was not given to Begin", table.Name()))
+		l.Fail(fmt.Errorf("the table %s was not given to Begin, or had another feed or scope there", table.Name()))
 	}
 	if !l.TakesRows() {
 		return in

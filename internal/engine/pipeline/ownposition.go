@@ -32,12 +32,14 @@ func (t *tableStager) hasPosition() bool {
 // reach takes a zero mark for a position only from a source that has asked where to start, and so will start there again.
 func (t *tableStager) reach(mark watermark.Mark) error {
 	t.signalled = t.signalled || t.askedSince || !mark.IsZero()
+	t.signals++
 	t.intake.AskedWhereToStart = t.askedSince
 	return t.intake.Reach(mark)
 }
 
 func (t *tableStager) move(moved watermark.Moved) error {
 	t.signalled = true
+	t.signals++
 	return t.intake.Move(moved)
 }
 
@@ -51,10 +53,6 @@ func (s *stager) mayFollowAnother(t *tableStager) bool {
 }
 
 func (t *tableStager) hasSpoken() bool { return t.askedSince || t.hasSignalled() }
-
-func (s *stager) goesByCursorsAlone() bool {
-	return !slices.ContainsFunc(s.tables, func(t *tableStager) bool { return !t.followsColumn() || t.hasSignalled() })
-}
 
 // noteWithheld is called where a part could have ended. If one was due, the table that stood in its way will be named.
 func (s *stager) noteWithheld() {

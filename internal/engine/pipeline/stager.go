@@ -62,6 +62,8 @@ type tableStager struct {
 	dueAtNextCursor bool
 	// askedSince is true once the source has asked where to start, and signalled once it has reported a position.
 	askedSince, signalled bool
+	// signals counts those that have reached the intake.
+	signals int
 	// unsignalledSince is when a stream's timer first found rows that wait for the table's first signal, or zero.
 	unsignalledSince time.Time
 	// unmovedFrom is the watermark that the last cut began from, if that cut did not move it.

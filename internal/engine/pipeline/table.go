@@ -190,7 +190,8 @@ func (t *Table) WithFailuresAudited() *Table {
 	return other
 }
 
-// SameFeed reports whether two values stand for one feed of one table.
+// SameFeed reports whether two values stand for one feed of one table, with one scope.
 func (t *Table) SameFeed(other *Table) bool {
-	return cmp.Or(t.unnamed, t) == cmp.Or(other.unnamed, other) && t.Feed == other.Feed
+	return cmp.Or(t.unnamed, t) == cmp.Or(other.unnamed, other) && t.Feed == other.Feed &&
+		maps.EqualFunc(t.Settings.Spec.Scope, other.Settings.Spec.Scope, slices.Equal)
 }

@@ -145,11 +145,12 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 	}
 	index := 0
 	for row, err := range rows.Rows() {
-		if (index == 0 || index >= b.run.Until) && !b.startRun(rows, index) {
+		switch {
+		case (index == 0 || index >= b.run.Until) && !b.startRun(rows, index):
 			b.stopped = true
-		} else if err != nil {
+		case err != nil:
 			b.stopped = !b.giveError(err)
-		} else {
+		default:
 			b.markLacking(row)
 			b.stopped = !b.give(row, rows, index)
 		}

@@ -105,15 +105,27 @@ func runSchedule(e env, seed int, score *scoreboard) {
 	entries, err := x.admin().Entries(x.ctx, 100)
 	e.must(err)
 	m, want := h.model(h.layout), map[string]merge.Counts{}
+	late := map[string]bool{} // the loads that a history with Track would refuse, after one of the commits
 	for _, entry := range slices.Backward(entries) {
 		if _, twice := want[entry.LoadID]; !twice {
 			want[entry.LoadID] = m.apply(entry.LoadID, batches[entry.LoadID])
 		}
+		for id, batch := range batches {
+			_, committed := want[id]
+			if tracked, ok := m.(*historyModel); ok && !committed && tracked.refuses(batch) {
+				late[id] = true
+			}
+		}
 	}
 	score.expectModel(x, h, m)
-	expect(e, "ledger entries", len(entries), len(batches))
+	landed := map[string]bool{}
 	for _, result := range results {
+		if late[result.LoadID] && errors.Is(result.err, merge.ErrLateVersion) {
+			continue
+		}
 		result.succeeded(result.Outcome, want[result.LoadID])
+		landed[result.LoadID] = true
 	}
+	expect(e, "ledger entries", len(entries), len(landed))
 	x.expectNoFilesAfterGC()
 }
