@@ -140,8 +140,8 @@ func (d *draft) moveToBackup(c *comparison) {
 		end = 0
 	}
 	missing := entriesAfter(c.lost, end)
-	if len(missing) > 0 {
-		empty := entriesAfter(c.empty, missing[0].Seq)
+	if first, lacksAny := d.firstDoubted(*c, missing); lacksAny {
+		empty := entriesAfter(c.empty, first-1)
 		c.lost = append(c.lost, empty...)
 		missing = append(missing, empty...)
 	}
@@ -158,6 +158,24 @@ func (d *draft) moveToBackup(c *comparison) {
 	default:
 		d.moveTo(d.endOfOtherBranch(*c))
 	}
+}
+
+// firstDoubted returns the Seq from which the table may lack what entries have read. A backup with no row from after a
+// reset may be older than that, and lack the rows that later loads skipped as duplicates.
+func (d *draft) firstDoubted(c comparison, missing []ledger.Entry) (seq int64, found bool) {
+	doubted := slices.Clone(missing)
+	mayPredateReset := c.lastHeld.Seq == 0 && max(d.head.Floor, d.head.RestoredAt) > 0
+	if mayPredateReset && (c.restored || len(missing) > 0) {
+		for _, e := range c.empty {
+			if e.Counts.Duplicate > 0 {
+				doubted = append(doubted, e)
+			}
+		}
+	}
+	if len(doubted) == 0 {
+		return 0, false
+	}
+	return slices.MinFunc(doubted, bySeq).Seq, true
 }
 
 func entriesAfter(entries []ledger.Entry, seq int64) []ledger.Entry {
