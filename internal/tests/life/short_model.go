@@ -173,8 +173,10 @@ func (m *shortModel) reject(e message, loadID string, judgedAlone bool, now time
 }
 
 func (m *shortModel) judgeCorrection(messages []message) (v verdict) {
-	for _, e := range messages {
-		v.must(m.kind.orderMatters() && m.holds(e), conflict) // it would overwrite a newer row
+	for i, e := range messages {
+		// Only the last row of a key in the batch is written.
+		wins := !slices.ContainsFunc(messages[i+1:], func(later message) bool { return later.person == e.person })
+		v.must(m.kind.orderMatters() && wins && m.holds(e), conflict) // it would overwrite a newer row
 		v.must(m.kind.hashed() && m.holds(e.corrected()), anyError)
 	}
 	v.may(m.kind.orderMatters(), conflict) // nothing in such a table says which row is the newer
