@@ -289,8 +289,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		return Notes{}, err
 	}
 	summary, err := in.part.stager.Summary()
-	// That is for the shards together, and a table with no columns has no row to lose.
-	if (in.Shard != nil || in.Opts.Columnless) && errors.Is(err, merge.ErrEmpty) {
+	if in.Shard != nil && errors.Is(err, merge.ErrEmpty) { // that is for the shards together
 		err = nil
 	}
 	n := Notes{

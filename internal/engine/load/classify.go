@@ -151,9 +151,6 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: p.staged.Erased.LeftOut, Stale: p.staged.Erased.LeftOut})
 	proposal.Entry.Counts = proposal.Entry.Counts.Plus(merge.Counts{Read: -p.staged.Repeated, Duplicate: -p.staged.Repeated})
 	if err == nil {
-		err = p.checkNotAllBad(proposal.Entry.Counts)
-	}
-	if err == nil {
 		err = p.recordMasks(&proposal.Head)
 	}
 	if err == nil {
@@ -265,5 +262,5 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 		answer = slices.Concat(rows...)
 	}
 	p.violations = opts.BatchChecks.Violations(answer, whole)
-	return FailureOf(p.violations)
+	return cmp.Or(FailureOf(p.violations), p.checkNotAllBad(proposal.Entry.Counts))
 }

@@ -99,7 +99,7 @@ func tableOptions() map[string]option {
 				}
 			}},
 		"Rejects": {shows: "__rejects", prepare: badSecondRow, set: func(tr *trial) { tr.opts.Rejects.Rows = 1 }, refused: forWays("row 2", "Correct")},
-		"Redact": {shows: "was redacted", fails: true, prepare: badSecondRow, set: func(tr *trial) {
+		"Redact": {shows: "was redacted", fails: true, refused: forWays("Redact", "Correct"), prepare: badSecondRow, set: func(tr *trial) {
 			tr.opts.Redact = func(bad *typemap.RowError) { bad.Err = errors.New("was redacted") }
 		}},
 		"Checks":    {shows: "4242", set: func(tr *trial) { tr.opts.Checks = []merge.Check{merge.InRange("id", "0", "4242")} }},
@@ -134,7 +134,7 @@ func callOptions() map[string]option {
 		"Checkpoint/Empty": {shows: "'checkpoint'", hides: true, set: func(tr *trial) { tr.call.Checkpoint = new(land.Checkpoint) },
 			prepare: func(tr *trial, _ string) { tr.opts.Checkpoint.Rows = 2 }},
 		"Resume": {shows: "source read", hides: true, set: func(tr *trial) { tr.call.Resume = true }, prepare: stageFirst,
-			refused: forWays("Resume", "Stage", "DryRun", "Plan", "BeginOffline"),
+			refused: forWays("Resume", "Stage", "DryRun", "Plan", "BeginOffline", "Tx.Stage", "Tx.DryRun"),
 			moot:    forWays("a split always goes on with its stored plan", "Split")},
 		"Partitions": {shows: "2025-03-04", set: func(tr *trial) {
 			tr.call.Partitions = []time.Time{time.Date(2025, 3, 4, 0, 0, 0, 0, time.UTC), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}

@@ -2,7 +2,6 @@ package land_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -68,24 +67,4 @@ func TestATxRefusesAScopeThatItDidNotBeginWith(t *testing.T) {
 	tx := must(land.Begin(t.Context(), nil, feed))
 	defer tx.Abort()
 	wantErrorText(t, feed.Where("n", "1").In(tx).Add(tick{2}), "another feed or scope")
-}
-
-func TestATxTakesANewInferringReplaceWithNoRows(t *testing.T) {
-	t.Parallel()
-	wh := landtest.New(t, duckdb.InMemory)
-	ticks := must(land.NewTable[tick](wh, "ticks", land.Options{Mode: merge.Append{}}))
-	dump := must(land.NewTable[typemap.Row](wh, "dump", land.Options{Mode: merge.Replace{}, Infer: &land.Inference{}}))
-	commitWithNoDump := func() error {
-		tx := must(land.Begin(t.Context(), nil, ticks, dump))
-		defer tx.Abort()
-		must(0, ticks.In(tx).Add(tick{1}))
-		_, err := tx.Commit()
-		return err
-	}
-	must(0, commitWithNoDump())
-	must(dump.Load(t.Context(), source.Maps(land.Rows(map[string]any{"n": 2}), nil), nil))
-	if err := commitWithNoDump(); !errors.Is(err, merge.ErrEmpty) {
-		t.Errorf("once it has rows, got %v", err)
-	}
-	landtest.WantRows(t, wh, "dump", tick{2})
 }
