@@ -34,7 +34,7 @@ func (b *Builder) configureHashes() error {
 			break
 		}
 		older := shape.OlderHash{Staged: column(sqltext.OlderHashPrefix+strconv.Itoa(i), typemap.String), Columns: columns, Paths: paths, Salt: rule.Salt}
-		older.EmptyAsNull = rule.EmptyAsNull
+		older.EmptyAsNull = nested.EmptyLists{Paths: rule.EmptyAsNull, Nested: rule.Format2}
 		if rule.Until != "" && has(columns, b.cursor[0]) {
 			var err error
 			if older.Until, err = b.cursor[0].Type.Parse(rule.Until); err != nil {

@@ -76,6 +76,12 @@ func (o jsonOrigin) get(r *record.Record, name string, t typemap.Type) (typemap.
 }
 
 func (o jsonOrigin) set(r *record.Record, name string, v typemap.Value) error {
+	if old := r.InFormat2(); old != r {
+		if err := o.set(old, name, v); err != nil {
+			return err
+		}
+		r.Format2Text = old.Text
+	}
 	s := newObjectSplitter(nil)
 	members, err := o.members(s, r)
 	if err != nil {

@@ -83,9 +83,30 @@ func (d *Decoder[T]) Decode(dst *T, row typemap.Row) *typemap.RowError {
 	return nil
 }
 
+// CheckFormat2 takes a T that Decode has filled. It refuses the row if [gofield.Field.InFormat2] would give back other values.
+func (d *Decoder[T]) CheckFormat2(filled *T, row typemap.Row) *typemap.RowError {
+	base := unsafe.Pointer(filled)
+	if d.indirect {
+		base = *(*unsafe.Pointer)(base)
+	}
+	for i := range d.fields {
+		f := &d.fields[i]
+		p := unsafe.Add(base, f.Offset)
+		if !f.skipped && f.InFormat2 != nil && !same(f.InFormat2(p), f.Read(p)) {
+			return f.refusal(row, i, errAlteredByFormat2)
+		}
+	}
+	return nil
+}
+
+var errAlteredByFormat2 = errors.New("an earlier release wrote this value in another way")
+
 func (f *field) refusal(row typemap.Row, i int, cause error) *typemap.RowError {
 	bad := &typemap.RowError{Column: f.column.Name, Code: typemap.CodeValue, Values: row}
 	switch {
+	case errors.Is(cause, errAlteredByFormat2):
+		cause = fmt.Errorf("an earlier release has hashed this table's rows, so a Go %s is written as it was then, which would alter this value: "+
+			"use a pointer to a string, or for JSON a json.RawMessage", f.Type)
 	case row[i].IsNull():
 		bad.Code, cause = typemap.CodeNull, fmt.Errorf("it is NULL or missing, which a Go %s cannot hold: use a pointer", f.Type)
 	case errors.Is(cause, errNull):

@@ -47,6 +47,8 @@ type Table struct {
 	Patches bool
 	// Stream is true if the load commits as it goes, so that a reader need never end.
 	Stream bool
+	// Format2 is true if the table knows its rows by hashes of what releases up to that format made of Go values.
+	Format2 bool
 }
 
 // introduction is how a source asks a Load for itself.

@@ -38,6 +38,9 @@ func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
 	if !ok {
 		return nil, errors.New("this record cannot be read into a table")
 	}
+	if d.Table.Format2 {
+		r = r.InFormat2()
+	}
 	if decoder, ok := d.byOrigin[origin]; ok {
 		return decoder.Decode(r)
 	}

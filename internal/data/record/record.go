@@ -24,6 +24,8 @@ type Record struct {
 	// Text is a record of CSV or JSON, and Values one of Parquet.
 	Text   string
 	Values typemap.Row
+	// Format2Text is set for a map that earlier releases spelled in another way: see [Record.InFormat2].
+	Format2Text string
 	// Line and Number place the record in its file. They are 0 if there is no such place.
 	Line, Number int64
 }

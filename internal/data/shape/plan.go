@@ -50,7 +50,7 @@ type OlderHash struct {
 	// Paths has the rule's columns and fields, as it lists them.
 	Paths map[string]bool
 	// EmptyAsNull has those of Paths at which an empty list was hashed as NULL.
-	EmptyAsNull []string
+	EmptyAsNull nested.EmptyLists
 	Salt        int
 	// Until is the highest cursor that the rule hashed. It is NULL if that is not known.
 	Until typemap.Value

@@ -23,7 +23,7 @@ type rowHasher struct {
 	// paths has the fields of structs that count. It is nil if all do.
 	paths map[string]bool
 	// emptyAsNull is as in [OlderHash].
-	emptyAsNull []string
+	emptyAsNull nested.EmptyLists
 	buffer      []byte
 }
 
@@ -44,8 +44,8 @@ func (h *rowHasher) hash(row typemap.Row) typemap.Value {
 	}
 	for _, i := range h.order {
 		v := row[i]
-		if h.emptyAsNull != nil {
-			v = nested.WithoutEmptyLists(v, h.names[i], h.emptyAsNull)
+		if h.emptyAsNull.Paths != nil {
+			v = h.emptyAsNull.AsNull(v, h.names[i])
 		}
 		if !v.IsNull() {
 			h.write(h.names[i], nested.HashedText(v, h.names[i], h.paths))

@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/loadctx"
 	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -42,6 +43,7 @@ func InputOf[T any](l *Load, table *Table, encoder *typemap.Encoder[T]) *Input[T
 	defer l.lock()()
 	if t := l.stager.tables[in.table]; t.columns != nil {
 		surveyor := rowfeed.Surveyor[T]{Batch: t.currentSurvey, Sharing: l.sharing(in.table)}
+		surveyor.Format2 = tabledef.HasFormat2Rows(t.job.Head.Hashes)
 		if l.stager.cutsBetweenRows() && t.followsColumn() {
 			surveyor.BeforeRecord = func(next *record.Record) error { return l.beforeRecord(t, next) }
 		}

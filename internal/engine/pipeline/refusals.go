@@ -24,11 +24,11 @@ const maxNoteBytes = 1000
 func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 	var (
 		way, opts   = r.Way, t.Options
-		checkpoints = !r.checkpointOfAny(all).IsZero() || way == "" && !t.Settings.Checkpoint.IsZero()
+		limits      = r.checkpointOfAny(all)
+		checkpoints = !limits.IsZero() || way == "" && !t.Settings.Checkpoint.IsZero()
 		asksForCuts = r.Checkpoint != nil && !r.Checkpoint.IsZero()
 		inShards    = way == WaySplit || way == WayStageShard
 		raw         = isRaw(t.Settings.Spec.Mode)
-		limits      = r.checkpointOfAny(all)
 		unique      = uniqueAcrossParts(t, way != WaySeed && len(all) == 1 && limits.Every == 0)
 	)
 	switch {

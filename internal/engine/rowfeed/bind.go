@@ -36,7 +36,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			return
 		}
 		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
-		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In}
+		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Loops.format2.Load()}
 		b.loop.all = table.Loops
 		defer b.loop.end()
 		for _, name := range table.Filled {
@@ -59,6 +59,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		}
 		if b.load != nil {
 			b.records.Table.Blank = b.load.Blank
+			b.records.Table.Format2 = b.load.Format2
 		}
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
@@ -112,6 +113,9 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 	}
 	if err == nil {
 		err = b.records.Table.CheckShift(row)
+	}
+	if b.records.Table.Format2 {
+		row = record.ValuesInFormat2(row)
 	}
 	switch {
 	case err != nil:
@@ -238,6 +242,9 @@ func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
 		*b.currentRow, bad = b.plan.InKindsOf(b.schema, row)
 	} else {
 		bad = b.structs.Decode(&b.current, row)
+		if bad == nil && b.records.Table.Format2 {
+			bad = b.structs.CheckFormat2(&b.current, row)
+		}
 	}
 	if bad != nil {
 		bad.Row = b.read

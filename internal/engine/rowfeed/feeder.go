@@ -77,15 +77,18 @@ type Feeder[T any] struct {
 func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	plan := c.Intake.Opts.Rules
 	f := &Feeder[T]{Config: c, filler: block.NewFiller(encoder, plan.In)}
-	if tabledef.HasFormat2Rows(c.Intake.Head.Hashes) { // or a row that is read again would get another hash
+	format2 := tabledef.HasFormat2Rows(c.Intake.Head.Hashes)
+	if format2 { // or a row that is read again would get another hash
 		f.filler.KeepFormat2()
 	}
+	c.Loops.noteFormat2(format2)
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.loops.endedBefore = c.Loops.state().ended
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
 	f.records.Table = handover.Table{
 		Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Blank: c.Blank, Stream: c.Stream,
+		Format2: format2,
 	}
 	if len(plan.Secrets()) > 0 {
 		f.lastRecord = new(lastRecord)
@@ -147,6 +150,9 @@ func (f *Feeder[T]) takeCurrent() error {
 		}
 		f.lacking.note(*f.currentRow)
 		f.lacking.tell(f.Intake, *f.currentRow)
+		if f.records.Table.Format2 {
+			*f.currentRow = record.ValuesInFormat2(*f.currentRow)
+		}
 	}
 	return f.addCurrent()
 }

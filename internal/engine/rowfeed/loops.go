@@ -15,6 +15,14 @@ import (
 type Loops struct {
 	mu     sync.Mutex
 	latest atomic.Pointer[loopsState]
+	// format2 goes the other way. It tells the loops the [handover.Table.Format2] of the table's last load.
+	format2 atomic.Bool
+}
+
+func (l *Loops) noteFormat2(format2 bool) {
+	if l != nil {
+		l.format2.Store(format2)
+	}
 }
 
 // loopsState is replaced, and never changed.

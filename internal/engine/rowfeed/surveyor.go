@@ -22,6 +22,8 @@ type Surveyor[T any] struct {
 	Batch func() *infer.Batch
 	// BeforeRecord, if it is set, is called inside Guard before each row. Sources then give all their rows as records.
 	BeforeRecord func(*record.Record) error
+	// Format2 is as in [handover.Table].
+	Format2 bool
 	Sharing
 }
 
@@ -41,6 +43,9 @@ func (s Surveyor[T]) take(row typemap.Row, err error) error {
 	r := record.Of(row)
 	if r == nil {
 		return errNoNames
+	}
+	if s.Format2 {
+		r = r.InFormat2()
 	}
 	if s.BeforeRecord != nil {
 		if err := s.BeforeRecord(r); err != nil {

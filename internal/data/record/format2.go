@@ -1,0 +1,43 @@
+package record
+
+import (
+	"slices"
+
+	"github.com/landfall/landfall/typemap"
+)
+
+// Releases up to format 2 gave some Go values of a map another text. An append by row hash that they have loaded knows its rows by
+// that text. A source that cannot see its table passes on both texts, and the load chooses.
+
+// InFormat2 returns the record as those releases spelled it.
+func (r *Record) InFormat2() *Record {
+	if r.Format2Text == "" {
+		return r
+	}
+	old := *r
+	old.Text, old.Format2Text = r.Format2Text, ""
+	return &old
+}
+
+// respelling is the origin of the record that [WithFormat2] puts past a row's end.
+type respelling struct{ today, format2 typemap.Row }
+
+// WithFormat2 returns a copy of a row that also carries its values of format 2, where no loop sees them.
+func WithFormat2(row, format2 typemap.Row) typemap.Row {
+	return withTrailer(row, &respelling{today: row, format2: format2})
+}
+
+// ValuesInFormat2 returns a row from [WithFormat2] with the earlier form of each value that a loop has left alone.
+func ValuesInFormat2(row typemap.Row) typemap.Row {
+	both, _ := trailerOf[*respelling](row)
+	if both == nil {
+		return row
+	}
+	old := slices.Clone(row)
+	for i := range min(len(row), len(both.today)) {
+		if row[i].Equal(both.today[i]) {
+			old[i] = both.format2[i]
+		}
+	}
+	return old
+}
