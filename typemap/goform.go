@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"encoding"
 	stdjson "encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -233,18 +234,26 @@ func marshalNumber(encoder *jsontext.Encoder, number stdjson.Number) error {
 	return jsonv1.Number(number).MarshalJSONTo(encoder)
 }
 
+// marshalTime writes a time in UTC if its zone's offset has seconds, as many had before 1940. RFC 3339 would drop those, and so shift it.
+func marshalTime(encoder *jsontext.Encoder, t time.Time) error {
+	if _, offset := t.Zone(); offset%60 == 0 {
+		return errors.ErrUnsupported
+	}
+	return json.MarshalEncode(encoder, t.UTC())
+}
+
 func jsonForm(t reflect.Type) (goForm, error) {
 	if !isNilable(t) && t.Kind() != reflect.Array && !hasJSONContent(t) {
 		return goForm{}, fmt.Errorf("no column type holds a %s", t)
 	}
-	var hiding, byPointer *json.Marshalers
+	var hiding, unexported *json.Marshalers
 	hides, mayHide := hidesFields(t, map[reflect.Type]bool{})
 	if mayHide {
 		hiding = json.JoinMarshalers(checkOwnMethods(), withoutHiddenFields())
-		byPointer = withPointerMethods()
+		unexported = json.JoinMarshalers(withPointerMethods(), refuseOpaque())
 	}
-	withNumbers := json.JoinMarshalers(json.MarshalToFunc(marshalNumber), hiding, byPointer)
-	return goForm{kind: JSON, corrected: hides, read: marshalingReader(t, withNumbers), inFormat2: marshalingReader(t, hiding)}, nil
+	exact := json.JoinMarshalers(json.MarshalToFunc(marshalNumber), json.MarshalToFunc(marshalTime), hiding, unexported)
+	return goForm{kind: JSON, corrected: hides, read: marshalingReader(t, exact), inFormat2: marshalingReader(t, hiding)}, nil
 }
 
 func marshalingReader(t reflect.Type, marshalers *json.Marshalers) reader {

@@ -68,7 +68,7 @@ func callOwnMethod(encoder *jsontext.Encoder, pointer any) error {
 	return errors.ErrUnsupported
 }
 
-// hidesFields reports whether a type's JSON would show a hidden field, and whether that of some value might.
+// hidesFields reports whether a type's JSON would show a hidden field, and whether that of some value might, or lose an unexported one.
 func hidesFields(t reflect.Type, seen map[reflect.Type]bool) (surely, maybe bool) {
 	if seen[t] || marshalsItself(t) {
 		return false, marshalsOnlyByPointer(t) || hiddenFieldsOf(t) != nil
@@ -80,6 +80,7 @@ func hidesFields(t reflect.Type, seen map[reflect.Type]bool) (surely, maybe bool
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
 		return hidesFields(t.Elem(), seen)
 	case reflect.Struct:
+		maybe = isOpaque(t)
 		for field := range t.Fields() {
 			if showsInJSON(field) && isHidden(field) {
 				return true, true
