@@ -114,6 +114,9 @@ type columns struct {
 	// byRow is that of the block that JSON records go to, and rows counts that block's, with the one that is being read.
 	byRow block.FieldsByRow
 	rows  int
+	// ignoredInRow and lackingInRow are of that record. The names are good only while it is being read.
+	ignoredInRow []string
+	lackingInRow []int
 }
 
 func (l *layout) columns() *columns {

@@ -83,7 +83,7 @@ func (d *objectDecoder) decodeMember(record string, row typemap.Row) *typemap.Ro
 		position, ok = d.columns.place(key)
 	}
 	if ok {
-		d.columns.noteField(position)
+		d.columns.noteField(key, position)
 	}
 	switch {
 	case !ok:

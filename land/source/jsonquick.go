@@ -23,6 +23,7 @@ type objectScanner struct {
 	records int
 
 	unquoted []byte
+	names    map[string]string
 	valueSizer
 }
 
@@ -59,11 +60,16 @@ func (s *valueSizer) valueSize(text string) int {
 type memberStart struct {
 	text     []byte
 	position int
+	// name is set for an ignored field.
+	name string
 }
 
 func newObjectScanner(columns *columns) *objectScanner {
 	width := len(columns.schema)
-	return &objectScanner{columns: columns, follows: make([]memberStart, width+2), seenIn: make([]int, width), valueSizer: valueSizer{options: lenientJSON()}}
+	return &objectScanner{
+		columns: columns, follows: make([]memberStart, width+2), seenIn: make([]int, width), names: map[string]string{},
+		valueSizer: valueSizer{options: lenientJSON()},
+	}
 }
 
 // fill reports whether it has added the record.
@@ -80,7 +86,7 @@ func (s *objectScanner) fill(rest string, b *block.Block) bool {
 			}
 		}
 		position, size := start.position, 0
-		s.columns.noteField(position)
+		s.columns.noteField(start.name, position)
 		switch rest = trimSpace(rest[len(start.text):]); {
 		case rest == "":
 		case position == leftOut, position == ignored:
@@ -123,7 +129,23 @@ func (s *objectScanner) learn(start *memberStart, text string, opener byte) bool
 	if known {
 		start.text, start.position = append(start.text[:0], text[:len(text)-len(rest)+1]...), position
 	}
+	if position == ignored {
+		start.name = s.kept(name)
+	}
 	return known
+}
+
+// kept returns a copy of a name that outlasts its record, and mostly the same copy each time.
+func (s *objectScanner) kept(name string) string {
+	const mostNames = 1000
+	kept, ok := s.names[name]
+	if !ok {
+		kept = strings.Clone(name)
+		if len(s.names) < mostNames {
+			s.names[kept] = kept
+		}
+	}
+	return kept
 }
 
 // setValue stores the value at the start of text, and returns its size, or 0 if it cannot.

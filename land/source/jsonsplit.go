@@ -97,6 +97,7 @@ func (s *objectSplitter) join(members []member) (string, bool) {
 // survey notes a record's values. A broken one is left to the second pass.
 func (s *objectSplitter) survey(survey *infer.Survey, opts *Options) func(record string) {
 	var last []*infer.Field // most records have the fields of the one before
+	var lastCount int
 	witness := s.batch.NewWitness()
 	return func(record string) {
 		members, ok := s.split(record)
@@ -106,17 +107,26 @@ func (s *objectSplitter) survey(survey *infer.Survey, opts *Options) func(record
 		if ok || !isBlankJSON(record) {
 			survey.Rows++
 		}
-		for i := 0; ok && i < len(members); i++ {
+		if !ok {
+			return
+		}
+		differs := len(members) != lastCount
+		lastCount = len(members)
+		for i := range members {
 			if i == len(last) {
 				last = append(last, survey.Field(members[i].name))
 			} else if last[i].Name != members[i].name {
 				last[i] = survey.Field(members[i].name)
+				differs = true
 			}
 			if raw := members[i].raw; raw[0] == '[' || raw == "null" {
 				survey.Add(last[i], typemap.JSONValue(raw))
 			} else {
 				last[i].Note(opts.seenInJSON(raw))
 			}
+		}
+		if differs {
+			survey.NoteTogether(last[:len(members)])
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"slices"
+
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
@@ -8,7 +10,7 @@ import (
 
 // A field that a header lacks is missing, and a load does not let it clear stored values. A field that a JSON record
 // lacks is NULL, as many sources leave those out. It counts as missing beside an ignored field: at once if that has a like name,
-// and otherwise if no row of the batch has it, which only the load can tell.
+// and otherwise if no row of the batch has both, which only the load can tell.
 
 // expectHeader is for a file that lists its fields.
 func (l *layout) expectHeader() {
@@ -55,22 +57,43 @@ func (c *columns) notingRows(decode recordDecoder) recordDecoder {
 	if !c.table.Rules.IgnoresUndeclared() {
 		return decode
 	}
+	c.byRow.Ignored = block.IgnoredFields{}
 	return func(record string, b *block.Block) (*typemap.RowError, error) {
 		if b.Len == 0 {
 			clear(c.byRow.GivenUntil)
 			c.byRow.IgnoresUntil = 0
+			clear(c.byRow.Ignored)
 			b.ByRow = &c.byRow
 		}
 		c.rows = b.Len + 1
-		return decode(record, b)
+		c.ignoredInRow = c.ignoredInRow[:0]
+		bad, err := decode(record, b)
+		if bad == nil && len(c.ignoredInRow) > 0 {
+			c.noteIgnored()
+		}
+		return bad, err
 	}
 }
 
-// noteField takes the position of a field of the record that is being read.
-func (c *columns) noteField(position int) {
+// noteIgnored notes which columns the record has lacked beside its ignored fields.
+func (c *columns) noteIgnored() {
+	c.lackingInRow = c.lackingInRow[:0]
+	for i, until := range c.byRow.GivenUntil {
+		if until < c.rows && !slices.Contains(c.patches, i) {
+			c.lackingInRow = append(c.lackingInRow, i)
+		}
+	}
+	for _, name := range c.ignoredInRow {
+		c.byRow.Ignored.Note(name, c.lackingInRow)
+	}
+}
+
+// noteField takes a field of the record that is being read.
+func (c *columns) noteField(name string, position int) {
 	if position >= 0 {
 		c.byRow.GivenUntil[position] = c.rows
 	} else if position == ignored {
 		c.byRow.IgnoresUntil = c.rows
+		c.ignoredInRow = append(c.ignoredInRow, name)
 	}
 }

@@ -223,6 +223,7 @@ func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*inf
 			s.Field(field.Name)
 		}
 	}
+	defer s.NoteAllTogether()
 	add := valueSurveyor(batch, s)
 	for len(file.Fields) > 0 {
 		rows, err := file.Next()

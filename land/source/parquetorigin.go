@@ -90,10 +90,17 @@ func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func
 		batch.NoteHeader(whole)
 	}
 	add := valueSurveyor(batch, survey)
+	var fields []*infer.Field
+	addField := func(name string, v typemap.Value) {
+		add(name, v)
+		fields = append(fields, survey.Field(name))
+	}
 	return func(r *record.Record) {
+		fields = fields[:0]
 		for i, v := range r.Values {
-			eachFlattened(batch, o.names[i], v, 0, add)
+			eachFlattened(batch, o.names[i], v, 0, addField)
 		}
+		survey.NoteTogether(fields)
 	}, nil
 }
 

@@ -6,6 +6,16 @@ type FieldsByRow struct {
 	GivenUntil []int
 	// IgnoresUntil is the same for the fields that are left out for having no column.
 	IgnoresUntil int
+	// Ignored is of all the block's rows.
+	Ignored IgnoredFields
+}
+
+// Ignored returns [FieldsByRow.Ignored], or nil.
+func (b *Block) Ignored() IgnoredFields {
+	if b.ByRow == nil {
+		return nil
+	}
+	return b.ByRow.Ignored
 }
 
 // Lack is [Block.Lacking] and [Block.Ignores] for a run of a block's rows.
@@ -41,7 +51,7 @@ func (f *FieldsByRow) reordered(order []int) *FieldsByRow {
 	if f == nil {
 		return nil
 	}
-	moved := &FieldsByRow{IgnoresUntil: f.IgnoresUntil}
+	moved := &FieldsByRow{IgnoresUntil: f.IgnoresUntil, Ignored: f.Ignored.reordered(order)}
 	for _, from := range order {
 		moved.GivenUntil = append(moved.GivenUntil, f.GivenUntil[from])
 	}

@@ -27,8 +27,9 @@ type Batch struct {
 	// masks is nil if no rule masks a field.
 	masks *maskWatch
 	// known has the type of each column that is declared or stored, by its folded name.
-	known   map[string]typemap.Type
-	journal journal
+	known       map[string]typemap.Type
+	storedNames storedNames
+	journal     journal
 	// sources counts the whole ones. What comes one at a time goes to records.
 	sources int64
 	records *RecordSurvey
@@ -52,6 +53,8 @@ func NewBatch(t Table) *Batch {
 			b.known[rules.Fold(t.Rules.Name(c.Name))] = c.Type
 		}
 	}
+	b.storedNames = storedNames{t.Rules, map[string]int{}}
+	b.storedNames.add(t.Stored)
 	b.records = b.NewRecordSurvey()
 	b.survey = b.records.survey
 	b.masks = newMaskWatch(b)
@@ -60,7 +63,7 @@ func NewBatch(t Table) *Batch {
 
 // NewSurvey returns one for a part of the next source. It is safe for concurrent use.
 func (b *Batch) NewSurvey() *Survey {
-	return &Survey{options: b.Options, Place: b.FirstPlace(), nested: new(int)}
+	return &Survey{options: b.Options, stored: b.storedNames, Place: b.FirstPlace(), nested: new(int)}
 }
 
 // FirstPlace is [Survey.Place] at the start of the next source.

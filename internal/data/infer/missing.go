@@ -9,8 +9,8 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// findMissing returns the stored columns that no row has a field for, if the batch has a new field that could be
-// one of them under another name, or an earlier batch had and the column's field has not come since.
+// findMissing returns the stored columns that no row has beside some new field that could be one of them under another name.
+// Such a column stays missing in later batches until it comes beside each later column that could be it.
 // By itself an absent field is no sign, as many sources leave out what is NULL.
 // The members of a list's elements count likewise, and are named as in "items.note".
 func (r resolver) findMissing(fields []*Field) (missing []string) {
@@ -18,17 +18,19 @@ func (r resolver) findMissing(fields []*Field) (missing []string) {
 		isFirstFilled := has(r.Unfilled, c.Name) && fieldNamed(fields, c.Name) != nil
 		return r.Knows(c.Name) && !isFirstFilled
 	})
-	for _, c := range r.Stored {
+	for place, c := range r.Stored {
 		_, declared := r.declared[rules.Fold(c.Name)]
 		f := fieldNamed(fields, c.Name)
-		if f == nil && (hasKindLike(added, c) || has(r.MissingBefore, c.Name) && !declared) {
+		isApart := func(other typemap.Column) bool {
+			return mayBeOne(other.Type.Kind, c.Type.Kind) && (f == nil || r.isApartFrom(fieldNamed(fields, other.Name), c.Name))
+		}
+		isStillMissing := has(r.MissingBefore, c.Name) && !declared && (f == nil || slices.ContainsFunc(r.Stored[place+1:], isApart))
+		if isStillMissing || slices.ContainsFunc(added, isApart) {
 			missing = append(missing, c.Name)
 		}
-		if i := r.Committed.Index(c.Name); i >= 0 {
-			c.Type = r.Committed[i].Type
-		}
 		if at, lands := r.at[rules.Fold(c.Name)]; lands && !declared {
-			missing = append(missing, r.missingInside(c.Name, c.Type, r.Schema[at].Type, f)...)
+			confirmed := Without(r.Unfilled, c.Name, c.Type)
+			missing = append(missing, r.missingInside(c.Name, confirmed, r.Schema[at].Type, f)...)
 		}
 	}
 	return missing
@@ -52,13 +54,20 @@ func (r resolver) missingInside(path string, stored, grown typemap.Type, f *Fiel
 	added := slices.DeleteFunc(slices.Clone(after), func(c typemap.Column) bool {
 		return before.Index(c.Name) >= 0 || fieldNamed(members, c.Name) == nil
 	})
-	for _, c := range before {
+	for place, c := range before {
 		i := after.Index(c.Name)
 		if i < 0 {
 			continue
 		}
 		inner, member := path+"."+c.Name, fieldNamed(members, c.Name)
-		if member == nil && (hasKindLike(added, c) || has(r.MissingBefore, inner)) {
+		// Any list that held the member would stop the load, so two that are merely rare must not pass for one.
+		isApart := func(other typemap.Column) bool {
+			rival := fieldNamed(members, other.Name)
+			return mayBeOne(other.Type.Kind, c.Type.Kind) &&
+				(member == nil || r.isApartFrom(rival, c.Name) && member.objects+rival.objects == f.values())
+		}
+		isStillMissing := has(r.MissingBefore, inner) && (member == nil || slices.ContainsFunc(before[place+1:], isApart))
+		if isStillMissing || slices.ContainsFunc(added, isApart) {
 			missing = append(missing, inner)
 		}
 		missing = append(missing, r.missingInside(inner, c.Type, after[i].Type, member)...)
@@ -74,12 +83,16 @@ func fieldNamed(fields []*Field, name string) *Field {
 	return nil
 }
 
-func hasKindLike(columns typemap.Schema, c typemap.Column) bool {
-	return slices.ContainsFunc(columns, func(other typemap.Column) bool { return mayBeOne(other.Type.Kind, c.Type.Kind) })
-}
-
-// mayBeOne reports whether two batches of one field could be given these kinds.
-func mayBeOne(a, b typemap.Kind) bool {
-	numbers := []typemap.Kind{typemap.Int64, typemap.Decimal, typemap.Float64}
-	return a == b || slices.Contains(numbers, a) && slices.Contains(numbers, b)
+// mayBeOne reports whether a stored column's field could be given some kind, if a later batch were inferred by itself.
+func mayBeOne(later, stored typemap.Kind) bool {
+	var others []typemap.Kind
+	switch stored {
+	case typemap.Int64, typemap.Decimal, typemap.Float64:
+		others = []typemap.Kind{typemap.Int64, typemap.Decimal, typemap.Float64}
+	case typemap.String:
+		others = []typemap.Kind{typemap.Date, typemap.Time, typemap.Timestamp}
+	case typemap.JSON:
+		others = []typemap.Kind{typemap.Array, typemap.Table}
+	}
+	return later == stored || slices.Contains(others, later)
 }

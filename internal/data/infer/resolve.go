@@ -25,10 +25,8 @@ type Table struct {
 	Declared, Stored typemap.Schema
 	// Unrecorded names the stored columns that no inferring load has had. With Contract.OtherColumns they are left alone unless the batch has them.
 	Unrecorded []string
-	// Unfilled names those of them that have come since the last such load, by hand or by a load that failed.
+	// Unfilled names the columns and members that have come since the last such load, by hand or by a load that failed.
 	Unfilled []string
-	// Committed has the columns as the last load that committed had them. One that failed may have added members to their structs.
-	Committed typemap.Schema
 	// MissingBefore is [Reading.Missing] of the table's last batch.
 	MissingBefore []string
 	// DroppedBefore is [Reading.Dropped] of the table's earlier loads.

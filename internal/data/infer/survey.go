@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -30,6 +31,11 @@ type Survey struct {
 	excess *string
 	// nested counts the fields inside lists. The survey of whole rows shares it with those of its members.
 	nested *int
+
+	stored storedNames
+	// together is reused by [Survey.NoteTogether]. inList has the members so far of the list that is being read.
+	together big.Int
+	inList   []*Field
 }
 
 // Field is what has been seen of one field, or of the elements of its lists.
@@ -47,6 +53,12 @@ type Field struct {
 	// tooBroad is true if its lists hold too many fields to keep track of. It then has no element.
 	tooBroad bool
 
+	// storedNumber is as in [storedNames]. beside has a bit for that of each field that has come in one record with this one.
+	storedNumber int
+	beside       *big.Int
+	// objects counts the elements that have had this member, NULL or not.
+	objects int64
+
 	element *Field
 	members *Survey
 }
@@ -62,7 +74,7 @@ func (s *Survey) Field(name string) *Field {
 	if f != nil {
 		return f
 	}
-	f = &Field{Name: strings.Clone(name), place: s.Place}
+	f = &Field{Name: strings.Clone(name), place: s.Place, storedNumber: s.storedNumber(name)}
 	if s.isFull() {
 		s.excess = cmp.Or(s.excess, &f.Name)
 		return f
@@ -128,13 +140,19 @@ func (s *Survey) add(f *Field, v typemap.Value, depth int) {
 		for _, element := range members(v) {
 			s.add(f.element, element, depth+1)
 		}
+		if f.element.members != nil {
+			f.element.members.endList()
+		}
 	case seen.fits&asObject != 0 && depth > s.depth: // only an element becomes a struct
 		if f.members == nil {
-			f.members = &Survey{options: s.options, depth: depth, nested: s.nested}
+			f.members = &Survey{options: s.options, stored: s.stored, depth: depth, nested: s.nested}
 		}
 		f.members.Place = s.Place
 		for name, member := range members(v) {
-			f.members.Add(f.members.Field(name), member)
+			inner := f.members.Field(name)
+			inner.objects++
+			f.members.inList = append(f.members.inList, inner)
+			f.members.Add(inner, member)
 		}
 	}
 }
@@ -186,6 +204,10 @@ func (f *Field) merge(other *Field, nested *int) {
 	}
 	f.place, f.blank, f.null = min(f.place, other.place), f.blank || other.blank, f.null || other.null
 	f.whole, f.scale, f.length = max(f.whole, other.whole), max(f.scale, other.scale), max(f.length, other.length)
+	f.objects += other.objects
+	if other.beside != nil {
+		f.noteBeside(other.beside)
+	}
 	f.tooBroad = f.tooBroad || other.tooBroad
 	if f.tooBroad {
 		f.element = nil
@@ -197,7 +219,7 @@ func (f *Field) merge(other *Field, nested *int) {
 	}
 	if other.members != nil {
 		if f.members == nil {
-			f.members = &Survey{options: other.members.options, depth: other.members.depth, nested: nested}
+			f.members = &Survey{options: other.members.options, stored: other.members.stored, depth: other.members.depth, nested: nested}
 		}
 		f.members.merge(other.members)
 	}

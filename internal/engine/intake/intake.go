@@ -100,6 +100,8 @@ type Intake struct {
 	// lack is the last that [Intake.NoteLack] was told, when so many rows had been read.
 	lack     Lack
 	lackFrom int64
+	// ignored is the last that [Intake.NoteIgnored] was told.
+	ignored block.IgnoredFields
 	rejects
 	position
 	// ties is nil unless rows are hashed, and a part may end between two that tie.
@@ -128,6 +130,8 @@ type part struct {
 	missing []string
 	// lack is that of its rows before lackFrom, or nil if there are none.
 	lack *Lack
+	// ignored is what [Intake.NoteIgnored] has been told of its rows.
+	ignored block.IgnoredFields
 }
 
 // New returns an intake that needs [Intake.StartPart]. It asks for the stored bad rows at most once, at its own first.
@@ -190,6 +194,7 @@ func (in *Intake) mustGoOn() bool {
 // StartPart sends the next rows to a sink.
 func (in *Intake) StartPart(sink Sink, from ledger.Origin) (err error) {
 	in.part = part{sink: sink, stager: in.Opts.SQL.NewStager(), from: from, started: in.Now(), readBefore: in.Read, missing: in.missing}
+	in.part.ignored = in.ignored.Clone()
 	in.part.filling, err = sink.Block()
 	in.ties.closeIfUntracked()
 	return err

@@ -1,6 +1,10 @@
 package intake
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/landfall/landfall/internal/data/block"
+)
 
 // NoteMissing takes the places of the incoming columns that the source of the next rows has no field for.
 func (in *Intake) NoteMissing(positions []int) {
@@ -33,6 +37,18 @@ func (in *Intake) NoteLack(lack Lack) {
 	in.lackFrom = in.Read
 }
 
+// NoteIgnored takes the fields that the next rows leave out for having no column.
+func (in *Intake) NoteIgnored(ignored block.IgnoredFields) {
+	if ignored.Equal(in.ignored) {
+		return
+	}
+	in.ignored = ignored.Clone()
+	if in.Pending() == 0 { // those were of rows that have not come
+		clear(in.part.ignored)
+	}
+	in.part.ignored.Add(ignored)
+}
+
 // lackOfPart returns nil if the part has no rows.
 func (in *Intake) lackOfPart() *Lack {
 	earlier := in.part.lack
@@ -46,10 +62,10 @@ func (in *Intake) lackOfPart() *Lack {
 	return &Lack{Columns: slices.DeleteFunc(slices.Clone(in.lack.Columns), wasGiven), Ignores: earlier.Ignores || in.lack.Ignores}
 }
 
-// displaced names the columns that no row of the part has a field for, if an ignored field may have taken their place.
+// displaced names the columns whose place an ignored field may have taken, as no row of the part has both.
 func (in *Intake) displaced() []string {
 	if lack := in.lackOfPart(); lack != nil && lack.Ignores {
-		return in.landingNames(lack.Columns)
+		return in.landingNames(append(in.part.ignored.Displaced(), lack.Columns...))
 	}
 	return nil
 }

@@ -43,9 +43,8 @@ func (d *Destination) inference() infer.Table {
 	base := d.Table.Inference()
 	base.Stored, base.Unrecorded = d.Target.StoredColumns(base.Roles)
 	if d.Target.Ledger.Head.Inferred != nil {
-		base.Unfilled = base.Unrecorded
+		base.Unfilled = infer.Unconfirmed(base.Stored, d.Target.RecordedColumns())
 	}
-	base.Committed = d.Target.RecordedColumns()
 	base.MissingBefore = d.Target.Ledger.Head.Missing
 	base.DroppedBefore = d.Target.Ledger.Head.DroppedSeen()
 	return base

@@ -200,7 +200,6 @@ func withStored(base infer.Table, landed typemap.Schema) infer.Table {
 		}
 	}
 	base.Stored = stored
-	base.Committed = landed
 	base.Unrecorded = slices.DeleteFunc(slices.Clone(base.Unrecorded), func(name string) bool {
 		return slices.ContainsFunc(landed, func(c typemap.Column) bool { return strings.EqualFold(c.Name, name) })
 	})

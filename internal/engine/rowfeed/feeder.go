@@ -227,6 +227,7 @@ func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.loops.last = nil
 	f.lastRecord.keepFrom(b)
 	f.Intake.NoteMissing(b.Missing)
+	f.Intake.NoteIgnored(b.Ignored())
 	f.noteLack(b, 0)
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)
 	aside := b.Aside

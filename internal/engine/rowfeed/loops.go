@@ -41,11 +41,13 @@ type fields struct {
 	// lacking and ignores are those of the rows that come next.
 	lacking []int
 	ignores bool
+	// ignored is that of their block.
+	ignored block.IgnoredFields
 }
 
 func (f fields) equal(other fields) bool {
 	return slices.Equal(f.missing, other.missing) && slices.Equal(f.displaced, other.displaced) &&
-		slices.Equal(f.lacking, other.lacking) && f.ignores == other.ignores
+		slices.Equal(f.lacking, other.lacking) && f.ignores == other.ignores && f.ignored.Equal(other.ignored)
 }
 
 func (l *Loops) state() loopsState {
@@ -83,6 +85,10 @@ func (l *loop) gives(rows *block.Block, run block.Lack) {
 	}
 	if rows.ByRow != nil {
 		now.lacking, now.ignores = slices.DeleteFunc(slices.Clone(run.Columns), isFilled), run.Ignores
+		now.ignored = rows.Ignored().Clone()
+		for name, apart := range now.ignored {
+			now.ignored[name] = slices.DeleteFunc(apart, isFilled)
+		}
 	}
 	if !now.equal(l.shown) {
 		l.shown = now
@@ -125,13 +131,16 @@ func (f *Feeder[T]) noteLoops() {
 		}
 	}
 	var lack intake.Lack
+	ignored := block.IgnoredFields{}
 	for _, shown := range state.open {
 		missing = append(missing, shown.missing...)
 		lack.Columns = append(lack.Columns, shown.lacking...)
 		lack.Ignores = lack.Ignores || shown.ignores
+		ignored.Add(shown.ignored)
 	}
 	f.Intake.NoteMissing(missing)
 	if len(state.open) > 0 {
 		f.Intake.NoteLack(lack)
+		f.Intake.NoteIgnored(ignored)
 	}
 }

@@ -87,9 +87,15 @@ func (t *Table) RecordedColumns() (columns typemap.Schema) {
 	return columns
 }
 
-// WithoutUnfilled returns the columns for the ledger to record. One that a failed load may have left waits for its first value.
+// WithoutUnfilled returns the columns for the ledger to record. A column or a member that a failed load may have left waits for its first value.
 func (t *Table) WithoutUnfilled(columns []tabledef.Column, unfilled []string) []tabledef.Column {
-	return slices.DeleteFunc(slices.Clone(columns), func(c tabledef.Column) bool {
+	columns = slices.Clone(columns)
+	for i, c := range columns {
+		if logical, err := typemap.ParseType(c.Type); err == nil && unfilled != nil {
+			columns[i].Type = infer.Without(unfilled, c.Name, logical).String()
+		}
+	}
+	return slices.DeleteFunc(columns, func(c tabledef.Column) bool {
 		return slices.ContainsFunc(unfilled, named(c.Name)) && t.RecordedColumns().Index(c.Name) < 0
 	})
 }
@@ -130,6 +136,7 @@ func (t *Table) SchemaChanges(unfilled []string) (changes []SchemaChange) {
 		if slices.ContainsFunc(unfilled, named(c.Name)) {
 			continue
 		}
+		c.Type = infer.Without(unfilled, c.Name, c.Type)
 		if i := recorded.Index(c.Name); i < 0 {
 			changes = append(changes, added("", c))
 		} else if recorded[i].Type != c.Type {

@@ -128,8 +128,8 @@ func TestARenamedFieldClearsNoInferredColumn(t *testing.T) {
 	}
 }
 
-func TestAnIgnoredFieldIsInDoubtOnlyIfNoRowHasTheColumn(t *testing.T) {
-	const cleared, renamed, kept = `{"id":1,"v":2}`, `{"id":2,"v":1,"remark":"b"}`, `{"id":3,"v":1,"note":"c"}`
+func TestAnIgnoredFieldIsInDoubtOnlyIfNoRowHasItBesideTheColumn(t *testing.T) {
+	const cleared, renamed, kept = `{"id":1,"v":2}`, `{"id":2,"v":1,"remark":"b"}`, `{"id":3,"v":1,"note":"c","remark":"d"}`
 	type note struct {
 		ID, V int64
 		Note  *string

@@ -146,6 +146,6 @@ func TestALoopOverObjectsJudgesThemTogether(t *testing.T) {
 	if err := load(map[string]any{"id": 1, "other": 1}); !errors.Is(err, land.ErrMissingField) {
 		t.Errorf("got %v", err)
 	}
-	must(0, load(map[string]any{"id": 1, "other": 1}, map[string]any{"id": 2, "note": "new"}))
+	must(0, load(map[string]any{"id": 1, "other": 1}, map[string]any{"id": 2, "note": "new", "other": 1}))
 	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{2, new("new")})
 }

@@ -1,0 +1,142 @@
+package land_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+// Each row has a field that the declared tables ignore, as most do under IgnoreUndeclared.
+const (
+	storedName = `{"id":1,"v":1,"etag":0,"name":"Ann"}`
+	oldName    = `{"id":2,"v":2,"etag":0,"name":"Bob"}`
+	newName    = `{"id":1,"v":3,"etag":0,"label":"Ann Lee"}`
+)
+
+type loadOfLines func(lines ...string) error
+
+// waysToLoadNames each make a table.
+func waysToLoadNames() map[string]func(*testing.T, merge.Mode) loadOfLines {
+	type person struct {
+		ID, V int64
+		Name  *string
+	}
+	file := func(lines []string) rowSource { return csvOrJSON(strings.Join(lines, "\n")) }
+	ways := map[string]func(*testing.T, merge.Mode) loadOfLines{}
+	for name, read := range map[string]func([]string) rowSource{
+		"a file": file,
+		"a loop": func(lines []string) rowSource { return rowByRow(file(lines)) },
+		"pages": func(lines []string) rowSource {
+			return func(yield func(typemap.Row, error) bool) {
+				for _, line := range lines {
+					csvOrJSON(line)(yield)
+				}
+			}
+		},
+		"maps": func(lines []string) rowSource {
+			var objects []map[string]any
+			must(0, json.Unmarshal([]byte("["+strings.Join(lines, ",")+"]"), &objects))
+			return source.Maps(land.Rows(objects...), nil)
+		},
+	} {
+		into := func(t *testing.T, table rowTable) loadOfLines {
+			return func(lines ...string) error {
+				_, err := table.Load(t.Context(), read(lines), nil)
+				return err
+			}
+		}
+		ways["inferred from "+name] = func(t *testing.T, mode merge.Mode) loadOfLines {
+			return into(t, inferring(t, inMemory(t), "t", func(o *land.Options) { o.Mode = mode }))
+		}
+		ways["declared, from "+name] = func(t *testing.T, mode merge.Mode) loadOfLines {
+			return into(t, must(land.NewTable[typemap.Row](inMemory(t), "t", land.Options{
+				Schema: must(typemap.ParseSchema("id:int64,v:int64,name:string")), Mode: mode, Columns: ruleList(land.IgnoreUndeclared()),
+			})))
+		}
+	}
+	for name, pass := range map[string]func(iter.Seq2[person, error]) iter.Seq2[person, error]{
+		"structs": func(rows iter.Seq2[person, error]) iter.Seq2[person, error] { return rows }, "a loop over structs": passingOn[person],
+	} {
+		ways[name] = func(t *testing.T, mode merge.Mode) loadOfLines {
+			table := must(land.NewTable[person](inMemory(t), "t", land.Options{Mode: mode, Columns: ruleList(land.IgnoreUndeclared())}))
+			return func(lines ...string) error {
+				_, err := table.Load(t.Context(), pass(table.Bind(file(lines))), nil)
+				return err
+			}
+		}
+	}
+	return ways
+}
+
+func TestABatchFromBothSidesOfARenameClearsNoColumn(t *testing.T) {
+	t.Parallel()
+	each(t, waysToLoadNames(), func(t *testing.T, newTable func(*testing.T, merge.Mode) loadOfLines) {
+		for _, mode := range []merge.Mode{versionedByID(), merge.History{Key: []string{"id"}, Version: "v"}, merge.Replace{}} {
+			load := newTable(t, mode)
+			must(0, load(storedName, oldName))
+			for _, lines := range [][]string{{oldName, newName}, {newName, oldName}} {
+				if err := load(lines...); !errors.Is(err, land.ErrMissingField) {
+					t.Errorf("%T of %s gave %v", mode, lines, err)
+				}
+			}
+		}
+	})
+}
+
+func TestAFieldThatComesBesideAColumnIsNotItsNewName(t *testing.T) {
+	t.Parallel()
+	each(t, waysToLoadNames(), func(t *testing.T, newTable func(*testing.T, merge.Mode) loadOfLines) {
+		load := newTable(t, versionedByID())
+		must(0, load(storedName))
+		must(0, load(newName, oldName, `{"id":3,"v":4,"name":"Cy","label":"Cy Young"}`))
+	})
+}
+
+func TestARenameIsRememberedWhileBothNamesCome(t *testing.T) {
+	t.Parallel()
+	load := waysToLoadNames()["inferred from a file"](t, versionedByID())
+	must(0, load(storedName))
+	for range 2 {
+		must(0, load(oldName, `{"id":3,"v":2,"label":"Cy Young"}`))
+		for _, lines := range [][]string{{newName}, {oldName, newName}} {
+			if err := load(lines...); !errors.Is(err, land.ErrMissingField) {
+				t.Fatalf("%s gave %v", lines, err)
+			}
+		}
+	}
+}
+
+func TestABatchFromBothSidesOfARenameClearsNoMember(t *testing.T) {
+	t.Parallel()
+	for _, lists := range []typemap.Kind{typemap.Table, typemap.Array} {
+		table := inferring(t, inMemory(t), "t", func(o *land.Options) { o.Mode, o.Infer.Lists = upsertByID(), lists })
+		load := func(first, second string) error {
+			return loadLine(t, table, fmt.Sprintf(`{"id":2,"items":[%s]}`+"\n"+`{"id":1,"items":[%s]}`, first, second))
+		}
+		must(0, load(`{"note":"a"}`, `{"note":"b"}`))
+		if err := load(`{"note":"a"}`, `{"remark":"b"}`); !errors.Is(err, land.ErrMissingField) {
+			t.Errorf("as %s it gave %v", lists, err)
+		}
+		must(0, load(`{"note":"a"},{"url":"u"}`, `{"note":"c"}`)) // a new kind of element
+		must(0, load(`{"note":"a"},{}`, `{"tag":"t"},{"url":"u"},{"note":"d"}`))
+	}
+}
+
+func TestARenameIsSeenThoughTheNewValuesAreOfANarrowerType(t *testing.T) {
+	t.Parallel()
+	for before, after := range map[string]string{`"soon"`: `"2026-03-04"`, `[1,null]`: `[1]`} {
+		table := inferring(t, inMemory(t), "t", func(o *land.Options) { o.Mode, o.Infer.Lists = upsertByID(), typemap.Array })
+		must(0, loadLine(t, table, `{"id":1,"old":`+before+`}`))
+		if err := loadLine(t, table, `{"id":1,"new":`+after+`}`); !errors.Is(err, land.ErrMissingField) {
+			t.Errorf("%s after %s gave %v", after, before, err)
+		}
+	}
+}
