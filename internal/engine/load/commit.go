@@ -117,13 +117,17 @@ func (SQL) Commit(ctx context.Context, parts ...*Part) error {
 // or an erasure has removed the files.
 func (p *Part) explainByRival(err error) error {
 	mayHaveLostInput := p.table.ReliesOnDraft() || p.Ledger().Head.Erased
-	if err == nil || !mayHaveLostInput || errors.Is(err, ledger.ErrConflict) || errors.Is(err, commit.ErrOutcomeUnknown) {
+	if err == nil || !mayHaveLostInput || isRefusalByLedger(err) || errors.Is(err, commit.ErrOutcomeUnknown) {
 		return err
 	}
-	if _, conflict := p.follow(); errors.Is(conflict, ledger.ErrConflict) {
-		return p.table.Conn.Blame(fmt.Errorf("%w: %w", conflict, call.Unblamed(err)))
+	if _, refusal := p.follow(); isRefusalByLedger(refusal) {
+		return p.table.Conn.Blame(fmt.Errorf("%w: %w", refusal, call.Unblamed(err)))
 	}
 	return err
+}
+
+func isRefusalByLedger(err error) bool {
+	return errors.Is(err, ledger.ErrConflict) || errors.Is(err, target.ErrLost)
 }
 
 // Ledger implements [commit.Participant].
