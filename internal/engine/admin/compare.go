@@ -32,19 +32,38 @@ type comparison struct {
 }
 
 // rowsOfLoad counts what the table holds under a load ID, and what erasures took from it.
-type rowsOfLoad struct{ held, erased int64 }
+type rowsOfLoad struct {
+	held, erased int64
+	// forgotten counts the rows that the ID inserted before a reset freed it.
+	forgotten int64
+}
 
-// compare refuses if the rows under an ID could be those of either of two loads.
-func compare(views map[string]ledger.View, rows map[string]rowsOfLoad, restored bool) (comparison, error) {
-	c, reusedAt := comparison{restored: restored}, map[string]int64{}
+// compare refuses if the rows under an ID could be those of either of two loads. If neither was undone
+// and rows have an identity, it takes the later load for lost, as to send that again is harmless.
+func compare(views map[string]ledger.View, rows map[string]rowsOfLoad, restored, idempotent bool) (comparison, error) {
+	c, reusedAt, harmless := comparison{restored: restored}, map[string]int64{}, map[string]bool{}
 	for id, view := range views {
-		if seq, unclear := unclearReuse(view, rows[id].held); unclear && restored {
+		seq, unclear := unclearReuse(view, rows[id].held)
+		if !unclear {
+			seq, unclear = reuseOfForgotten(view, rows[id])
+			harmless[id] = idempotent
+		}
+		if unclear && restored {
 			reusedAt[id] = seq
 		} else {
 			c.add(view, rows[id])
 		}
 	}
-	unclear := slices.DeleteFunc(slices.Sorted(maps.Keys(reusedAt)), func(id string) bool { return reusedAt[id] < c.lastHeld.Seq })
+	var unclear []string
+	for _, id := range slices.Sorted(maps.Keys(reusedAt)) {
+		switch {
+		case reusedAt[id] < c.lastHeld.Seq: // the backup has a later load
+		case harmless[id]:
+			rows[id] = rowsOfLoad{}
+		default:
+			unclear = append(unclear, id)
+		}
+	}
 	if len(unclear) > 0 {
 		return c, fmt.Errorf("%w: each of the load IDs %s was used twice, and nothing shows which time the table's rows are from: "+
 			"delete the rows with that _load_id, adopt, and send the load again", ErrPreflight, listLoads(unclear))
@@ -100,6 +119,17 @@ func unclearReuse(view ledger.View, held int64) (reusedAt int64, unclear bool) {
 		}
 	}
 	return 0, false
+}
+
+// reuseOfForgotten is unclearReuse for an ID that a reset or retention had freed. Where the
+// earlier use has left no entry, it shows only in more rows than the entries account for.
+func reuseOfForgotten(view ledger.View, rows rowsOfLoad) (reusedAt int64, unclear bool) {
+	parts := view.Parts()
+	first := slices.IndexFunc(parts, func(e ledger.Entry) bool { return e.Counts.Inserted > 0 && !e.Rebuilt })
+	if first < 0 || rows.held == 0 {
+		return 0, false
+	}
+	return parts[first].Seq, rows.held <= rows.forgotten || rows.held > rows.forgotten+ledger.Total(view.Entries).Inserted
 }
 
 func (c *comparison) add(view ledger.View, rows rowsOfLoad) {

@@ -63,14 +63,14 @@ func (d *draft) findLostLoads(ctx context.Context, restored bool) error {
 		counted = append(counted, byFeed[d.head.Feed]...)
 		return nil
 	})
-	rows, err := d.rowsByLoad(ctx, counted)
+	rows, err := d.rowsByLoad(ctx, counted, all)
 	if err != nil {
 		return err
 	}
 	whole, compared := comparison{restored: restored}, map[string]comparison{}
 	for feed, entries := range byFeed {
 		if _, known := d.head.Feeds[feed]; known || feed == "" {
-			if compared[feed], err = compare(ledger.ByLoad(d.head, entries), rows, restored); err != nil {
+			if compared[feed], err = compare(ledger.ByLoad(d.head, entries), rows, restored, d.Opts.Layout.Idempotent); err != nil {
 				return err
 			}
 			whole.join(compared[feed])
@@ -104,7 +104,7 @@ func (d *draft) followBackup(ctx context.Context, compared map[string]comparison
 	return d.removeRejectsOfLost(ctx, whole.lost, views)
 }
 
-func (d *draft) rowsByLoad(ctx context.Context, entries []ledger.Entry) (_ map[string]rowsOfLoad, err error) {
+func (d *draft) rowsByLoad(ctx context.Context, entries, all []ledger.Entry) (_ map[string]rowsOfLoad, err error) {
 	var held map[string]int64
 	if len(entries) > 0 && target.HasColumn(d.Info, sqltext.LoadIDColumn) {
 		held, err = d.countByLoad(ctx, d.Opts.Upkeep.All(d.Name()))
@@ -116,6 +116,13 @@ func (d *draft) rowsByLoad(ctx context.Context, entries []ledger.Entry) (_ map[s
 	for _, e := range entries {
 		for id, n := range e.Erased {
 			rows[id] = rowsOfLoad{held: held[id], erased: rows[id].erased + n}
+		}
+	}
+	for _, e := range all {
+		if e.Seq < d.head.Floor {
+			of := rows[e.LoadID]
+			of.forgotten += e.Counts.Inserted
+			rows[e.LoadID] = of
 		}
 	}
 	return rows, err
