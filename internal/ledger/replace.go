@@ -14,6 +14,7 @@ import (
 const (
 	modeReplace   = "replace"
 	modeOverwrite = "overwrite"
+	modeUpsert    = "upsert"
 )
 
 // startsOver reports whether a load is a replace, a snapshot or an overwrite between syncs. A backfill leaves the position alone.
@@ -43,6 +44,8 @@ func (h Head) checkWholeRead(load Load) error {
 		}
 	}
 	switch {
+	case load.Mode == modeUpsert:
+		return h.checkSnapshot(load)
 	case h.RereadsSafely():
 		return nil
 	case load.Mode == modeOverwrite:
@@ -55,6 +58,25 @@ func (h Head) checkWholeRead(load Load) error {
 	}
 	return h.checkOtherFeeds(load)
 }
+
+// checkSnapshot keeps a reported position from starting again. Its source may be a log that lacks the
+// deletes which the snapshot is for, and to read that again would bring their rows back.
+func (h Head) checkSnapshot(load Load) error {
+	if h.hasReportedWatermark() && load.Reached.IsZero() || len(h.Marks) > 0 && len(load.Moved.To) == 0 {
+		return errors.New("the table is synced by a position that its source reports, and the snapshot reports none, " +
+			"so the next sync would read from the start, and could bring back the rows that it removes: " +
+			"end its source with a watermark.Reached or watermark.Moved for how far it reaches, or to read all again, clear the watermark and marks first")
+	}
+	for _, feed := range h.overlappingFeeds() {
+		if other := h.For(feed); other.hasReportedWatermark() || len(other.Marks) > 0 {
+			return fmt.Errorf("the feed %q would read from the start after the snapshot, and could bring back the rows that it removes: "+
+				"take the snapshot through that feed, or to read all again, clear its watermark and marks first", feed)
+		}
+	}
+	return nil
+}
+
+func (h Head) hasReportedWatermark() bool { return !h.Mark.IsZero() && !h.FollowsColumn() }
 
 // checkOverwriteWithoutIdentity lets the position neither go back, which would double the rows of other partitions, nor on, which would lose some.
 func (h Head) checkOverwriteWithoutIdentity(load Load) error {

@@ -17,6 +17,10 @@ func TestAnOlderDumpLeavesNoPositionAhead(t *testing.T) {
 			kind.consume(p, 0, 3, rows...).inserted(3)
 			p.must(kind.consume(p.with(dump), 0, 2, rows[0], rows[1]).err)
 			equal(p, "reported position", kind.stored(p), 2)
+			if unreported := p.with(dump); unreported.call.PerLoad.Snapshot != nil {
+				p.wantMention(unreported.load(rows[0]).err, "reports none")
+				return
+			}
 			p.must(p.with(dump).load(rows[0]).err)
 			equal(p, "unreported position", kind.stored(p), 0)
 		})

@@ -50,6 +50,12 @@ func (f feed) overlaps(other feed) bool {
 	return f.scope == nil || other.scope == nil || slices.ContainsFunc(f.scope, func(region string) bool { return slices.Contains(other.scope, region) })
 }
 
+func (l *life) overlapsSyncedFeed() bool {
+	return slices.ContainsFunc(l.feeds, func(other *life) bool {
+		return other != l && other.feed.overlaps(l.feed) && other.model.watermark != 0
+	})
+}
+
 // storedID is a load ID as rows and rejects have it.
 func (f feed) storedID(id string) string {
 	if !f.named() {

@@ -41,6 +41,8 @@ func (l *life) tookEffect(c *call, p part) {
 		c.committed, c.after = true, l.model.clone()
 	case x.late != nil && p.last && x.committed > 0 && x.rows[x.committed-1].tick > x.late.tick && !x.rows[x.committed-1].bad:
 		l.failf("%s committed a row from before its checkpoint", c)
+	case x.by.perLoad.Snapshot != nil && !l.kind.cursor && l.overlapsSyncedFeed():
+		l.failf("%s committed, and so another feed reads its source again", c)
 	default:
 		if x.plan != nil {
 			l.judgeCopies(c)

@@ -53,6 +53,10 @@ func (m *model) judgeLoad(c *call, p part) (v verdict) {
 	if x.plan != nil {
 		m.judgeShards(c, &v)
 	}
+	if x.by.perLoad.Snapshot != nil && !m.kind.cursor {
+		v.must(m.watermark != 0 && x.handOver == 0, restartsLog)
+		v.may(m.kind.feeds && m.wasSynced, restartsLog) // if it is another feed's, as tookEffect checks
+	}
 	m.judgeOverlap(x, &v)
 	m.judgeRejects(c, p, &v)
 	v.must(m.emptiedByBadRows(x), emptyBatch)
@@ -213,7 +217,7 @@ func (m *model) watermarkAfterWholeTable(x *extraction, b batch) int64 {
 		}
 	}
 	switch {
-	case x.plan != nil && x.handOver != 0:
+	case x.handOver != 0:
 		return x.handOver
 	case x.by.perLoad.Snapshot == nil, x.plan != nil:
 		return min(m.watermark, highest)

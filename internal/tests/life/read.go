@@ -25,7 +25,7 @@ type extraction struct {
 	incremental bool
 	// late is a row that is given last, out of cursor order.
 	late *row
-	// handOver is the watermark that a seed ends with.
+	// handOver is the watermark that a seed, or a snapshot with no cursor column, ends with.
 	handOver int64
 	// reports gives the position to report after a row, if there is one.
 	reports func(i int) (tick int64, mark watermark.Mark)
@@ -130,6 +130,23 @@ func (l *life) readState(x *extraction, since watermark.Mark) {
 	x.rows = l.source.state()
 	if x.by.perLoad.Snapshot == nil {
 		x.rows = append(x.rows, where(l.source.changes(l.source.now-1, maxTick), func(r row) bool { return r.bad })...)
+	}
+}
+
+// readSnapshot is readState. A source that keeps its own position says how far that reaches, if asked to.
+func (l *life) readSnapshot(withPosition bool) reader {
+	return func(x *extraction, since watermark.Mark) {
+		l.readState(x, since)
+		if l.kind.cursor || !withPosition || x.by.inShards() || len(x.rows) == 0 {
+			return
+		}
+		x.handOver = l.source.now + 1
+		x.reports = func(i int) (int64, watermark.Mark) {
+			if i+1 < len(x.rows) {
+				return 0, watermark.Mark{}
+			}
+			return x.handOver, x.by.options.mark(x.handOver)
+		}
 	}
 }
 

@@ -30,6 +30,7 @@ const (
 	failedCheck     refusal = "CheckError"
 	otherSet        refusal = "TableSetError"
 	stagedTwice     refusal = "staged more than once"
+	restartsLog     refusal = "could bring back the rows that it removes"
 	sourceFailed    refusal = "the source's own error"
 	// alreadyLoaded is no error: the call must be a replay.
 	alreadyLoaded refusal = "a replay"
@@ -49,8 +50,8 @@ func (r refusal) matches(err error) bool {
 		return is[*land.CheckError](err)
 	case noFiles: // they may go while they are being loaded
 		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt)
-	case stagedTwice:
-		return strings.Contains(err.Error(), string(stagedTwice))
+	case stagedTwice, restartsLog:
+		return strings.Contains(err.Error(), string(r))
 	case sourceFailed:
 		return errors.Is(err, errSource) || errors.Is(err, context.Canceled)
 	case anyError:

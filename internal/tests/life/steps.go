@@ -200,7 +200,7 @@ func (l *life) repair() (step, bool) {
 }
 
 func (l *life) snapshot() (step, bool) {
-	s := l.load("snapshot", l.readState)
+	s := l.load("snapshot", l.readSnapshot(l.steps%3 > 0))
 	s.perLoad.Snapshot = &merge.Snapshot{MaxShare: 1}
 	return s, l.kind.mode == upsertMode
 }
