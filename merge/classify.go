@@ -46,6 +46,7 @@ type verdictColumns struct {
 	deletes   string // true for a hard delete
 	found     string // true if there is a stored row
 	partition string // that row's partition value
+	rising    string // the staged value of the rising column
 }
 
 const storedRowFound = "_t._lf_found IS NOT NULL"
@@ -67,6 +68,9 @@ func (b *Builder) verdicts(s scope, c verdictColumns, from string) string {
 		for i, key := range b.bounded {
 			selected = append(selected, fmt.Sprintf("%s AS _lf_key_%d", b.ref(staged, key), i))
 		}
+	}
+	if len(b.watched(s)) > 0 {
+		selected = append(selected, c.rising+" AS _lf_rising")
 	}
 	return sqltext.Lines("SELECT", sqltext.Indent(sqltext.Join(selected, ",\n")), from)
 }
@@ -101,6 +105,10 @@ func (b *Builder) classifyQuery(s scope) Query {
 			add(fmt.Sprintf("MAX(CASE WHEN _lf_missing THEN _lf_key_%d END)", i), key.Type)
 		}
 	}
+	for _, column := range b.watched(s) {
+		add("MAX(_lf_rising)", column.Type)
+		add(b.sightings(s), typemap.Type{Kind: typemap.Int64})
+	}
 	q.SQL = sqltext.Lines("SELECT "+sqltext.List(selected...), "FROM "+sqltext.Subquery(b.strategy.classify(s), "_lf_verdicts"), "GROUP BY "+sqltext.List(groups...))
 	return q
 }
@@ -119,9 +127,12 @@ type tally struct {
 	missingKeys   int64
 	missingBounds []summary.Bound
 	locatedIn     summary.Partitions // where a search in the same query found keys
+	// written is the highest value that the batch stores in the rising column, and sightedBy has the verdicts with any sightings.
+	written   typemap.Value
+	sightedBy []action
 }
 
-func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
+func (b *Builder) readTally(rows []typemap.Row, s scope) *tally {
 	t := &tally{actions: map[action]int64{}}
 	for _, c := range b.bounded {
 		t.missingBounds = append(t.missingBounds, summary.Bound{Column: c})
@@ -138,13 +149,16 @@ func (b *Builder) readTally(rows []typemap.Row, searches bool) *tally {
 			t.actions[duplicate] -= verdicts
 		}
 		t.rows += row[3].Int64()
+		if len(b.watched(s)) > 0 {
+			b.addWritten(t, action(row[0].Text()), row)
+		}
 		if row[1].Bool() {
 			t.tombstones += verdicts
 		}
 		if b.prunes() && row[4].Bool() {
 			b.addStoredIn(&t.storedIn, row[5], row[6])
 		}
-		if searches && row[7].Bool() {
+		if b.locates(s.Summary) && row[7].Bool() {
 			t.missing, t.missingKeys = true, t.missingKeys+verdicts
 			for i := range t.missingBounds {
 				t.missingBounds[i].Add(row[8+2*i])

@@ -45,6 +45,8 @@ type traits struct {
 	// compared lists the columns, beside the key, version and cursor, in which
 	// the SQL looks for a change.
 	compared typemap.Schema
+	// rising has the column, if any, in which a changed row tends to be the table's highest.
+	rising typemap.Schema
 
 	// hashed is true if a row's identity is the hash in rowHashColumn.
 	hashed bool

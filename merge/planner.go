@@ -32,6 +32,7 @@ type loadBatch = struct {
 	ChildStaging   map[string]Name
 	UnscopedFeeds  []string
 	ExpiredDeletes typemap.Value
+	Written        *tabledef.Written
 }
 
 func (p planner) LedgerName() Name     { return p.bookkeepingTable(ledgerRole) }

@@ -83,7 +83,7 @@ func (s *survey) Answer(rows []typemap.Row) error {
 	case StepCount:
 		return s.answerCounts(rows)
 	}
-	s.tally = s.b.readTally(rows, s.b.locates(s.scope.Summary))
+	s.tally = s.b.readTally(rows, s.scope)
 	if !s.located {
 		s.trend = s.b.nextTrend(s.scope, s.tally)
 	}

@@ -87,7 +87,7 @@ func (m Upsert) configure(b *Builder) (strategy, error) {
 
 func (u upserter) describe() traits {
 	return traits{
-		key: u.key, unique: u.key, compared: u.compared(), incremental: true, idempotent: true,
+		key: u.key, unique: u.key, compared: u.compared(), rising: u.risingColumn(), incremental: true, idempotent: true,
 		commutes:    u.version != nil && !u.incomingWins && len(u.partial) == 0 && u.spec.PerLoad.Snapshot == nil,
 		writesMarks: u.writesMarks(), allowsBackfill: true, allowsRepair: true, allowsSnapshot: true,
 	}
@@ -188,8 +188,11 @@ func (u upserter) classify(s scope) string {
 	if u.prunes() {
 		columns.partition = u.ref(stored, u.partition[0])
 	}
+	if len(u.watched(s)) > 0 {
+		columns.rising = u.risingValue()
+	}
 	return u.verdicts(s, columns, sqltext.Lines(
-		"FROM "+sqltext.Subquery(u.winners(s, read, true), staged),
+		"FROM "+sqltext.Subquery(u.winners(s, union(read, u.watched(s)), true), staged),
 		u.joinStored(s, union(without(read, u.hardDelete), u.partition)),
 		u.joinTombstones(s)))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -22,6 +23,8 @@ type Witness struct {
 	InParts bool   `json:"in_parts,omitzero"`
 	// Cursor is that of a row that is there.
 	Cursor watermark.Mark `json:"cursor,omitzero"`
+	// Written is zero except in an upsert.
+	Written tabledef.Written `json:"written,omitzero"`
 	// Removed is true if the last change to the rows was an erasure or an undo, which left exactly Least.
 	Removed bool `json:"removed,omitzero"`
 }
@@ -43,6 +46,8 @@ type Change struct {
 	LoadID  string
 	InParts bool
 	Cursor  watermark.Mark
+	// Written is the witness's after the commit, even if that changes no row.
+	Written tabledef.Written
 }
 
 // After returns the witness once a change has committed.
@@ -50,6 +55,7 @@ func (w Witness) After(c Change) Witness {
 	w.Exact = !c.Inexact && c.Before == w.Least
 	w.Least = max(c.Before+c.Added-c.Taken, 0)
 	w.Most = max(w.Most, c.Before) + c.Added
+	w.Written = c.Written
 	if c.Added == 0 && c.Taken == 0 && !c.Updates {
 		return w
 	}
@@ -69,6 +75,14 @@ func (w Witness) WithEarlier(rows int64) Witness {
 	w.Earlier = append(slices.Clone(w.Earlier), rows)
 	w.Earlier = w.Earlier[max(len(w.Earlier)-maxEarlierCounts, 0):]
 	return w
+}
+
+// WrittenAmong returns what a table with so many rows must hold. Whoever has deleted some may have deleted that one.
+func (w Witness) WrittenAmong(rows *int64) tabledef.Written {
+	if rows == nil || *rows < w.Least {
+		return tabledef.Written{}
+	}
+	return w.Written
 }
 
 // IsBeforeRemoval reports whether a count of rows is one that the table had before an erasure or an undo made it smaller.

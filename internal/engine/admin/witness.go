@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/landfall/landfall/internal/ledger"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
@@ -19,6 +20,9 @@ func (d *draft) witness(ctx context.Context) (ledger.Witness, error) {
 	}
 	if d.head.CursorChangedAt != d.Ledger.Head.CursorChangedAt {
 		w.Cursor = watermark.Mark{}
+	}
+	if d.Kind == merge.KindAdopt { // the table is taken as it is
+		w.Written = tabledef.Written{}
 	}
 	switch rows := *d.Info.Rows; {
 	case d.Kind == merge.KindAdopt && (removed > 0 || !w.Vouches(rows) || rows > w.Most || d.CheckTargetBound() != nil):

@@ -141,6 +141,9 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	if errors.Is(err, driver.ErrNotFound) {
 		err = cmp.Or(p.table.CheckTombstones(ctx, head), err)
 	}
+	if err == nil && survey.MissesWritten() {
+		err = p.table.CheckUpdates(ctx)
+	}
 	if err != nil {
 		return commit.Proposal{}, err
 	}
@@ -176,7 +179,9 @@ func (p *Part) survey(ctx context.Context, head ledger.Head) (loadsql.Survey, er
 	if err != nil {
 		return nil, err
 	}
-	survey, err := opts.SQL.Survey(p.batch(*p.rows, head))
+	batch := p.batch(*p.rows, head)
+	batch.Written = new(p.table.Written())
+	survey, err := opts.SQL.Survey(batch)
 	for err == nil {
 		query, asks := survey.Next()
 		if !asks {

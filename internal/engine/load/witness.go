@@ -14,7 +14,7 @@ func (p *Part) witness(counts merge.Counts) ledger.Witness {
 	}
 	change := ledger.Change{
 		Before: *t.Info.Rows, Added: counts.Inserted, Taken: counts.Removed,
-		Updates: counts.Updated+counts.Deleted > 0, Backfill: p.staged.PerLoad.Backfill,
+		Updates: counts.Updated+counts.Deleted > 0, Backfill: p.staged.PerLoad.Backfill, Written: p.surveyed.Written(),
 	}
 	if t.Opts.Shape.HardDelete != "" && !t.Opts.Layout.KeepsVersions {
 		change.Taken += p.surveyed.DeletedRows()

@@ -10,6 +10,7 @@ import (
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/message/wayout"
 	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -31,15 +32,50 @@ func (t *Table) CheckRows(ctx context.Context) error {
 		return call.UnlessNotFound(err) // the commit finds out what has become of the table
 	}
 	if loss != "" {
-		// The rows may be those of a commit since the head was read.
-		again, err := t.lookIn(ctx, t.Place())
-		if err != nil || again.Head.Seq != now.seq {
-			return err
-		}
-		return fmt.Errorf("%w, %s", ErrLost, loss)
+		return t.lostUnlessOvertaken(ctx, loss)
 	}
 	t.checked = now
 	return nil
+}
+
+// CheckUpdates is [Table.CheckRows] for the changes that no count shows. It reads a column, so it is for when a load has seen a sign.
+func (t *Table) CheckUpdates(ctx context.Context) error {
+	if lacks, err := t.lacksUpdates(ctx); !lacks || err != nil {
+		return err
+	}
+	return t.lostUnlessOvertaken(ctx, "which lacks its latest updates, as after a restore in place: "+wayout.AdoptToReadAgain)
+}
+
+// lostUnlessOvertaken returns nil if the rows may be those of a commit since the head was read.
+func (t *Table) lostUnlessOvertaken(ctx context.Context, loss string) error {
+	again, err := t.lookIn(ctx, t.Place())
+	if err != nil || again.Head.Seq != t.Ledger.Head.Seq {
+		return err
+	}
+	return fmt.Errorf("%w, %s", ErrLost, loss)
+}
+
+// Written returns what the target, as last described, must hold of an upsert's latest loads.
+func (t *Table) Written() tabledef.Written {
+	witness := t.Ledger.Head.Witness
+	if !HasColumn(t.Info, witness.Written.Column) {
+		return tabledef.Written{}
+	}
+	return witness.WrittenAmong(t.Info.Rows)
+}
+
+func (t *Table) lacksUpdates(ctx context.Context) (bool, error) {
+	written := t.Written()
+	highest := written.In(t.Opts.Spec.Schema)
+	if highest.IsNull() {
+		return false, nil
+	}
+	held, err := t.Conn.Value(ctx, t.Opts.Upkeep.CountFrom(written.Column, highest))
+	if err != nil || held.Int64() > 0 {
+		return false, err
+	}
+	counted, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Name()).Count()) // the description's count can lag
+	return t.Ledger.Head.Witness.WrittenAmong(new(counted.Int64())) == written, err
 }
 
 // findLoss returns the rest of an error's text, or "".
@@ -47,7 +83,7 @@ func (t *Table) findLoss(ctx context.Context) (string, error) {
 	if forgotten, err := t.HasUnknownLoads(ctx); forgotten || err != nil {
 		return "which holds rows that Landfall has loaded, and the ledger is missing or older: restore the ledger, or " + wayout.AdoptOrReset, err
 	}
-	if lacks, err := t.LacksLatestRows(ctx); lacks || err != nil {
+	if lacks, err := t.lacksRows(ctx); lacks || err != nil {
 		return "which lacks its latest loads or removals, as after a restore in place or a TRUNCATE: " + wayout.AdoptToReadAgain, err
 	}
 	return "", nil
@@ -83,9 +119,17 @@ func (t *Table) mayBeRestored(rows int64) bool {
 	return rows < witness.Least || witness.IsBeforeRemoval(rows) || witness.IsBackupsCount(rows) || hasRegrown
 }
 
-// LacksLatestRows reports whether the target has shrunk in a way that deleting its old rows does not explain,
-// or is back at what it was before some rows were removed.
+// LacksLatestRows reports whether the target is seen to be a backup, by its count or by the updates that it lacks.
 func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
+	if lacks, err := t.lacksRows(ctx); lacks || err != nil {
+		return lacks, err
+	}
+	return t.lacksUpdates(ctx)
+}
+
+// lacksRows reports whether the target has shrunk in a way that deleting its old rows does not explain,
+// or is back at what it was before some rows were removed.
+func (t *Table) lacksRows(ctx context.Context) (bool, error) {
 	witness := t.Ledger.Head.Witness
 	if t.Info == nil || t.Info.Rows == nil || !t.mayBeRestored(*t.Info.Rows) {
 		return false, nil

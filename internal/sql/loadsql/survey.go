@@ -34,6 +34,8 @@ type Batch struct {
 	UnscopedFeeds []string
 	// ExpiredDeletes, unless it is NULL, makes an upsert refuse a new key whose version starts with no higher value.
 	ExpiredDeletes typemap.Value
+	// Written is from the survey of the last batch. If it is nil, this survey neither looks for it nor finds the next.
+	Written *tabledef.Written
 }
 
 // Survey works out, in a few queries, where a batch's keys live and what becomes of each row:
@@ -68,6 +70,10 @@ type Survey interface {
 	Cleared(columns []string) (_ merge.Query, counted []string)
 	// KeyTrend returns what the next batch's survey should know of this one.
 	KeyTrend() tabledef.KeyTrend
+	// Written returns what the target holds once the batch has landed.
+	Written() tabledef.Written
+	// MissesWritten reports whether there are signs that the target lacks the Written that the batch was given.
+	MissesWritten() bool
 }
 
 // Survey starts a survey of a batch.

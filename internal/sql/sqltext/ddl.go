@@ -53,6 +53,9 @@ func UnionAll(first, second string) string { return Lines(first, "UNION ALL", se
 // ScansAreFree reports whether reading more of a table costs its owner nothing.
 func (s Syntax) ScansAreFree() bool { return s.dialect().freeScans }
 
+// BillsBytes reports whether a query pays for a column in each partition that it reads, however few rows match.
+func (s Syntax) BillsBytes() bool { return s.dialect().billsByStatement }
+
 // RowsOfBoth is [UnionAll] for queries that read other columns of one table, in other partitions.
 // Where one statement could be billed for all those columns in all those partitions, it is a script of two.
 func (s Syntax) RowsOfBoth(first, second string) string {

@@ -25,6 +25,11 @@ func (t Target) upTo(column typemap.Column, limit time.Time) string {
 	return sqltext.When(isTime && !limit.IsZero(), t.ref(column.Name)+" <= "+t.sql.Literal(timeValue(kind, limit.UTC())))
 }
 
+// CountFrom returns the query for how many of the target's rows have at least a value in a column.
+func (t Target) CountFrom(column string, least typemap.Value) merge.Query {
+	return counts(merge.StepCount, t.fromTarget(t.ref(column)+" >= "+t.sql.Literal(least)))
+}
+
 // CountStamped returns the query for how many of the target's rows name a load.
 func (t Target) CountStamped() merge.Query {
 	return counts(merge.StepCount, t.fromTarget(t.ref(sqltext.LoadIDColumn)+" IS NOT NULL"))

@@ -59,6 +59,7 @@ func driverTests() map[string][]string {
 			"they follow an upsert's winning row, also to another day",
 		},
 		"Columns": {
+			"a NULL cursor is a bad row, or lands on request",
 			"a stale partial row supplies no column",
 			"partial columns of every type combine",
 		},
@@ -121,6 +122,7 @@ func driverTests() map[string][]string {
 		},
 		"Restore": {
 			"one in place is noticed, and so is a dropped ledger",
+			"one in place that takes back only updates is noticed",
 			"a lost ledger's load IDs are taken from the rows",
 			"a delete that the backup lacks takes effect again",
 			"a history's delete that the backup lacks closes again",

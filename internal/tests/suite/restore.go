@@ -18,6 +18,7 @@ func restoreTests() topic {
 		"a seed that the backup lacks runs again":               restoreFreesSeed,
 		"a backfill before any sync gives no watermark":         restoreOfBackfillAlone,
 		"one in place is noticed, and so is a dropped ledger":   restoreInPlaceIsNoticed,
+		"one in place that takes back only updates is noticed":  restoreOfUpdatesIsNoticed,
 		"a lost ledger's load IDs are taken from the rows":      adoptionRebuildsLoadIDs,
 		"rows staged before it do not commit":                   restoreBarsStagedLoads,
 		"adopting a table that was not restored frees no ID":    adoptionAloneFreesNothing,
@@ -193,6 +194,17 @@ func restoreInPlaceIsNoticed(e env) {
 	expect(e, "watermark", e.did(x.admin().Adopt(x.ctx)).After, watermark.Int(2))
 	x.drop(x.builder().LedgerName())
 	x.sync(e.unread()).failed(land.ErrTargetLost)
+}
+
+func restoreOfUpdatesIsNoticed(e env) {
+	x := e.dailyTable(merge.Partition{RequireFilter: true}).following("v")
+	x.seed(daily(1, 1, 2)...)
+	x.load(daily(2, 1)...).committed(counts{Updated: 1})
+	x.load(daily(2, 1, 2)...).committed(counts{Updated: 1, Duplicate: 1})
+	sql := x.syntax()
+	x.must(x.exec("UPDATE " + x.quote(x.name) + " SET " + sql.Ident("v") + " = 1 WHERE " + sql.Ident("day") + " > DATE '2000-01-01'"))
+	x.load(daily(2, 2)...).failed(land.ErrTargetLost)
+	expect(e, "watermark", e.did(x.admin().Adopt(x.ctx)).After, watermark.Int(1))
 }
 
 func adoptionRebuildsLoadIDs(e env) {
