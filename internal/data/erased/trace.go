@@ -46,7 +46,9 @@ type Trace struct {
 	Salt    string   `json:"salt"`
 	Columns []string `json:"columns,omitzero"`
 	// Rules has, for each of the columns, the rules that its values had passed through.
-	Rules  []string `json:"rules,omitzero"`
+	Rules []string `json:"rules,omitzero"`
+	// Texts has the kind that each column's values were read as: 00501 has one digest as a string, and another as a number.
+	Texts  []string `json:"texts,omitzero"`
 	Digest string   `json:"digest"`
 	// Version is the text of the newest one that was erased, in VersionColumns. Both are nil if that is not known.
 	VersionColumns []string `json:"version_columns,omitzero"`
@@ -56,7 +58,7 @@ type Trace struct {
 // Schema returns the columns of the table of traces.
 func Schema() typemap.Schema {
 	schema, _ := typemap.ParseSchema("erased_at:timestamp,load_id:string,kind:string,salt:string,column_names:string," +
-		"digest:string,version_columns:string,version:string,rules:string")
+		"digest:string,version_columns:string,version:string,rules:string,texts:string")
 	return schema
 }
 
@@ -69,7 +71,7 @@ func (t Trace) Encode(at time.Time) typemap.Row {
 	}
 	return typemap.Row{
 		typemap.TimestampValue(at), text(t.Erasure), text(string(t.Kind)), text(t.Salt), list(t.Columns),
-		text(t.Digest), list(t.VersionColumns), list(t.Version), list(t.Rules),
+		text(t.Digest), list(t.VersionColumns), list(t.Version), list(t.Rules), list(t.Texts),
 	}
 }
 
@@ -77,12 +79,13 @@ func (t Trace) Encode(at time.Time) typemap.Row {
 func Decode(row typemap.Row) (Trace, error) {
 	t := Trace{Erasure: row[1].Text(), Kind: Kind(row[2].Text()), Salt: row[3].Text(), Digest: row[5].Text()}
 	list := func(v typemap.Value, into *[]string) error { return json.Unmarshal([]byte(v.Text()), into) }
-	err := errors.Join(list(row[4], &t.Columns), list(row[6], &t.VersionColumns), list(row[7], &t.Version), list(row[8], &t.Rules))
+	err := errors.Join(list(row[4], &t.Columns), list(row[6], &t.VersionColumns), list(row[7], &t.Version),
+		list(row[8], &t.Rules), list(row[9], &t.Texts))
 	if err != nil {
 		return t, err
 	}
 	isKnown := slices.Contains([]Kind{Key, Row, Value, Reject, RejectedVersion}, t.Kind)
-	if !isKnown || len(t.Version) != len(t.VersionColumns) || len(t.Rules) != len(t.Columns) {
+	if !isKnown || len(t.Version) != len(t.VersionColumns) || len(t.Rules) != len(t.Columns) || len(t.Texts) != len(t.Columns) {
 		return t, fmt.Errorf("a row of the kind %q cannot be read", t.Kind)
 	}
 	return t, nil
@@ -117,16 +120,21 @@ func compare(a, b typemap.Row) int {
 // Tracer makes the traces of one erasure.
 type Tracer struct {
 	Erasure, Salt string
-	// Rules spells those of each column that has any, by its name in lower case.
-	Rules map[string]string
+	Reading
+}
+
+// Reading is how a source's values become those of a table's columns. Each map goes by the column's name in lower case.
+type Reading struct {
+	// Rules and Texts are as in [Trace].
+	Rules, Texts map[string]string
 }
 
 // NewTracer goes on with the salt of a table's earlier traces, so that a load digests each key once.
-func NewTracer(erasure string, earlier []Trace, rules map[string]string) Tracer {
+func NewTracer(erasure string, earlier []Trace, reading Reading) Tracer {
 	if len(earlier) > 0 {
-		return Tracer{Erasure: erasure, Salt: earlier[0].Salt, Rules: rules}
+		return Tracer{Erasure: erasure, Salt: earlier[0].Salt, Reading: reading}
 	}
-	return Tracer{Erasure: erasure, Salt: rand.Text(), Rules: rules}
+	return Tracer{Erasure: erasure, Salt: rand.Text(), Reading: reading}
 }
 
 // Trace takes values as the columns hold them.
@@ -134,6 +142,7 @@ func (t Tracer) Trace(kind Kind, columns []string, values typemap.Row, version V
 	trace := Trace{Kind: kind, Erasure: t.Erasure, Salt: t.Salt, Columns: columns, Digest: digest(t.Salt, values)}
 	for _, column := range columns {
 		trace.Rules = append(trace.Rules, t.Rules[strings.ToLower(column)])
+		trace.Texts = append(trace.Texts, t.Texts[strings.ToLower(column)])
 	}
 	for i, v := range version.Values {
 		trace.VersionColumns = append(trace.VersionColumns, version.Columns[i])

@@ -105,10 +105,7 @@ func (p *Plan) HashTextsUnder(continued *Set) map[string]string {
 			continue
 		}
 		kind := c.types[len(c.types)-1].Kind
-		text := kind.String()
-		if kind == typemap.Int64 || kind == typemap.Decimal || kind == typemap.Float64 {
-			text = "number"
-		}
+		text := textOfKind(kind)
 		if hash == hash.withExponents && (kind == typemap.Float64 || kind == typemap.String) {
 			text += exponentsNote
 		}
@@ -118,6 +115,33 @@ func (p *Plan) HashTextsUnder(continued *Set) map[string]string {
 		texts[strings.ToLower(p.Out[i].Name)] = text
 	}
 	return texts
+}
+
+// textOfKind has one name for all numbers, as equal ones are spelled alike.
+func textOfKind(kind typemap.Kind) string {
+	if kind == typemap.Int64 || kind == typemap.Decimal || kind == typemap.Float64 {
+		return "number"
+	}
+	return kind.String()
+}
+
+// ColumnTexts is [Plan.HashTextsUnder] for all of Out's columns, hashed or not.
+func (p *Plan) ColumnTexts(continued *Set) map[string]string {
+	texts := map[string]string{}
+	for _, c := range p.Out {
+		texts[strings.ToLower(c.Name)] = textOfKind(c.Type.Kind)
+	}
+	maps.Copy(texts, p.HashTextsUnder(continued))
+	return texts
+}
+
+// SameText reports whether a source's value is spelled alike under two of [Plan.ColumnTexts]. An empty one is not known, and agrees with any.
+// A column that keeps the source's spelling, as an inferred one does, spells a number as a string would.
+func SameText(a, b string, keepsSpelling bool) bool {
+	isAsSpelled := func(text string) bool {
+		return strings.TrimSuffix(text, exponentsNote) == typemap.String.String() || keepsSpelling && text == textOfKind(typemap.Int64)
+	}
+	return a == b || a == "" || b == "" || isAsSpelled(a) && isAsSpelled(b)
 }
 
 // Continuing returns the rules for a table that holds hashes already, so that a value keeps the hash that it has.

@@ -61,7 +61,7 @@ type erasure struct {
 }
 
 func (d *draft) newErasure(ctx context.Context) (_ *erasure, err error) {
-	if err := d.checkDefinition(ctx); err != nil {
+	if err := cmp.Or(d.checkDefinition(ctx), d.CheckHashTexts(d.Reading().Texts)); err != nil {
 		return nil, err
 	}
 	e := &erasure{draft: d}

@@ -39,7 +39,7 @@ func (d *draft) recall(ctx context.Context) (_ *memory, err error) {
 		return nil, err
 	}
 	m.added, err = d.TracesOfTombstones(ctx, m.stored)
-	m.tracer = erased.NewTracer(d.Conn.Tag.LoadID, m.all(), d.RuleMeanings())
+	m.tracer = erased.NewTracer(d.Conn.Tag.LoadID, m.all(), d.Reading())
 	return m, err
 }
 
@@ -193,8 +193,9 @@ func (d *draft) checkErasedColumns(traces []erased.Trace) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrPreflight, err)
 	}
-	for _, column := range d.Ledger.Head.ChangedRules(d.Opts.Shape) {
-		if slices.Contains(changed, column) {
+	redefined := slices.Concat(d.Ledger.Head.ChangedRules(d.Opts.Shape), d.ChangedHashTexts(d.Reading().Texts))
+	for _, column := range changed {
+		if slices.Contains(redefined, column) {
 			d.cannotSearch("Erased keys are still known, but not the erased values of %s under its new rule: repeat those erasures.", column)
 		}
 	}

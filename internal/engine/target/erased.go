@@ -102,7 +102,7 @@ func (t *Table) TracesOfTombstones(ctx context.Context, known []erased.Trace) (t
 		if err != nil {
 			return nil, err
 		}
-		tracer := erased.NewTracer(e.LoadID, slices.Concat(known, traces), head.Rules)
+		tracer := erased.NewTracer(e.LoadID, slices.Concat(known, traces), erased.Reading{Rules: head.Rules, Texts: ledger.HashTextsOf(head.Masks)})
 		own, err := t.traceTombstones(ctx, tracer, after, e.Committed)
 		if err != nil {
 			return nil, err

@@ -10,14 +10,15 @@ import (
 	"github.com/landfall/landfall/internal/sql/sqltext"
 )
 
-// A trace digests a value as it landed, so under another rule, such as a new hash key, it matches nothing.
+// A trace digests a value as it landed, so under another rule, such as a new hash key, or as another kind, it matches nothing.
 
-// RuleMeanings is [rules.Plan.Meanings], also for a table that has no columns yet.
-func (t *Table) RuleMeanings() map[string]string {
-	if t.Opts.Rules == nil {
-		return nil
+// Reading returns that of the call's options. It is empty for a table that has no columns yet.
+func (t *Table) Reading() erased.Reading {
+	plan := t.Opts.Rules
+	if plan == nil {
+		return erased.Reading{}
 	}
-	return t.Opts.Rules.Meanings()
+	return erased.Reading{Rules: plan.Meanings(), Texts: plan.ColumnTexts(t.Continuing(plan.Set))}
 }
 
 // CheckErasedRules refuses rules under which erased rows would not be recognised. It lets the rule
@@ -32,10 +33,10 @@ func (t *Table) CheckErasedRules(traces []erased.Trace) (changed []string, _ err
 			hasKeys[trace.Erasure] = true
 		}
 	}
-	meanings := t.RuleMeanings()
+	reading := t.Reading()
 	var columns, erasures []string
 	for _, trace := range traces {
-		switch column := t.columnWithNewRule(trace, meanings); {
+		switch column := t.columnWithNewRule(trace, reading); {
 		case column == "", trace.Kind == erased.RejectedVersion:
 		case trace.Kind == erased.Value && hasKeys[trace.Erasure]:
 			changed = append(changed, column)
@@ -45,24 +46,25 @@ func (t *Table) CheckErasedRules(traces []erased.Trace) (changed []string, _ err
 		}
 	}
 	if erasures != nil {
-		return nil, fmt.Errorf("erased rows are recognised by the columns %q under the rules that those then had, and would come back: "+
-			"keep the rules, or undo the erasures %q and repeat them after a load under the new ones", distinct(columns), distinct(erasures))
+		return nil, fmt.Errorf("erased rows are recognised by the columns %q under the rules and kinds of type that those then had, and would come back: "+
+			"keep those, or undo the erasures %q and repeat them after a load under the new ones", distinct(columns), distinct(erasures))
 	}
 	return distinct(changed), nil
 }
 
 // columnWithNewRule returns, in lower case, one of a trace's columns whose values now land in another form, or nothing.
-func (t *Table) columnWithNewRule(trace erased.Trace, meanings map[string]string) string {
+func (t *Table) columnWithNewRule(trace erased.Trace, reading erased.Reading) string {
 	schema := t.Opts.Spec.Schema
 	for i, column := range trace.Columns {
 		if schema.Index(column) < 0 {
 			column = t.Ledger.Head.PresentName(column)
 		}
 		column = strings.ToLower(column)
-		was, now := trace.Rules[i], meanings[column]
+		was, now := trace.Rules[i], reading.Rules[column]
+		isSame := was == now && rules.SameText(trace.Texts[i], reading.Texts[column], t.Opts.Infers && !rules.IsHash(now))
 		// Outside a row's identity, loads are free to parse a column each in its own way.
 		matters := trace.Kind != erased.Value || t.Opts.InIdentity(column) || rules.IsHash(was) || rules.IsHash(now)
-		if was != now && matters && schema.Index(column) >= 0 {
+		if !isSame && matters && schema.Index(column) >= 0 {
 			return column
 		}
 	}
