@@ -293,7 +293,7 @@ func (r *redefinition) carryTombstones(ctx context.Context, d *draft, source *ta
 		was = &shape.Definition
 	}
 	_, refusal := before.AdmitRows(shape)
-	sameRoles := sameRoles(*was, shape.Definition)
+	sameRoles := sameRoles(*was, shape.Definition) && !slices.ContainsFunc(d.respelledColumns(source), d.Opts.InIdentity)
 	switch moves := source != d.Table; {
 	case info == nil:
 		return target.TombstonesLost(name)
@@ -314,6 +314,11 @@ func (r *redefinition) carryTombstones(ctx context.Context, d *draft, source *ta
 		return err
 	}
 	return d.moveRows(ctx, sql.Tombstones(), name, sql.TombstoneColumns())
+}
+
+// respelledColumns lists those whose values land in another form under the options than under a table's ledger.
+func (d *draft) respelledColumns(stored *target.Table) []string {
+	return slices.Concat(stored.Ledger.Head.ChangedRules(d.Opts.Shape), stored.ChangedHashTexts(d.Reading().Texts))
 }
 
 // forgetDeletes removes tombstones only on request, as each is all that keeps a deleted row from coming back.

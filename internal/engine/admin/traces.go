@@ -193,9 +193,8 @@ func (d *draft) checkErasedColumns(traces []erased.Trace) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrPreflight, err)
 	}
-	redefined := slices.Concat(d.Ledger.Head.ChangedRules(d.Opts.Shape), d.ChangedHashTexts(d.Reading().Texts))
 	for _, column := range changed {
-		if slices.Contains(redefined, column) {
+		if slices.Contains(d.respelledColumns(d.Table), column) {
 			d.cannotSearch("Erased keys are still known, but not the erased values of %s under its new rule: repeat those erasures.", column)
 		}
 	}

@@ -74,3 +74,15 @@ func TestAnErasureByAHashOfAnotherKindIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestATombstoneKeepsItsHash(t *testing.T) {
+	each(t, map[string]edit{"key": emailUnder("new"), "kind": columns("email:int64,v:int64,gone:bool")}, func(t *testing.T, change edit) {
+		p := newPipeline(t, "email:string,v:int64,gone:bool", upsert(keyedBy("email"), hardDeletes), emailUnder("old"))
+		p.must(p.loadCSV("email,v,gone\n00501,2,true\n").err)
+		p = p.with(change)
+		_, err := p.admin().Redefine(t.Context(), nil)
+		p.wantMention(err, "ForgetDeletes")
+		p.applied(p.admin().Redefine(t.Context(), &land.RedefineOptions{ForgetDeletes: true}))
+		p.loadCSV("email,v,gone\n00501,3,false\n").inserted(1)
+	})
+}
