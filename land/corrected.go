@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/ledger/feedid"
@@ -137,7 +138,9 @@ func (r Reject) columns() []string {
 	if !r.FromValues {
 		return nil
 	}
-	return slices.Sorted(maps.Keys(spelledValues(r.Source)))
+	values := spelledValues(r.Source)
+	maps.DeleteFunc(values, func(_ string, value *string) bool { return value != nil && *value == record.NotKept })
+	return slices.Sorted(maps.Keys(values))
 }
 
 // content is the same for the rejects of rows that agree in some columns.

@@ -13,7 +13,7 @@ type Mask struct {
 	Fields []string `json:"fields,omitzero"`
 	// Text is as in [rules.Plan.HashTexts]. It is empty for a column that only format 2 has hashed.
 	Text string `json:"text,omitzero"`
-	// Seen is true once an inferring load has had the dropped field.
+	// Seen is true once an inferring load has had the field.
 	Seen bool `json:"seen,omitzero"`
 	// Waived is true if a redefinition has accepted options that lack the hash, whose values are still stored.
 	Waived bool `json:"waived,omitzero"`
@@ -65,13 +65,13 @@ func (h Head) ReconcileMasks(given map[string]Mask, holdsHashes []string) Head {
 	})
 }
 
-// AfterMaskedRows records how a load has hashed its columns, and the dropped fields that it has had.
-func (h Head) AfterMaskedRows(texts map[string]string, dropped []string) Head {
+// AfterMaskedRows records how a load has hashed its columns, and the masked fields that it has had.
+func (h Head) AfterMaskedRows(texts map[string]string, seen []string) Head {
 	return h.withMasks(func(column string, m *Mask) {
 		if text, hashed := texts[column]; hashed {
 			m.Text = text
 		}
-		m.Seen = m.Seen || slices.Contains(dropped, column)
+		m.Seen = m.Seen || slices.Contains(seen, column)
 	})
 }
 
@@ -114,7 +114,7 @@ func HashTextsOf(masks map[string]Mask) map[string]string {
 	return texts
 }
 
-// DroppedSeen lists the columns whose mask is Seen.
-func (h Head) DroppedSeen() []string {
+// MaskedSeen lists the columns whose mask is Seen.
+func (h Head) MaskedSeen() []string {
 	return slices.DeleteFunc(h.Masked(), func(column string) bool { return !h.Masks[column].Seen })
 }

@@ -3,11 +3,13 @@ package source
 import (
 	"bytes"
 	"io"
+	"iter"
 	"runtime"
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -46,6 +48,8 @@ type textReader struct {
 	*layout
 	out        handover.Output
 	newDecoder func() recordDecoder
+	// fieldsOf is nil for payloads, which are whole records.
+	fieldsOf fieldLister
 
 	ahead, free []*decoding
 	bytesAhead  int
@@ -92,6 +96,9 @@ func (r *textReader) readAhead() {
 	if len(r.free) == 0 {
 		d := &decoding{decode: r.newDecoder(), rows: r.out.NewBlock(r.schema), done: make(chan struct{}, 1)}
 		d.rows.Describe = d.describe
+		if r.fieldsOf != nil {
+			d.rows.Fields = func(index int) iter.Seq[record.Field] { return r.fieldsOf(d.textOf(d.recordOf(index))) }
+		}
 		r.free = append(r.free, d)
 	}
 	d := r.free[len(r.free)-1]
@@ -136,15 +143,22 @@ func (d *decoding) run() {
 
 // describe is the block's [block.Block.Describe].
 func (d *decoding) describe(index int, bad *typemap.RowError) {
+	record := d.recordOf(index)
+	bad.Line = d.line + countLines(d.text[:record.from])
+	bad.Source = d.textOf(record)
+}
+
+// recordOf takes a row's place in the block.
+func (d *decoding) recordOf(index int) span {
 	for _, blank := range d.blank {
 		if blank <= index {
 			index++
 		}
 	}
-	record := d.records[index]
-	bad.Line = d.line + countLines(d.text[:record.from])
-	bad.Source = string(d.text[record.from:record.to])
+	return d.records[index]
 }
+
+func (c *chunk) textOf(record span) string { return string(c.text[record.from:record.to]) }
 
 // lineChunker cuts text whose records end where lines do. It leaves out empty lines, unless keepsEmpty is set.
 type lineChunker struct {

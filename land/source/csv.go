@@ -31,6 +31,7 @@ func (r *textReader) startCSV(lines *lineReader) error {
 	syntax := header.syntax(lines, r.opts)
 	r.chunks = newCSVChunker(r.input, lines, syntax)
 	r.newDecoder = func() recordDecoder { return (&csvDecoder{layout: r.layout, header: header, syntax: syntax}).decode }
+	r.fieldsOf = r.csvFields(header, syntax)
 	return err
 }
 

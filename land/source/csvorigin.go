@@ -186,7 +186,7 @@ func (o *csvOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
 		return nil, fatal(o.opts.Name, atLine(o.headerLine, err))
 	}
 	h.markGiven(layout)
-	return newTextDecoder(layout, o.newDecoder(layout, h).decode), nil
+	return newTextDecoder(layout, o.newDecoder(layout, h).decode, layout.csvFields(h, o.syntax)), nil
 }
 
 func (o *csvOrigin) options() *Options { return o.opts }

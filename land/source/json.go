@@ -18,6 +18,9 @@ const jsonSpace = " \t\r\n"
 func (r *textReader) startJSON(lines *lineReader) (err error) {
 	r.chunks, err = newJSONChunker(r.input, lines)
 	r.newDecoder = r.newJSONDecoder
+	if !r.opts.whole {
+		r.fieldsOf = r.jsonFields
+	}
 	return err
 }
 

@@ -44,7 +44,7 @@ func (o jsonOrigin) Decoder(table handover.Table) (handover.Decoder, error) {
 	if err != nil {
 		return nil, fatal(o.options().Name, err)
 	}
-	return newTextDecoder(layout, layout.newJSONDecoder()), nil
+	return newTextDecoder(layout, layout.newJSONDecoder(), layout.jsonFields), nil
 }
 
 // members takes a record apart, or says why the load would refuse it.

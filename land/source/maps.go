@@ -39,6 +39,7 @@ func sendMapRows(records iter.Seq2[*record.Record, error], schema typemap.Schema
 	decode, b := layout.newJSONDecoder(), out.NewBlock(layout.schema)
 	var current string
 	b.Describe = func(_ int, bad *typemap.RowError) { bad.Source = current }
+	b.Fields = func(int) iter.Seq[record.Field] { return layout.jsonFields(current) }
 	fill := func(text string) (good bool) {
 		b.Reset()
 		current = text

@@ -101,6 +101,7 @@ type typedRows struct {
 
 func newTypedRows(names []string, fields []typedField, l *layout) (*typedRows, error) {
 	p := &typedRows{columns: l.columns(), names: names, fields: fields, placed: make([]block.Column, len(l.schema)), block: l.table.NewBlock(l.schema)}
+	p.block.Fields = p.fieldsAt
 	h := header{names: names, declared: len(names), named: len(names)}
 	if err := h.bind(p.columns); err != nil {
 		return nil, err

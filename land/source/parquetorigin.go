@@ -86,8 +86,11 @@ func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func
 			whole = append(whole, name)
 		}
 	}
-	if len(whole) == len(o.names) { // or else only the rows show all the names
+	var flattened *flattenedHeader
+	if len(whole) == len(o.names) {
 		batch.NoteHeader(whole)
+	} else if witness := batch.NewWitness(); witness != nil {
+		flattened = &flattenedHeader{witness: witness, has: map[string]bool{}}
 	}
 	add := valueSurveyor(batch, survey)
 	var fields []*infer.Field
@@ -101,7 +104,28 @@ func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func
 			eachFlattened(batch, o.names[i], v, 0, addField)
 		}
 		survey.NoteTogether(fields)
+		if flattened != nil {
+			flattened.note(fields)
+		}
 	}, nil
+}
+
+// flattenedHeader stands for the header of a file whose structs are flattened, where only the rows show all the names.
+type flattenedHeader struct {
+	witness *infer.Witness
+	names   []string
+	has     map[string]bool
+}
+
+// note counts a row as having the fields of those before it too, as a NULL struct hides its members.
+func (h *flattenedHeader) note(fields []*infer.Field) {
+	for _, field := range fields {
+		if !h.has[field.Name] {
+			h.has[field.Name] = true
+			h.names = append(h.names, field.Name)
+		}
+	}
+	h.witness.NoteFields(h.names)
 }
 
 func (o *parquetOrigin) Decoder(table handover.Table) (handover.Decoder, error) {

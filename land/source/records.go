@@ -2,6 +2,7 @@ package source
 
 import (
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/block"
@@ -77,9 +78,10 @@ type textDecoder struct {
 	current *record.Record
 }
 
-func newTextDecoder(l *layout, decode recordDecoder) *textDecoder {
+func newTextDecoder(l *layout, decode recordDecoder, fieldsOf fieldLister) *textDecoder {
 	d := &textDecoder{layout: l, decode: decode, rows: l.table.NewBlock(l.schema)}
 	d.rows.Describe = func(_ int, bad *typemap.RowError) { _ = placed(inRecord(bad, d.current.Text), d.opts, d.current) }
+	d.rows.Fields = func(int) iter.Seq[record.Field] { return fieldsOf(strings.Clone(d.current.Text)) }
 	return d
 }
 

@@ -37,6 +37,8 @@ type Block struct {
 	Complete func(*Block)
 	// Describe gives the error of a row its line and its text, if the source has those. It may be nil.
 	Describe func(index int, bad *typemap.RowError)
+	// Fields returns those of a row's record, also the ones that no column takes. They outlast the block. It may be nil.
+	Fields func(index int) iter.Seq[record.Field]
 
 	capacity int
 	texts    []*Vector

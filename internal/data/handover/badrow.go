@@ -14,10 +14,11 @@ import (
 // Adopt returns a bad row that may have come through a loop, with its values in the table's incoming columns.
 // The error is fatal: the table refuses the header of the row's file.
 func (d *Decoders) Adopt(bad typemap.RowError) (_ typemap.RowError, err error) {
-	trace := record.TraceOf(&bad)
+	trace, unplaced := record.TraceOf(&bad), record.UnplacedOf(&bad)
 	record.SetTrace(&bad, nil)
 	switch {
 	case trace == nil:
+		record.SetUnplaced(&bad, unplaced)
 	case trace.Record != nil:
 		bad.Source = cmp.Or(bad.Source, trace.Record.Text)
 		err = d.readInto(&bad, trace.Record)
@@ -78,7 +79,7 @@ func (d *Decoders) readInto(bad *typemap.RowError, r *record.Record) error {
 		bad.Values = b.Row(nil, 0)
 	case b.Aside[0].Bad == nil:
 		bad.Values = b.Aside[0].Row
-	case !d.Table.hasColumnFor(b.Aside[0].Bad.Column):
+	case d.Table.columnFor(b.Aside[0].Bad.Column) < 0:
 		bad.Values = b.Aside[0].Bad.Values
 		hasOtherFields = true
 	default:
@@ -88,11 +89,15 @@ func (d *Decoders) readInto(bad *typemap.RowError, r *record.Record) error {
 	if hasOtherFields {
 		d.Table.keepOtherFields(bad, r)
 	}
+	if bad.Values != nil && d.Table.Inferred != nil { // with declared columns, the loop may have used up the other fields
+		record.SetUnplaced(bad, d.Table.unplaced(bad, b, 0))
+	}
 	return nil
 }
 
-func (t Table) hasColumnFor(field string) bool {
-	return slices.ContainsFunc(t.Schema, func(c typemap.Column) bool { return t.Rules.Same(c.Name, field) })
+// columnFor returns the place of a field's column, or -1.
+func (t Table) columnFor(field string) int {
+	return slices.IndexFunc(t.Schema, func(c typemap.Column) bool { return t.Rules.Same(c.Name, field) })
 }
 
 // keepOtherFields is for a bad row whose record has fields with no column. Only its text can hold those. A table

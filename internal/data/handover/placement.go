@@ -135,6 +135,7 @@ func (p *Placer) ByNameOrPlace(b *block.Block, t Table) (*block.Block, error) {
 	case p.order != nil:
 		return b.Reordered(p.order), nil
 	}
+	t.noteUnplaced(b)
 	return b, nil
 }
 

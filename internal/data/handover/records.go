@@ -34,15 +34,27 @@ type Decoders struct {
 
 // Decode is as in [Decoder].
 func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
-	origin, ok := r.Origin.(Origin)
-	if !ok {
-		return nil, errors.New("this record cannot be read into a table")
+	decoder, err := d.decoderOf(r)
+	if err != nil {
+		return nil, err
 	}
 	if d.Table.Format2 {
 		r = r.InFormat2()
 	}
+	b, err := decoder.Decode(r)
+	if err == nil {
+		d.Table.noteUnplaced(b)
+	}
+	return b, err
+}
+
+func (d *Decoders) decoderOf(r *record.Record) (Decoder, error) {
+	origin, ok := r.Origin.(Origin)
+	if !ok {
+		return nil, errors.New("this record cannot be read into a table")
+	}
 	if decoder, ok := d.byOrigin[origin]; ok {
-		return decoder.Decode(r)
+		return decoder, nil
 	}
 	decoder, err := origin.Decoder(d.Table)
 	if err != nil {
@@ -56,7 +68,7 @@ func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
 		d.byOrigin = map[Origin]Decoder{}
 	}
 	d.byOrigin[origin] = decoder
-	return decoder.Decode(r)
+	return decoder, nil
 }
 
 // Flush reports the columns that each file so far has lacked in all its records, and its blank lines, and forgets those files.

@@ -188,8 +188,8 @@ func (r resolver) checkMasks() error {
 	}
 	for i, masked := range r.masks.masked {
 		inBatch := slices.ContainsFunc(names, func(name string) bool { return r.Rules.Same(name, masked) })
-		if inBatch && r.Rules.Drops(masked) {
-			r.Dropped = append(r.Dropped, strings.ToLower(r.Rules.Name(masked)))
+		if inBatch {
+			r.Masked = append(r.Masked, strings.ToLower(r.Rules.Name(masked)))
 		}
 		hasNewColumn := false
 		for _, name := range names {
@@ -233,18 +233,18 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 		return ""
 	}
 	column := r.Rules.Name(masked)
-	cameBefore := r.Stored.Index(column) >= 0 || has(r.DroppedBefore, column)
+	hasCome := inBatch || r.Stored.Index(column) >= 0 || has(r.MaskedBefore, column)
 	kind := r.Schema[r.at[rules.Fold(r.Rules.Name(field))]].Type.Kind
 	switch {
 	case r.isNamedChild(r.Rules.Name(field)): // the program expects it
 		return ""
-	case r.masks.headerWithout[place] && (r.Rules.Hashes(masked) || cameBefore || inBatch):
+	case r.masks.headerWithout[place] && (r.Rules.Hashes(masked) || hasCome):
 		return "it is new in a file that lacks that field"
 	case kind == typemap.Bool || kind == typemap.Timestamp: // such as email_verified and password_changed_at
 		return ""
 	case rules.Alike(field, masked):
 		return "the names are alike, and no row has both"
-	case cameBefore && (!inBatch || seen.without[place] == r.masks.without[place] || r.couldBeOf(masked, kind)):
+	case hasCome && (!inBatch || seen.without[place] == r.masks.without[place] || r.couldBeOf(masked, kind)):
 		return "it is new in the rows that lack that field"
 	}
 	return ""

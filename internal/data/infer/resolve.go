@@ -29,8 +29,8 @@ type Table struct {
 	Unfilled []string
 	// MissingBefore is [Reading.Missing] of the table's last batch.
 	MissingBefore []string
-	// DroppedBefore is [Reading.Dropped] of the table's earlier loads.
-	DroppedBefore []string
+	// MaskedBefore is [Reading.Masked] of the table's earlier loads.
+	MaskedBefore []string
 }
 
 // Roles names the columns that a table's options give a meaning.
@@ -75,8 +75,8 @@ type Reading struct {
 	Schema typemap.Schema
 	// Warnings are for the load's result.
 	Warnings []string
-	// Dropped names the fields that have come and that a rule drops, as the table would, in lower case.
-	Dropped []string
+	// Masked names the fields that have come and that a rule masks, as the table would, in lower case.
+	Masked []string
 	// Missing names the stored columns, and the members of lists, whose fields may have been renamed.
 	Missing []string
 	// StillUnfilled names those of [Table.Unfilled] that the batch has no value for either.

@@ -20,14 +20,21 @@ type Trace struct {
 	Hashed []string
 	// Recheck is set if the row is a line of CSV, and its source did not know the masks.
 	Recheck Recheck
-	// Incomplete is set by itself, once a load has taken the row, if its reject will lack some fields.
+
+	// Incomplete and Unplaced are set without the others, once a load has taken the row. Incomplete is true if its reject will lack some fields.
 	Incomplete bool
+	Unplaced   Unplaced
+}
+
+func traceIn(bad *typemap.RowError) *Trace {
+	t, _ := sealed.Open[any](bad).(*Trace)
+	return t
 }
 
 // IsIncomplete reports whether a bad row's reject could look like that of another row.
 func IsIncomplete(bad *typemap.RowError) bool {
-	t, ok := sealed.Open[any](bad).(*Trace)
-	return ok && t.Incomplete
+	t := traceIn(bad)
+	return t != nil && t.Incomplete
 }
 
 // SetTrace replaces a bad row's trace. It takes nil for none. The trace gets a copy of its values, as a loop may change the row's.
@@ -45,8 +52,8 @@ func TraceOf(bad *typemap.RowError) *Trace {
 	if r := Of(bad.Values); r != nil { // a loop has made a bad row of a record
 		return &Trace{Record: r}
 	}
-	t, ok := sealed.Open[any](bad).(*Trace)
-	if !ok || t.Incomplete {
+	t := traceIn(bad)
+	if t == nil || t.Incomplete || t.Unplaced.Values != nil {
 		return nil
 	}
 	shown := t.Values

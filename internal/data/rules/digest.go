@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -30,8 +31,11 @@ func shortDigest(text string) string {
 
 // LeavingOut marks a bad row's cause with a digest of some unmasked fields, which its source could not read or has withheld.
 func LeavingOut(cause error, fields []string) error {
-	return Digest{Cause: cause, Text: shortDigest(fmt.Sprintf("%q", fields))}
+	return Digest{Cause: cause, Text: DigestOf(fields)}
 }
+
+// DigestOf tells some unmasked fields from others, and is too short to give them away.
+func DigestOf(fields []string) string { return shortDigest(fmt.Sprintf("%q", fields)) }
 
 // addDigest takes a bad row that has been made safe to store, and the row as it came.
 func (p *Plan) addDigest(safe *typemap.RowError, given typemap.RowError) {
@@ -61,7 +65,7 @@ func (p *Plan) wholeText(bad typemap.RowError) string {
 	if bad.Source != "" {
 		return bad.Source
 	}
-	return fmt.Sprint(bad.Err) + SpellSet(p.In, bad.Values)
+	return fmt.Sprint(bad.Err) + SpellSet(p.In, bad.Values) + record.UnplacedOf(&bad).Digest
 }
 
 // SpellSet spells the values that a row has, by name, so that a new column changes nothing while it is NULL.

@@ -97,7 +97,7 @@ func (in *Intake) judgeBad(bad *typemap.RowError) erased.Verdict {
 	if in.sieve == nil {
 		return erased.Unrelated
 	}
-	return in.sieve.JudgeBad(erased.CellsOf(bad.Values), bad.Source, spell(in.Opts.Spec.Schema, bad.Values))
+	return in.sieve.JudgeBad(erased.CellsOf(bad.Values), bad.Source, spell(in.allValuesOf(bad)))
 }
 
 // isErasedReject takes the verdict on a bad row's values, and its record. Only one that is known to be

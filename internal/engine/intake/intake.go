@@ -58,8 +58,8 @@ type Config struct {
 	Note     string
 	Corrects map[string][]string
 	Waiting  []string
-	// Dropped, Missing and Unfilled are as in [Notes], and are what inference has found of all the rows.
-	Dropped, Missing, Unfilled []string
+	// Masked, Missing and Unfilled are as in [Notes], and are what inference has found of all the rows.
+	Masked, Missing, Unfilled []string
 }
 
 // Seed is where a call of Seed starts, and the watermark that its last part leaves.
@@ -304,7 +304,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 		Note: in.Note, Corrects: in.Corrects, Overtakes: in.overtakes(), Waiting: in.Waiting, Columnless: in.Opts.Columnless,
 		Erased: in.part.erased,
 	}
-	n.Dropped = in.Dropped
+	n.Masked = in.Masked
 	n.Unfilled = in.Unfilled
 	n.Missing = Union(in.Missing, Union(in.part.missing, in.displaced()))
 	n.Unpositioned = !in.FromWatermark

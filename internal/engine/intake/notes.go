@@ -53,8 +53,8 @@ type Notes struct {
 	Inferred typemap.Schema `json:"inferred,omitzero"`
 	// Waiting names the fields that were NULL in every row, and so have no inferred column.
 	Waiting []string `json:"waiting,omitzero"`
-	// Dropped names the fields that an inferring load has had, and that a rule drops.
-	Dropped []string `json:"dropped,omitzero"`
+	// Masked names the fields that an inferring load has had, and that a rule masks.
+	Masked []string `json:"masked,omitzero"`
 	// Missing names the columns that are NULL in some rows only because their source has no field for them.
 	Missing []string `json:"missing,omitzero"`
 	// Unfilled names the stored columns that no inferring load has given a value, this one included.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -97,8 +99,9 @@ func (in *Intake) record(bad *typemap.RowError, wholeRow bool) (typemap.Row, lik
 	var spelled string
 	lacksValue := bad.Source == "" && !wholeRow
 	if bad.Source == "" {
-		bad.Source = spell(in.Opts.Spec.Schema, bad.Values)
-		spelled = rules.SpellSet(in.Opts.Spec.Schema, bad.Values)
+		schema, values := in.allValuesOf(bad)
+		bad.Source = spell(schema, values)
+		spelled = rules.SpellSet(schema, values) + record.UnplacedOf(bad).Digest
 	}
 	var cursor watermark.Mark
 	incomplete := record.IsIncomplete(bad)
@@ -170,6 +173,25 @@ func (in *Intake) CheckRejectedShare() error {
 	}
 	rejected, read := in.rejectedShare()
 	return fmt.Errorf("%w: %d of %d is over the fraction %g that Options.Rejects allows; the first is %w", ErrTooManyRejects, rejected, read, in.Opts.Rejects.Fraction, in.FirstRejects[0])
+}
+
+// allValuesOf returns a bad row's values, with those that no column could take.
+func (in *Intake) allValuesOf(bad *typemap.RowError) (typemap.Schema, typemap.Row) {
+	schema, unplaced := in.Opts.Spec.Schema, record.UnplacedOf(bad).Values
+	if unplaced == nil || len(bad.Values) != len(schema) {
+		return schema, bad.Values
+	}
+	schema, values := slices.Clone(schema), slices.Clone(bad.Values)
+	for _, name := range slices.Sorted(maps.Keys(unplaced)) {
+		switch i, v := schema.Index(name), typemap.StringValue(unplaced[name]); {
+		case i < 0:
+			schema = append(schema, typemap.Column{Name: name})
+			values = append(values, v)
+		case !strings.EqualFold(name, bad.Column): // the value at fault is left to the cause
+			values[i] = v
+		}
+	}
+	return schema, values
 }
 
 // spell writes a row that came with no text of its own as a JSON object of strings.

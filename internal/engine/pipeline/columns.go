@@ -46,7 +46,7 @@ func (d *Destination) inference() infer.Table {
 		base.Unfilled = infer.Unconfirmed(base.Stored, d.Target.RecordedColumns())
 	}
 	base.MissingBefore = d.Target.Ledger.Head.Missing
-	base.DroppedBefore = d.Target.Ledger.Head.DroppedSeen()
+	base.MaskedBefore = d.Target.Ledger.Head.MaskedSeen()
 	return base
 }
 

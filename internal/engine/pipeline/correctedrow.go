@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
@@ -73,7 +74,7 @@ func (r correctedRow) checkAgainst(reject *Reject) error {
 	}
 	var edited map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(reject.Edited), &edited) // any other text was not copied from the reject
-	return cmp.Or(r.checkConverted(reject), r.checkNulls(reject, edited), r.checkUndeclared(reject, edited))
+	return cmp.Or(r.checkConverted(reject), r.checkNotKept(reject, edited), r.checkNulls(reject, edited), r.checkUndeclared(reject, edited))
 }
 
 // checkStandIns refuses the text that a reject has in place of what a string column cannot hold.
@@ -84,6 +85,9 @@ func (r correctedRow) checkStandIns(reject *Reject) error {
 			continue
 		}
 		standIns = append(standIns, escapesIn(*text)...)
+		if *text == record.NotKept {
+			standIns = append(standIns, *text)
+		}
 		if i := r.plan.Out.Index(name); i >= 0 && r.plan.Out[i].Partial && *text == typemap.Unchanged().String() && r.landing[i].Text() == *text {
 			return stillBad(name, errors.New("the rejected row left it unchanged: write its value there"))
 		}
@@ -124,6 +128,17 @@ func (r correctedRow) checkConverted(reject *Reject) error {
 		stored := reject.Values[column]
 		if stored != nil && r.plan.Converts(column) && v.String() == *stored && r.value(column).String() != *stored {
 			return stillBad(column, errors.New("it still has the value that a rule has made, which would be changed again: give the source's"))
+		}
+	}
+	return nil
+}
+
+// checkNotKept refuses a row that lacks a value which its reject could only name.
+func (r correctedRow) checkNotKept(reject *Reject, edited map[string]json.RawMessage) error {
+	for _, name := range slices.Sorted(maps.Keys(reject.Values)) {
+		if string(edited[name]) == strconv.Quote(record.NotKept) && r.value(name).IsNull() && !r.plan.Drops(name) {
+			return stillBad("", fmt.Errorf("the rejected row had a value for %q, which its reject could not keep: "+
+				"give the source's, or to do without it take the member out of the reject's text", name))
 		}
 	}
 	return nil

@@ -177,6 +177,9 @@ func (l *Load) feedConfig(table int) rowfeed.Config {
 	t := l.stager.tables[table]
 	config := rowfeed.Config{Context: l.ctx, Intake: t.intake, Taker: taker{l, t, table}, Lacks: t.warnOfLacking}
 	config.Loops = l.all[table].Table.Loops
+	if len(l.all[table].Table.Columns.Rules.Secrets()) > 0 {
+		config.LastRow = &t.lastRow
+	}
 	config.Blank = func(lines int64) { t.blankLines.Add(lines) }
 	if l.pairing != nil {
 		config.CheckRow = func(plan *rules.Plan, row typemap.Row) error { return l.pairing.take(t.job, plan, row) }

@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -47,7 +48,8 @@ type tableStager struct {
 	intake *intake.Intake
 	files  *intake.Files
 	// flush is [rowfeed.Feeder.Flush] of the latest input, or nil.
-	flush func()
+	flush   func()
+	lastRow rowfeed.LastRow
 
 	// columns is what inference starts from. It is nil if the columns are declared.
 	columns *infer.Table
@@ -103,7 +105,7 @@ func (s *stager) start(table int, job Job) error {
 			return fmt.Errorf("rows with new columns came while earlier rows could not commit: %w", why)
 		}
 		t.intake.Waiting = intake.Union(t.intake.Waiting, job.Waiting)
-		t.intake.Dropped = intake.Union(t.intake.Dropped, job.Dropped)
+		t.intake.Masked = intake.Union(t.intake.Masked, job.Masked)
 		t.intake.Missing = intake.Union(t.intake.Missing, job.Missing)
 		t.intake.Unfilled = job.Unfilled
 		return nil

@@ -143,7 +143,7 @@ func (l *Load) startInferred(table int, reading *infer.Reading, checks []merge.C
 			return fmt.Errorf("with the inferred columns: %w; to change one, declare it or give it a rule, such as Rename or SnakeCase", err)
 		}
 		job.Waiting = reading.WaitingPaths()
-		job.Dropped = reading.Dropped
+		job.Masked = reading.Masked
 		job.Missing = reading.Missing
 		job.Unfilled = reading.StillUnfilled
 	}
@@ -185,7 +185,7 @@ func (t *tableStager) keepColumns() {
 		t.columns = new(withStored(*t.columns, t.job.Opts.Spec.Schema))
 		t.columns.Unfilled = t.intake.Unfilled
 		t.columns.MissingBefore = t.intake.Missing
-		t.columns.DroppedBefore = intake.Union(t.columns.DroppedBefore, t.intake.Dropped)
+		t.columns.MaskedBefore = intake.Union(t.columns.MaskedBefore, t.intake.Masked)
 	}
 }
 

@@ -42,6 +42,8 @@ type Config struct {
 	Blank func(lines int64)
 	// Loops is the table's, and is needed for structs.
 	Loops *Loops
+	// LastRow is the table's, and is needed to keep a masked value out of its position.
+	LastRow *LastRow
 }
 
 // Feeder passes a source's rows to an intake, without allocating.
@@ -59,8 +61,6 @@ type Feeder[T any] struct {
 	values          typemap.Row
 	lacking         lacking
 	lackInBlock     block.Lack
-	// lastRecord is nil unless a rule masks a field.
-	lastRecord *lastRecord
 	// missingInBlock is that of the last block.
 	missingInBlock []int
 	loops          loopsSeen
@@ -89,9 +89,6 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	f.records.Table = handover.Table{
 		Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Blank: c.Blank, Stream: c.Stream,
 		Format2: format2,
-	}
-	if len(plan.Secrets()) > 0 {
-		f.lastRecord = new(lastRecord)
 	}
 	if plan.ChangesRows() || c.CheckRow != nil {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
@@ -179,6 +176,7 @@ func (f *Feeder[T]) addCurrent() (err error) {
 		return f.added(f.Taker.Add(f.values, err))
 	}
 	plan := f.Intake.Opts.Rules
+	f.LastRow.keepValues(plan.In, f.values)
 	if err == nil && f.CheckRow != nil {
 		err = f.CheckRow(plan, f.values)
 	}
@@ -194,7 +192,7 @@ func (f *Feeder[T]) addCurrent() (err error) {
 func (f *Feeder[T]) addError(err error) error {
 	switch signal := err.(type) { //nolint:errorlint // Only a bare one is a signal: a wrapped one may be joined with a failure.
 	case watermark.Reached:
-		if err := f.checkMasked(textOf(signal.Mark)); err != nil {
+		if err := f.checkMasked(signal.Mark); err != nil {
 			return err
 		}
 		return f.Taker.Reached(signal.Mark)
@@ -209,6 +207,7 @@ func (f *Feeder[T]) addError(err error) error {
 		if err != nil {
 			return f.ofSource(err)
 		}
+		f.LastRow.keepValues(f.Intake.Opts.Rules.In, adopted.Values)
 		return f.added(f.Taker.Add(nil, f.Intake.Opts.Rules.Reject(adopted)))
 	}
 	return f.ofSource(err)
@@ -225,7 +224,7 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.missingInBlock = append(f.missingInBlock[:0], b.Missing...)
 	f.loops.last = nil
-	f.lastRecord.keepFrom(b)
+	f.LastRow.keepFields(b)
 	f.Intake.NoteMissing(b.Missing)
 	f.Intake.NoteIgnored(b.Ignored())
 	f.noteLack(b, 0)

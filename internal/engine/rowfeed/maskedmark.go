@@ -1,109 +1,176 @@
 package rowfeed
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/record"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
 
-// textOf is empty for a time.
-func textOf(mark watermark.Mark) string {
-	if mark.Kind() == watermark.KindInt {
-		return strconv.FormatInt(mark.Int(), 10)
-	}
-	return mark.Token()
-}
+// A page's number or an offset can equal a small value by chance, and a token can contain a short one.
+// A hashed field is often a key, so there chance is less likely.
+const (
+	shortestPosition      = 4
+	shortestDroppedNumber = 7
+	shortestInsideToken   = 8
+)
 
 // checkMaskedMarks is [Feeder.checkMasked] for named marks, whose names are stored too.
 func (f *Feeder[T]) checkMaskedMarks(marks map[string]watermark.Mark) error {
 	for name, mark := range marks {
-		if err := cmp.Or(f.checkMasked(name), f.checkMasked(textOf(mark))); err != nil {
+		if err := cmp.Or(f.checkMasked(watermark.Token(name)), f.checkMasked(mark)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkMasked refuses a position that is a masked value of the row before it.
+// checkMasked refuses a position that shows a masked value of the row before it.
 // A seed's is stored encrypted under a hash's key, but any other is for all to read.
-func (f *Feeder[T]) checkMasked(position string) error {
-	// A page's number or an offset can equal a small value by chance. A hashed field is often a key, so there chance is less likely.
-	const shortest, shortestDroppedNumber = 4, 7
+func (f *Feeder[T]) checkMasked(mark watermark.Mark) error {
 	in, plan := f.Intake, f.Intake.Opts.Rules
 	isStoredInClear := (in.Seed == nil || !plan.Seals()) && in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill
-	if f.lastRecord == nil || !isStoredInClear || len(position) < shortest {
+	if f.LastRow == nil || !isStoredInClear || mayBeChance(mark, true) {
 		return nil
 	}
-	fields := f.fieldsWith(position)
-	if len(fields) == 0 || slices.ContainsFunc(fields, func(field string) bool { return !plan.Drops(field) && !plan.Hashes(field) }) {
-		return nil // a value that an unmasked field has too is no secret
-	}
-	isSmallNumber := len(position) < shortestDroppedNumber && strings.Trim(position, "0123456789") == ""
-	if isSmallNumber && !slices.ContainsFunc(fields, plan.Hashes) {
-		return nil
-	}
-	return fmt.Errorf("the source's position is a value of the masked field %q, and the watermark or its marks would hold it in clear: "+
-		"report another position, such as a time, or if the field is no secret, leave it out of the source's rows", plan.Name(fields[0]))
-}
-
-// fieldsWith names the fields that have some value in the last row.
-func (f *Feeder[T]) fieldsWith(text string) (fields []string) {
-	plan, last := f.Intake.Opts.Rules, f.values
-	if f.asRows != nil && len(last) == 0 {
-		last = f.asRows.values
-	}
-	for i, v := range last[:min(len(last), len(plan.In))] {
-		if !v.IsNull() && v.String() == text {
-			fields = append(fields, plan.In[i].Name)
+	var masked, others []record.Field
+	for _, field := range f.LastRow.plainValues(mark.Token(), plan.Set) {
+		if plan.Drops(field.Name) || plan.Hashes(field.Name) {
+			masked = append(masked, field)
+		} else {
+			others = append(others, field)
 		}
 	}
-	return append(fields, f.lastRecord.fieldsWith(text, plan.Drops)...)
-}
-
-// lastRecord has the source's text of the last row, as a source does not read a dropped field into the row itself.
-type lastRecord struct {
-	text      []byte
-	described typemap.RowError
-}
-
-// keepFrom does nothing for a nil lastRecord.
-func (r *lastRecord) keepFrom(b *block.Block) {
-	if r != nil && b.Len > 0 && b.Describe != nil {
-		b.Describe(b.Len-1, &r.described)
-		r.text = append(r.text[:0], r.described.Source...)
-	}
-}
-
-// fieldsWith names the fields of a JSON record that have some value. One inside a dropped field goes by that field's name.
-func (r *lastRecord) fieldsWith(text string, isDropped func(field string) bool) (fields []string) {
-	if !bytes.HasPrefix(bytes.TrimSpace(r.text), []byte("{")) {
+	// A value that an unmasked field has too is no secret.
+	if slices.ContainsFunc(others, func(other record.Field) bool { return isValueOf(mark, other) }) {
 		return nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewReader(r.text))
+	for _, field := range masked {
+		isWhole := isValueOf(mark, field) && !mayBeChance(mark, plan.Hashes(field.Name))
+		if isWhole || isSecretInside(mark.Token(), field.Value.String(), others) {
+			return fmt.Errorf("the source's position has a value of the masked field %q, and the watermark or its marks would hold it in clear: "+
+				"report another position, or if the field is no secret, leave it out of the source's rows or set it to NULL there", plan.Name(field.Name))
+		}
+	}
+	return nil
+}
+
+func mayBeChance(mark watermark.Mark, isHashed bool) bool {
+	text := mark.Token()
+	switch mark.Kind() {
+	case watermark.KindTime:
+		return false
+	case watermark.KindInt:
+		text = strconv.FormatInt(mark.Int(), 10)
+	}
+	isSmallNumber := len(text) < shortestDroppedNumber && strings.Trim(text, "0123456789") == ""
+	return len(text) < shortestPosition || isSmallNumber && !isHashed
+}
+
+// isValueOf reads a field as the mark's kind, however the source spells it.
+func isValueOf(mark watermark.Mark, field record.Field) bool {
+	text := field.Value.String()
+	switch mark.Kind() {
+	case watermark.KindInt:
+		n, err := typemap.Type{Kind: typemap.Int64}.Fit(typemap.StringValue(strings.TrimSpace(text)))
+		return err == nil && n.Int64() == mark.Int()
+	case watermark.KindTime:
+		at, ok := timeOf(field)
+		return ok && at.Truncate(time.Microsecond).Equal(mark.Time().Truncate(time.Microsecond))
+	}
+	return text == mark.Token()
+}
+
+func timeOf(field record.Field) (_ time.Time, ok bool) {
+	text := cmp.Or(field.Time, field.Value).String()
+	for _, kind := range []typemap.Kind{typemap.Timestamp, typemap.DateTime, typemap.Date} {
+		if v, err := (typemap.Type{Kind: kind}).Parse(text); err == nil {
+			return v.Time(), true
+		}
+	}
+	return time.Time{}, false
+}
+
+// isSecretInside is for a token that is made of several values, as that of a page often is.
+func isSecretInside(token, value string, unmasked []record.Field) bool {
+	return len(value) >= shortestInsideToken && strings.Contains(token, value) &&
+		!slices.ContainsFunc(unmasked, func(field record.Field) bool { return strings.Contains(field.Value.String(), value) })
+}
+
+// LastRow is the latest that a table was given. It outlasts a [Feeder], as a cut can come between a row and its position.
+// The methods of a nil LastRow keep nothing.
+type LastRow struct {
+	schema typemap.Schema
+	values typemap.Row
+	// fields are the source's own, as a source does not read a dropped field into the row itself.
+	fields iter.Seq[record.Field]
+}
+
+// keepValues takes an incoming row, which stays as it is until the next call.
+func (r *LastRow) keepValues(schema typemap.Schema, values typemap.Row) {
+	if r != nil {
+		r.schema = schema
+		r.values = values
+	}
+}
+
+func (r *LastRow) keepFields(b *block.Block) {
+	if r != nil && b.Len > 0 && b.Fields != nil {
+		r.fields = b.Fields(b.Len - 1)
+	}
+}
+
+// plainValues returns each of the row's, at any depth. One inside a masked field goes by that field's name.
+// An object may be keyed by a value, so a member's name counts if it is the position's whole token.
+func (r *LastRow) plainValues(token string, set *rules.Set) (fields []record.Field) {
+	var whole []record.Field
+	for i, v := range r.values[:min(len(r.values), len(r.schema))] {
+		whole = append(whole, record.Field{Name: r.schema[i].Name, Value: v})
+	}
+	if r.fields != nil {
+		whole = slices.AppendSeq(whole, r.fields)
+	}
+	for _, field := range whole {
+		switch kind := field.Value.Kind(); {
+		case kind == typemap.JSON, kind.Nested():
+			fields = append(fields, valuesInside(field, token, set)...)
+		case !field.Value.IsNull():
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func valuesInside(outer record.Field, wholeToken string, set *rules.Set) (fields []record.Field) {
+	decoder := jsontext.NewDecoder(strings.NewReader(outer.Value.String()), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil {
 			return fields
 		}
-		if token.String() != text {
+		text := token.String()
+		container, length := decoder.StackIndex(decoder.StackDepth())
+		isName := container == '{' && length%2 == 1
+		if kind := token.Kind(); kind != '"' && kind != '0' || isName && text != wholeToken {
 			continue
 		}
-		var path []string
-		for name := range decoder.StackPointer().Tokens() {
-			path = append(path, name)
-			if isDropped(strings.Join(path, ".")) {
-				break
+		name := outer.Name
+		for member := range decoder.StackPointer().Tokens() {
+			if !set.Drops(name) && !set.Hashes(name) {
+				name += "." + member
 			}
 		}
-		fields = append(fields, strings.Join(path, "."))
+		fields = append(fields, record.Field{Name: name, Value: typemap.StringValue(text)})
 	}
 }

@@ -132,3 +132,13 @@ func TestAFloatThatFormat2HashedIsStillFound(t *testing.T) {
 		t.Errorf("an erasure left %s rows", left)
 	}
 }
+
+func TestAHashedFieldIsRememberedWithoutItsColumn(t *testing.T) {
+	wh := inMemory(t)
+	table := inferring(t, wh, "t", func(o *land.Options) { o.Mode, o.Columns = upsertByID(), ruleList(hashRule("email")) })
+	must(table.Load(t.Context(), csvOrJSON(`{"id":1,"email":"a"}`), nil))
+	must(wh.DB().ExecContext(t.Context(), "DROP TABLE t"))
+	must(table.Admin().Reset(t.Context()))
+	_, err := table.Load(t.Context(), csvOrJSON(`{"id":1,"contact":"SECRET"}`), nil)
+	wantErrorText(t, err, `"contact" would land in clear`)
+}

@@ -94,6 +94,8 @@ func TestAMaskedFieldUnderAnotherNameStopsTheLoad(t *testing.T) {
 		"a longer name":           {email, []string{`{"id":1,"email":"a"}`, `{"id":2,"email_address":"SECRET"}`}, "email_address"},
 		"quite another name":      {email, []string{`{"id":1,"email":"a"}`, `{"id":2,"contact":"SECRET"}`}, "contact"},
 		"within the first batch":  {email, []string{`{"id":1,"email":"a"}` + "\n" + `{"id":2,"emailAddress":"SECRET"}`}, "emailAddress"},
+		"unlike, in a first one":  {email, []string{`{"id":1,"email":"a"}` + "\n" + `{"id":2,"contact":"SECRET"}`}, "contact"},
+		"dropped, newest first":   {ssn, []string{`{"id":2,"social":"SECRET"}` + "\n" + `{"id":1,"ssn":"a"}`}, "social"},
 		"within a later batch":    {email, []string{`{"id":1,"email":"a"}`, `{"id":2,"email":"b"}` + "\n" + `{"id":3,"to":"SECRET"}`}, "to"},
 		"a misspelt rule":         {land.Drop("snn"), []string{"id,ssn\n1,SECRET"}, "ssn"},
 		"a space in one row":      {ssn, []string{`{"id":1,"ssn":"a"}` + "\n" + `{"id":2,"ssn ":"SECRET"}`}, ""},
@@ -137,6 +139,25 @@ func TestAMaskedTableStillGainsOrdinaryColumns(t *testing.T) {
 	} {
 		if _, err := table.Load(t.Context(), csvOrJSON(file), nil); err != nil {
 			t.Errorf("%s: %v", file, err)
+		}
+	}
+}
+
+func TestAMaskedMemberOfAParquetStructUnderAnotherNameStopsTheLoad(t *testing.T) {
+	t.Parallel()
+	type before struct{ User struct{ Email string } }
+	type after struct{ User struct{ Contact string } }
+	var renamed after
+	renamed.User.Contact = secretWord
+	for way, pass := range waysToGivePages() {
+		wh := inMemory(t)
+		table := inferring(t, wh, "t", func(o *land.Options) { o.Infer.Flatten, o.Columns = true, ruleList(hashRule("user.email")) })
+		_, err := table.Load(t.Context(), func(yield func(typemap.Row, error) bool) {
+			pass(parquetOf(before{}))(yield)
+			pass(parquetOf(renamed))(yield)
+		}, nil)
+		if err == nil || !strings.Contains(err.Error(), "would land in clear") {
+			t.Errorf("%s: it gave %v", way, err)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/typemap"
 )
@@ -102,6 +103,7 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 					c.from, columns[i] = from, c
 				}
 			}
+			b.Fields = func(index int) iter.Seq[record.Field] { return droppedFields(batch, from+index, out.Rules) }
 			b.FillColumns(columns, min(step, int(batch.NumRows())-from))
 			b.NumberBadRows("", sent)
 			if sent += int64(b.Len); !out.Send(b) {
@@ -111,6 +113,18 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 		}
 	}
 	return reader.Err()
+}
+
+// droppedFields returns those of one row, which outlast the batch.
+func droppedFields(batch arrow.RecordBatch, row int, set *rules.Set) iter.Seq[record.Field] {
+	var fields []record.Field
+	for i, values := range batch.Columns() {
+		name := batch.ColumnName(i)
+		if _, err := typeOf(values.DataType()); err == nil && set.Drops(name) {
+			fields = append(fields, record.Field{Name: name, Value: readerOf(values)(row)})
+		}
+	}
+	return slices.Values(fields)
 }
 
 func lacking(columns []*column) (positions []int) {
