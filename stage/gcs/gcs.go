@@ -39,7 +39,7 @@ func New(client *storage.Client, url string) (*Store, error) {
 	if client == nil {
 		return nil, errors.New("gcs: no client")
 	}
-	// No name is written twice, so even a delete without a generation is safe to repeat.
+	// No name is written twice, so every request is safe to repeat.
 	handle := client.Bucket(at.Bucket).Retryer(storage.WithPolicy(storage.RetryAlways), storage.WithMaxAttempts(maxAttempts))
 	return &Store{at: at, bucket: handle}, nil
 }
@@ -102,13 +102,17 @@ func (s *Store) List(ctx context.Context, prefix string) (objects []stage.Object
 	}
 }
 
-// Delete implements [stage.Store].
+// Delete implements [stage.Store]. It names each file's generation, as a versioned bucket would otherwise keep the rows.
 func (s *Store) Delete(ctx context.Context, names []string) error {
 	return bucket.Each(ctx, names, func(ctx context.Context, name string) error {
-		if err := s.object(name).Delete(ctx); !errors.Is(err, storage.ErrObjectNotExist) {
-			return s.describe(name, err)
+		attrs, err := s.object(name).Attrs(ctx)
+		if err == nil {
+			err = s.object(name).Generation(attrs.Generation).Delete(ctx)
 		}
-		return nil
+		if errors.Is(err, storage.ErrObjectNotExist) {
+			return nil
+		}
+		return s.describe(name, err)
 	})
 }
 

@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -30,9 +30,6 @@ type Store struct {
 type Options struct {
 	// KMSKey is the ARN of a KMS key that encrypts each file. The default is the bucket's own encryption.
 	KMSKey string
-	// DeleteVersions is for a versioned bucket, which otherwise keeps the rows of every deleted file.
-	// It needs s3:ListBucketVersions and s3:DeleteObjectVersion.
-	DeleteVersions bool
 }
 
 var _ stage.Store = (*Store)(nil)
@@ -99,38 +96,28 @@ func (s *Store) List(ctx context.Context, prefix string) (objects []stage.Object
 	return bucket.Sorted(objects), nil // a directory bucket lists in no order
 }
 
-// Delete implements [stage.Store].
+// Delete implements [stage.Store]. It names each file's version, as a versioned bucket would otherwise keep the rows.
 func (s *Store) Delete(ctx context.Context, names []string) error {
 	return bucket.Each(ctx, names, func(ctx context.Context, name string) error {
-		if s.opts.DeleteVersions {
-			return s.describe(name, s.deleteVersions(ctx, s.key(name)))
-		}
-		_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.at.Bucket, Key: s.key(name)})
-		return s.describe(name, err)
+		return s.describe(name, s.delete(ctx, s.key(name)))
 	})
 }
 
-func (s *Store) deleteVersions(ctx context.Context, key *string) error {
-	var ids []*string
-	pages := s3.NewListObjectVersionsPaginator(s.client, &s3.ListObjectVersionsInput{Bucket: &s.at.Bucket, Prefix: key})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		for _, version := range page.Versions {
-			if aws.ToString(version.Key) == *key {
-				ids = append(ids, version.VersionId)
-			}
-		}
+func (s *Store) delete(ctx context.Context, key *string) error {
+	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.at.Bucket, Key: key})
+	if code(err) == "NotFound" {
+		return nil
 	}
-	// Oldest first, so that a failure cannot make an older version the current one.
-	for _, id := range slices.Backward(ids) {
-		if _, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.at.Bucket, Key: key, VersionId: id}); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
-	return nil
+	_, err = s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.at.Bucket, Key: key, VersionId: head.VersionId})
+	if head.VersionId == nil || code(err) != "AccessDenied" {
+		return err
+	}
+	// As an old version, the file is at least left to the bucket's lifecycle rules.
+	_, hideErr := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.at.Bucket, Key: key})
+	return errors.Join(fmt.Errorf("the versioned bucket keeps the file's rows: allow s3:DeleteObjectVersion: %w", err), hideErr)
 }
 
 func code(err error) string {

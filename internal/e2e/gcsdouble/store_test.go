@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -81,6 +82,24 @@ func TestLargeUploadIsWholeOrAbsent(t *testing.T) {
 	wantNothing(t, double, store.Put(ctx, "part", data))
 	if err := store.Put(t.Context(), "part", data); err != nil || !bytes.Equal(must(store.Get(t.Context(), "part")), data) {
 		t.Errorf("the second try gave %v, or other bytes", err)
+	}
+}
+
+// Cloud Storage keeps an object of a versioned bucket, unless the request names its generation.
+func TestDeleteNamesTheGeneration(t *testing.T) {
+	double, store := start(t)
+	must(0, store.Put(t.Context(), "part", []byte("rows")))
+	want := must(double.Client(t).Bucket("b").Object("stage/part").Attrs(t.Context())).Generation
+	var got atomic.Int64
+	double.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodDelete {
+			generation, _ := strconv.ParseInt(r.FormValue("generation"), 10, 64)
+			got.Store(generation)
+		}
+		next.ServeHTTP(w, r)
+	})
+	if err := store.Delete(t.Context(), []string{"part"}); err != nil || got.Load() != want {
+		t.Errorf("deleted the generation %d, want %d: %v", got.Load(), want, err)
 	}
 }
 

@@ -46,9 +46,6 @@ func (b bucket) store(client *awss3.Client, opts s3.Options) *s3.Store {
 
 func checkContract(b bucket) {
 	storetest.Run(b.T, b.store(b.admin, s3.Options{}))
-	b.Run("deleting versions where there are none", func(t *testing.T) {
-		storetest.Run(t, b.store(b.admin, s3.Options{DeleteVersions: true}))
-	})
 }
 
 func checkChecksum(b bucket) {
@@ -124,17 +121,25 @@ func (b bucket) wantVersions(want string) {
 
 func checkVersions(b bucket) {
 	b.keepVersions()
-	plain, thorough := b.store(b.admin, s3.Options{}), b.store(b.admin, s3.Options{DeleteVersions: true})
-	storetest.Run(b.T, thorough)
+	store := b.store(b.admin, s3.Options{})
+	storetest.Run(b.T, store)
 	b.wantVersions("")
 
-	must(0, plain.Put(b.Context(), "part", []byte("first")))
-	must(0, plain.Delete(b.Context(), []string{"part"}))
-	must(0, plain.Put(b.Context(), "part", []byte("second")))
-	must(0, plain.Put(b.Context(), "part2", []byte("other")))
-	b.wantVersions("part part part2")
-	must(0, thorough.Delete(b.Context(), []string{"part"}))
+	must(0, store.Put(b.Context(), "part", []byte("first")))
+	must(0, store.Put(b.Context(), "part2", []byte("other")))
+	must(0, store.Delete(b.Context(), []string{"part"}))
 	b.wantVersions("part2")
+
+	const policy = `{"Version": "2012-10-17", "Statement": [
+		{"Effect": "Allow", "Action": "s3:*", "Resource": "arn:aws:s3:::*"},
+		{"Effect": "Deny", "Action": "s3:DeleteObjectVersion", "Resource": "arn:aws:s3:::*"}]}`
+	denied := b.store(b.server.client(b.server.allowedOnly(b.T, policy), b.server.https), s3.Options{})
+	if err := denied.Delete(b.Context(), []string{"part2"}); err == nil || !strings.Contains(err.Error(), "allow s3:DeleteObjectVersion") {
+		b.Errorf("with no right to delete a version: %v", err)
+	}
+	if listed := must(store.List(b.Context(), "")); len(listed) > 0 {
+		b.Errorf("the store still lists %v", listed)
+	}
 }
 
 func checkDocumentedPolicy(b bucket) {
@@ -143,7 +148,8 @@ func checkDocumentedPolicy(b bucket) {
 	loader := b.server.client(b.server.allowedOnly(b.T, strings.ReplaceAll(policy, "acme-staging", b.name)), b.server.https)
 	storetest.Run(b.T, b.store(loader, s3.Options{}))
 	b.keepVersions()
-	b.Run("versioned", func(t *testing.T) { storetest.Run(t, b.store(loader, s3.Options{DeleteVersions: true})) })
+	b.Run("versioned", func(t *testing.T) { storetest.Run(t, b.store(loader, s3.Options{})) })
+	b.wantVersions("")
 	if err := must(s3.New(loader, "s3://"+b.name+"/other")).Put(b.Context(), "part", []byte("rows")); err == nil {
 		b.Error("the policy allows a write outside its folder")
 	}
