@@ -77,6 +77,8 @@ type Statement struct {
 	Clauses []string
 	// Ambiguity returns a row if several source rows of a MERGE match one target row.
 	Ambiguity string
+	// Unplannable is true if Snowflake could not turn one of its correlated subqueries into a join.
+	Unplannable bool
 }
 
 // Engine is an empty in-memory database and its translator.

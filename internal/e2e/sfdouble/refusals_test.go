@@ -75,6 +75,8 @@ func TestNamesLiteralsAndOrder(t *testing.T) {
 		`CREATE TABLE wide (a NUMBER(39, 0))`, "error 1003",
 		`SELECT 'a\tb', LENGTH('\\')`, "a\tb 1",
 		`SELECT 'ends in a backslash\'`, "error 1003",
+		`SELECT a FROM folded t WHERE EXISTS (SELECT 1 FROM folded s WHERE s.a IS NULL OR s.a <= t.a)`, "ok",
+		`SELECT a FROM folded t WHERE EXISTS (SELECT 1 FROM folded s WHERE NOT COALESCE(s.a > t.a, FALSE))`, "error 2031",
 		`SELECT 1; SELECT 2`, "error 8",
 		`INSERT INTO folded (s) VALUES ('abc')`, "error 100078",
 		`INSERT INTO folded (v) SELECT '{"a": 1}'`, "error",

@@ -84,11 +84,12 @@ func (t Target) inTarget(condition string) string {
 // ContradictedTombstones removes an upsert's deletes whose key the target holds at no higher
 // version. Each would make the same delete, sent again, pass for a duplicate.
 func (t Target) ContradictedTombstones() Edit {
-	newer := "FALSE"
+	// Snowflake refuses NOT or COALESCE over the outer row of a subquery.
+	noNewer := "TRUE"
 	for _, c := range slices.Backward(t.version()) {
-		newer = fmt.Sprintf("%[1]s > %[2]s OR (%[1]s = %[2]s AND (%[3]s))", t.otherRef(c), t.ref(c.Name), newer)
+		noNewer = fmt.Sprintf("(%[1]s IS NULL OR %[1]s < %[2]s OR (%[1]s = %[2]s AND %[3]s))", t.otherRef(c), t.ref(c.Name), noNewer)
 	}
-	return t.removal(t.layout.Tombstones, sqltext.And(t.isDelete(), t.inTarget("NOT COALESCE("+newer+", FALSE)")))
+	return t.removal(t.layout.Tombstones, sqltext.And(t.isDelete(), t.inTarget(noNewer)))
 }
 
 // ImpliedTombstones adds a history's deletes that only its intervals show: each end at which

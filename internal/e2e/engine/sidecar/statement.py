@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from correlation import has_unplannable_filter
 from literals import parse
 from nested import convert_assigned, rewrite_bigquery, rewrite_snowflake
 from pruning import constant_filters
@@ -49,6 +50,7 @@ class Statement:
     options: dict[str, str] = field(default_factory=dict)
     clauses: list[str] = field(default_factory=list)
     ambiguity: str = ""
+    unplannable: bool = False
 
 
 def describe(sql: str, context: Context) -> Statement:
@@ -57,6 +59,7 @@ def describe(sql: str, context: Context) -> Statement:
         for identifier in tree.find_all(exp.Identifier):
             identifier.set("this", identifier.name if identifier.quoted else identifier.name.upper())
     statement = Statement(kind="select" if isinstance(tree, exp.Query) else tree.key)
+    statement.unplannable = has_unplannable_filter(tree)
     target = None if statement.kind == "select" else tree.find(exp.Table)
     if isinstance(tree, (exp.Create, exp.Alter, exp.Drop)):
         describe_definition(tree, statement, context)
