@@ -2,6 +2,7 @@ package bigquery
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +50,9 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.Ta
 	}
 	for _, field := range table.Schema {
 		info.Columns = append(info.Columns, storedColumn(field))
+		if hasPolicyTag(field) {
+			info.Restricted = append(info.Restricted, field.Name)
+		}
 	}
 	info.Identity, info.Comment = table.CreationTime.UTC().Format(time.RFC3339Nano), table.Description
 	if table.Type == bigquery.RegularTable {
@@ -62,6 +66,10 @@ func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.Ta
 		info.Expiry = merge.Expiry{Column: p.Field, After: p.Expiration, Unit: info.Partition.Unit}
 	}
 	return info, nil
+}
+
+func hasPolicyTag(field *bigquery.FieldSchema) bool {
+	return field.PolicyTags != nil && len(field.PolicyTags.Names) > 0 || slices.ContainsFunc(field.Schema, hasPolicyTag)
 }
 
 func (s *session) metadata(ctx context.Context, name merge.Name) (table *bigquery.TableMetadata, err error) {

@@ -112,6 +112,8 @@ type TableInfo struct {
 	Rows *int64
 	// EncryptionKey names the customer's key that the table is under, if it is.
 	EncryptionKey string
+	// Restricted names the columns that only some of the table's readers may read, as under a policy tag.
+	Restricted []string
 	// Identify gives an Identity to a table that has none.
 	Identify []merge.Statement
 }

@@ -21,24 +21,6 @@ const (
 
 const stepDescribe = "describe"
 
-// Missing implements [driver.Finder], because gosnowflake prints each failed statement to
-// stderr. A table is looked for only until the warehouse has seen it.
-func (s *session) Missing(ctx context.Context, name merge.Name) (bool, error) {
-	if _, seen := s.seen.Load(s.quote(name)); seen {
-		return false, nil
-	}
-	// The block catches the error. SHOW would not fail either, but can leave out a table of a large schema.
-	code, err := s.value(ctx, stepDescribe, fmt.Sprintf(
-		"BEGIN\nDESCRIBE TABLE %s;\nRETURN '0';\nEXCEPTION WHEN OTHER THEN RETURN CAST(SQLCODE AS VARCHAR);\nEND;", s.quote(name)), typemap.String)
-	if err != nil {
-		return false, err
-	}
-	if code.Text() == "0" {
-		s.seen.Store(s.quote(name), true)
-	}
-	return code.Text() == strconv.Itoa(codeNotFound), nil
-}
-
 func (s *session) Describe(ctx context.Context, name merge.Name) (info driver.TableInfo, _ error) {
 	missing, err := s.Missing(ctx, name)
 	if err != nil {

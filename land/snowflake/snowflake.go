@@ -64,6 +64,10 @@ type Options struct {
 	// stage: see stage/s3 and stage/gcs. Without it, files are sent by PUT.
 	Store stage.Store
 
+	// ExemptFromPolicies says that each row access policy and masking policy shows this role
+	// every row and value. Without it, a table that has such a policy is refused.
+	ExemptFromPolicies bool
+
 	// Dialect chooses the column type of timestamps: [typemap.Snowflake], the
 	// default, for TIMESTAMP_NTZ in UTC, or [typemap.SnowflakeLTZ] or [typemap.SnowflakeTZ].
 	Dialect typemap.Dialect
@@ -82,7 +86,7 @@ type Warehouse struct {
 	db    *sql.DB
 	sql   sqltext.Syntax
 	stage location
-	// seen has the quoted name of each table that is known to exist.
+	// seen has the quoted name of each table that is known to exist, and to have no policy that applies.
 	seen *sync.Map
 }
 

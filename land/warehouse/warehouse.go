@@ -23,7 +23,7 @@ import (
 //
 //	duckdb     DUCKDB_PATH, and DUCKDB_STORE_ONLY=true for a worker that stages shards
 //	bigquery   BIGQUERY_PROJECT, BIGQUERY_DATASET, BIGQUERY_LOCATION, BIGQUERY_STAGING_URL
-//	snowflake  SNOWFLAKE_DSN, SNOWFLAKE_STAGE
+//	snowflake  SNOWFLAKE_DSN, SNOWFLAKE_STAGE, and SNOWFLAKE_EXEMPT_FROM_POLICIES=true for that option
 //
 // The default is duckdb, and that of DUCKDB_PATH is duckDBPath, which may be
 // ":memory:", or empty for no default. BigQuery uses the application
@@ -61,7 +61,10 @@ func open(ctx context.Context, duckDBPath string) (land.Warehouse, error) {
 		if err := require("SNOWFLAKE_DSN", "SNOWFLAKE_STAGE"); err != nil {
 			return nil, err
 		}
-		return snowflake.Open(ctx, snowflake.Options{DSN: os.Getenv("SNOWFLAKE_DSN"), Stage: os.Getenv("SNOWFLAKE_STAGE")})
+		return snowflake.Open(ctx, snowflake.Options{
+			DSN: os.Getenv("SNOWFLAKE_DSN"), Stage: os.Getenv("SNOWFLAKE_STAGE"),
+			ExemptFromPolicies: os.Getenv("SNOWFLAKE_EXEMPT_FROM_POLICIES") == "true",
+		})
 	default:
 		return nil, errors.New("LANDFALL_WAREHOUSE must be duckdb, bigquery or snowflake")
 	}

@@ -33,6 +33,7 @@ type table struct {
 	labels           map[string]string
 	encryptionKey    string
 	rowPolicy        bool
+	tagged           []string // the columns with a policy tag
 	altered          []time.Time
 	updates          int // of its metadata
 
@@ -79,6 +80,14 @@ func (s *Server) AddRowPolicy(dataset, name string) {
 	s.data.Lock()
 	defer s.data.Unlock()
 	s.tables[engine.Name{Catalog: Project, Schema: dataset, Table: name}].rowPolicy = true
+}
+
+// AddPolicyTag gives a column a policy tag that admits the loader.
+func (s *Server) AddPolicyTag(dataset, name, column string) {
+	s.data.Lock()
+	defer s.data.Unlock()
+	t := s.tables[engine.Name{Catalog: Project, Schema: dataset, Table: name}]
+	t.tagged = append(t.tagged, column)
 }
 
 func (s *Server) getDataset(r *http.Request) (*bq.Dataset, error) {
@@ -229,7 +238,11 @@ func (t *table) resource() *bq.Table {
 		out.EncryptionConfiguration = &bq.EncryptionConfiguration{KmsKeyName: t.encryptionKey}
 	}
 	for _, c := range t.columns {
-		out.Schema.Fields = append(out.Schema.Fields, toField(c))
+		field := toField(c)
+		if slices.Contains(t.tagged, c.Name) {
+			field.PolicyTags = &bq.TableFieldSchemaPolicyTags{Names: []string{"projects/p/locations/eu/taxonomies/1/policyTags/2"}}
+		}
+		out.Schema.Fields = append(out.Schema.Fields, field)
 	}
 	if !t.expires.IsZero() {
 		out.ExpirationTime = t.expires.UnixMilli()

@@ -15,6 +15,8 @@ type Account struct {
 	Collation string
 	// Parameters are each new session's defaults.
 	Parameters map[string]string
+	// HidesPolicies is true if the role has no right to any policy, so that it cannot list a table's.
+	HidesPolicies bool
 
 	// ShowsEmptyCollation makes DESCRIBE repeat a column's empty collation.
 	ShowsEmptyCollation bool
@@ -24,7 +26,7 @@ type Account struct {
 
 // Awkward returns an account with every setting against a loader.
 func Awkward() Account {
-	return Account{Collation: "en-ci", ShowsEmptyCollation: true, Parameters: map[string]string{
+	return Account{Collation: "en-ci", ShowsEmptyCollation: true, HidesPolicies: true, Parameters: map[string]string{
 		"DATE_INPUT_FORMAT": "DD/MM/YYYY", "TIME_INPUT_FORMAT": "HH12:MI AM", "TIMESTAMP_INPUT_FORMAT": "DD/MM/YYYY HH24:MI",
 		"ROWS_PER_RESULTSET": "1", "QUOTED_IDENTIFIERS_IGNORE_CASE": "true",
 	}}

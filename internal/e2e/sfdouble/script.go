@@ -98,6 +98,8 @@ func (b *block) parseStep(p *parser) step {
 		return effect(func() { b.resultSets[name] = b.child(text) })
 	case p.peek(1) == ":=":
 		return b.parseAssignment(p)
+	case p.peek(0) == "SELECT":
+		return b.parseSelectInto(p)
 	}
 	text := p.until(";")
 	return effect(func() { b.child(text) })
@@ -119,6 +121,24 @@ func (b *block) parseAssignment(p *parser) step {
 		refuse("the double assigns only one declared variable to another, not %s to %s", from, name)
 	}
 	return effect(func() { b.variables[name] = b.variables[from] })
+}
+
+// parseSelectInto takes a query for one value.
+func (b *block) parseSelectInto(p *parser) step {
+	selected := p.until("INTO")
+	p.expect(":")
+	name := p.identifier()
+	rest := p.until(";")
+	if b.variables[name] == "" {
+		refuse("invalid identifier '%s'", name)
+	}
+	return effect(func() {
+		value := b.child(selected + rest).rows[0][0]
+		b.variables[name] = "NULL"
+		if value != nil {
+			b.variables[name] = engine.Literal(*value)
+		}
+	})
 }
 
 func (b *block) child(text string) result {

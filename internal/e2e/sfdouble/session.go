@@ -167,6 +167,9 @@ func (n *session) translate(text string) *engine.Statement {
 }
 
 func (n *session) runSQL(q *query, st *engine.Statement) result {
+	if st.Unplannable { // the service lets it pass while the outer table has one row
+		fail(2031, "42601", "SQL compilation error: Unsupported subquery type cannot be evaluated")
+	}
 	for _, source := range st.Sources {
 		q.bytes += n.find(source.Name).size(n.conn)
 	}

@@ -25,6 +25,7 @@ type table struct {
 	// versions are the times of its snapshots, if it tracks changes.
 	versions []time.Time
 	tracked  bool
+	policies []Policy
 }
 
 // Tables returns the names of all tables, temporary ones too.

@@ -48,6 +48,8 @@ func (n *session) withVirtualTables(p *parser) string {
 			replacement = "'" + s.name + "'"
 		case p.accept("GET_PRESIGNED_URL"):
 			replacement = "'" + n.presign(parse(p.group())) + "'"
+		case p.accept("GET_DDL"):
+			replacement = engine.Literal(n.ddl(parse(p.group())))
 		case p.accept("FROM TABLE"):
 			replacement = n.materialize(n.tableFunction(parse(p.group())))
 		case p.accept("FROM SNOWFLAKE . ACCOUNT_USAGE . QUERY_ATTRIBUTION_HISTORY"):
@@ -105,6 +107,8 @@ func (n *session) tableFunction(p *parser) string {
 			}
 		}
 		return values("QUERY_ID, QUERY_TAG, BYTES_SCANNED, EXECUTION_TIME, WAREHOUSE_SIZE", rows)
+	case "POLICY_REFERENCES":
+		return n.policyReferences(p)
 	default:
 		notFound("Function", function)
 		return ""

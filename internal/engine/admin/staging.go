@@ -47,6 +47,9 @@ func (f *files) remove(ctx context.Context, conn *call.Conn, committed bool) err
 
 // stageRows puts some rows in a staging table, as a statement could not hold them all. There must be at least one.
 func (d *draft) stageRows(ctx context.Context, schema typemap.Schema, rows []typemap.Row) (merge.Name, error) {
+	if err := d.CheckRestricted(); err != nil {
+		return merge.Name{}, err
+	}
 	tag := d.Conn.Tag
 	d.files.started++
 	attempt := tag.Attempt + "_e" + strconv.Itoa(d.files.started)

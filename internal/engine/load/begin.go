@@ -51,7 +51,7 @@ func checkRebuilt(t *target.Table) error {
 // Admit returns the head with the load's definition, or why the table cannot take its rows.
 func Admit(t *target.Table) (ledger.Head, error) {
 	head := t.Head()
-	if err := cmp.Or(t.CheckSet(), t.CheckBound(), t.CheckRenames(), t.CheckMasks(), t.CheckHashedLists(), t.CheckProtection()); err != nil {
+	if err := cmp.Or(t.CheckSet(), t.CheckBound(), t.CheckRenames(), t.CheckMasks(), t.CheckHashedLists(), t.CheckProtection(), t.CheckRestricted()); err != nil {
 		return head, err
 	}
 	if head.Feed != "" && t.Opts.Shape.Scope == nil && removesRows(t.Opts) {

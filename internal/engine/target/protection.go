@@ -22,3 +22,17 @@ func (t *Table) CheckProtection() error {
 	}
 	return nil
 }
+
+// CheckRestricted refuses to put values beside a table that restricts who may read them. Staging, tombstone and reject tables have no such restriction.
+func (t *Table) CheckRestricted() error {
+	if t.Info != nil && t.Info.Restricted != nil && t.Ledger.Name.Schema == t.Name().Schema {
+		return fmt.Errorf("the columns %q of %s have policy tags, and the dataset's readers would see their values in its staging, tombstone and reject tables: "+
+			"set Options.Bookkeeping to a dataset that they cannot read, and call Admin.Redefine", t.Info.Restricted, t.Name())
+	}
+	for _, child := range t.children {
+		if err := child.CheckRestricted(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
