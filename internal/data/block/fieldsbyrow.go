@@ -29,7 +29,7 @@ type Lack struct {
 // Find makes the Lack that of the run which starts at a row. It reuses Columns.
 func (l *Lack) Find(b *Block, row int) {
 	l.Columns, l.Until = l.Columns[:0], b.Len
-	if b.ByRow == nil {
+	if b.ByRow == nil || b.Len == 0 {
 		l.Columns, l.Ignores = append(l.Columns, b.Lacking...), b.Ignores
 		return
 	}

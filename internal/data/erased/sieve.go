@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/typemap"
 )
@@ -198,7 +199,7 @@ func (g *group) judge(values typemap.Row, cells Cells) (verdict Verdict) {
 			return Old
 		case version == nil || erased.version == nil:
 			verdict = max(verdict, Undated)
-		case compare(version, erased.version) > 0:
+		case summary.CompareRows(version, erased.version) > 0:
 			verdict = max(verdict, Newer)
 		default:
 			return Old

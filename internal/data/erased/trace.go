@@ -102,19 +102,10 @@ func (v Version) Newest(other Version) Version {
 	if other.Values == nil || slices.ContainsFunc(other.Values, typemap.Value.IsNull) {
 		return v
 	}
-	if v.Values == nil || compare(other.Values, v.Values) > 0 {
+	if v.Values == nil || summary.CompareRows(other.Values, v.Values) > 0 {
 		return other
 	}
 	return v
-}
-
-func compare(a, b typemap.Row) int {
-	return slices.CompareFunc(a, b, func(x, y typemap.Value) int {
-		if x.Kind() == typemap.Bytes {
-			return strings.Compare(x.Text(), y.Text())
-		}
-		return summary.Compare(x, y)
-	})
 }
 
 // Tracer makes the traces of one erasure.

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -38,6 +39,16 @@ func Compare(a, b typemap.Value) int {
 		return strings.Compare(a.Text(), b.Text())
 	}
 	return cmp.Compare(a.Int64(), b.Int64())
+}
+
+// CompareRows orders two versions, whose columns may also be of bytes.
+func CompareRows(a, b typemap.Row) int {
+	return slices.CompareFunc(a, b, func(x, y typemap.Value) int {
+		if x.Kind() == typemap.Bytes {
+			return strings.Compare(x.Text(), y.Text())
+		}
+		return Compare(x, y)
+	})
 }
 
 // Usable is false for a bound that is empty or would make an unwieldy literal.

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/sql/sqltext"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/typemap"
 )
@@ -21,7 +23,7 @@ import (
 // maxComparedRows bounds the memory of a comparison. Workers' shares differ from their first rows on.
 const maxComparedRows = 200_000
 
-// OtherAttempts returns the whole loads that were staged under the same ID and options, and from the same watermark.
+// OtherAttempts returns the whole loads that were staged under the same ID and options. Inferred columns may differ.
 func (s *Staged) OtherAttempts(ctx context.Context, store stage.Store, opts *call.Options) (others []*Staged, _ error) {
 	if s.Split != nil {
 		return nil, nil
@@ -40,36 +42,55 @@ func (s *Staged) OtherAttempts(ctx context.Context, store stage.Store, opts *cal
 		case errors.Is(err, stage.ErrCorrupt) || errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return nil, err
-		case other.Split == nil && other.From.Mark == s.From.Mark && other.CheckTable(opts) == nil:
+		case other.Split == nil && (other.Inferred != nil || other.CheckTable(opts) == nil):
 			others = append(others, other)
 		}
 	}
 	return others, nil
 }
 
-// Lacks counts the keys, or with no key the rows, that another attempt has staged and this one has not.
-func (s *Staged) Lacks(ctx context.Context, store stage.Store, other *Staged, key typemap.Schema) (int, error) {
-	columns, seed := comparedColumns(s.Rows.Schema, other.Rows.Schema, key), maphash.MakeSeed()
-	lacking := map[uint64]int{}
-	for digest, err := range digestsOf(ctx, store, other.Rows, columns, seed) {
+// Lacks counts the keys, or with no key the rows, that another attempt has staged and this one has not, or has only at an older version.
+func (s *Staged) Lacks(ctx context.Context, store stage.Store, other *Staged, layout tabledef.Layout) (int, error) {
+	key := layout.Unique
+	compared := comparison{columns: comparedColumns(s.Rows.Schema, other.Rows.Schema, key), seed: maphash.MakeSeed()}
+	for _, name := range tabledef.Names(layout.Definition.Version) {
+		own, others := s.Rows.Schema.Index(name), other.Rows.Schema.Index(name)
+		if own >= 0 && others >= 0 && s.Rows.Schema[own].Type.Kind == other.Rows.Schema[others].Type.Kind {
+			compared.version = append(compared.version, name)
+		}
+	}
+	type wanted struct {
+		copies int
+		newest typemap.Row
+	}
+	lacking := map[uint64]wanted{}
+	for row, err := range compared.rowsOf(ctx, store, other.Rows) {
 		if err != nil {
 			return 0, err
 		}
-		if key == nil || lacking[digest] == 0 {
-			lacking[digest]++
+		want := lacking[row.digest]
+		if key == nil || want.copies == 0 {
+			want.copies++
 		}
+		if summary.CompareRows(row.version, want.newest) > 0 {
+			want.newest = row.version
+		}
+		lacking[row.digest] = want
 		if len(lacking) == maxComparedRows {
 			break
 		}
 	}
-	for digest, err := range digestsOf(ctx, store, s.Rows, columns, seed) {
+	for row, err := range compared.rowsOf(ctx, store, s.Rows) {
 		if err != nil || len(lacking) == 0 {
 			return 0, err
 		}
-		if lacking[digest] > 1 {
-			lacking[digest]--
-		} else {
-			delete(lacking, digest)
+		switch want := lacking[row.digest]; {
+		case summary.CompareRows(row.version, want.newest) < 0:
+		case want.copies > 1:
+			want.copies--
+			lacking[row.digest] = want
+		default:
+			delete(lacking, row.digest)
 		}
 	}
 	return len(lacking), nil
@@ -87,37 +108,54 @@ func comparedColumns(own, other, key typemap.Schema) []string {
 	})
 }
 
-// digestsOf yields a digest of some columns of each staged row. With no columns, no two manifests share one.
-func digestsOf(ctx context.Context, store stage.Store, m *stage.Manifest, columns []string, seed maphash.Seed) iter.Seq2[uint64, error] {
-	places := make([]int, len(columns))
-	for i, name := range columns {
-		places[i] = m.Schema.Index(name)
+// comparison says how the rows of two attempts are matched. With no columns, none are.
+type comparison struct {
+	columns, version []string
+	seed             maphash.Seed
+}
+
+type comparedRow struct {
+	digest  uint64
+	version typemap.Row
+}
+
+func (c comparison) rowsOf(ctx context.Context, store stage.Store, m *stage.Manifest) iter.Seq2[comparedRow, error] {
+	placesOf := func(names []string) (places []int) {
+		for _, name := range names {
+			places = append(places, m.Schema.Index(name))
+		}
+		return places
 	}
-	digest := func(row typemap.Row) uint64 {
+	places, versionPlaces := placesOf(c.columns), placesOf(c.version)
+	reduce := func(row typemap.Row) (compared comparedRow) {
 		var hash maphash.Hash
-		hash.SetSeed(seed)
+		hash.SetSeed(c.seed)
 		if len(places) == 0 {
 			maphash.WriteComparable(&hash, m.Attempt)
 		}
 		for _, place := range places {
 			maphash.WriteComparable(&hash, row[place].IsNull())
-			maphash.WriteComparable(&hash, maphash.String(seed, row[place].String()))
+			maphash.WriteComparable(&hash, maphash.String(c.seed, row[place].String()))
 		}
-		return hash.Sum64()
+		compared.digest = hash.Sum64()
+		for _, place := range versionPlaces {
+			compared.version = append(compared.version, row[place])
+		}
+		return compared
 	}
-	return func(yield func(uint64, error) bool) {
+	return func(yield func(comparedRow, error) bool) {
 		for _, part := range m.Parts {
 			data, err := store.Get(ctx, part.Name)
 			if err != nil {
-				yield(0, err)
+				yield(comparedRow{}, err)
 				return
 			}
 			for row, err := range part.Read(data, m.Schema) {
 				if err != nil {
-					yield(0, err)
+					yield(comparedRow{}, err)
 					return
 				}
-				if !yield(digest(row), nil) {
+				if !yield(reduce(row), nil) {
 					return
 				}
 			}

@@ -131,7 +131,9 @@ func (s *Staged) join(opts *call.Options, shards []*Staged) (_ *Staged, err erro
 	whole.Rows = new(*s.Rows)
 	for _, shard := range shards {
 		summaries = append(summaries, shard.Summary)
-		whole.Overtakes = whole.Overtakes || shard.Overtakes
+		// No shard knows the bad keys of those before it.
+		mayOvertake := whole.Rejected > 0 && shard.Rows.Rows > 0 && !opts.Layout.Commutes
+		whole.Overtakes = whole.Overtakes || shard.Overtakes || mayOvertake
 		whole.Missing = Union(whole.Missing, shard.Missing)
 		whole.Erased = whole.Erased.Plus(shard.Erased)
 		whole.Rows, whole.Rejects = withParts(whole.Rows, shard.Rows), withParts(whole.Rejects, shard.Rejects)

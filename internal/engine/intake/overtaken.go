@@ -20,6 +20,8 @@ const maxBadKeys = 10_000
 // A correction of that bad row must not overwrite it.
 type badKeys struct {
 	keys map[string]bool
+	// hasUnknown is true once a bad row has had no valid key, so that any good row could be of its key.
+	hasUnknown bool
 	// overtaken is true once such a row has come, or may have.
 	overtaken bool
 }
@@ -29,13 +31,14 @@ func (in *Intake) watchesKeys() bool { return in.badKeys.keys != nil && !in.badK
 // noteBadKey takes a bad row's values, before any redaction.
 func (in *Intake) noteBadKey(row typemap.Row) {
 	key := in.Opts.Upkeep.KeyText(row)
-	if key.IsNull() || in.Opts.Layout.Commutes || in.badKeys.overtaken {
+	if in.Opts.Layout.Key == nil || in.Opts.Layout.Commutes || in.badKeys.overtaken {
 		return
 	}
 	if in.badKeys.keys == nil {
 		in.badKeys.keys = map[string]bool{}
 	}
 	in.badKeys.keys[key.Text()] = true
+	in.badKeys.hasUnknown = in.badKeys.hasUnknown || key.IsNull()
 	in.badKeys.overtaken = len(in.badKeys.keys) > maxBadKeys
 }
 
@@ -53,7 +56,7 @@ func (in *Intake) noteGoodKeys(b *block.Block, rows int) {
 		for _, column := range columns {
 			values[column] = b.Vectors[column].Value(row)
 		}
-		in.badKeys.overtaken = in.badKeys.keys[in.Opts.Upkeep.KeyText(values).Text()]
+		in.badKeys.overtaken = in.badKeys.hasUnknown || in.badKeys.keys[in.Opts.Upkeep.KeyText(values).Text()]
 	}
 }
 

@@ -38,8 +38,12 @@ func (in *Intake) move(kind merge.EntryKind) (ledger.Move, error) {
 			return move, err
 		}
 	case !in.Opts.Spec.PerLoad.Backfill && in.Shard == nil:
-		move.Reached = cmp.Or(in.reported, in.reachedByCursor())
-		if in.reported.IsZero() && in.start.Advance(move.Reached) != in.start {
+		reported := in.reported
+		if kind == merge.KindCheckpoint && in.cursor >= 0 && in.signalledAt < in.Read && in.highest.Before(reported) {
+			reported = watermark.Mark{} // later rows were below it, and more of those may come
+		}
+		move.Reached = cmp.Or(reported, in.reachedByCursor())
+		if reported.IsZero() && in.start.Advance(move.Reached) != in.start {
 			in.checkpointed = move.Reached
 		}
 	}
@@ -109,17 +113,18 @@ func (in *Intake) Reach(mark watermark.Mark) error {
 	return nil
 }
 
-// readFrom returns the stored watermark if the source has gone on from there, and otherwise zero.
+// readFrom returns the stored watermark, or the cursor's Start, if the source has gone on from there, and otherwise zero.
 func (in *Intake) readFrom() watermark.Mark {
 	if in.FromWatermark && in.AskedWhereToStart && in.Seed == nil && in.Opts.Layout.Incremental {
-		return in.start
+		return watermark.Cursor{Start: in.Opts.Cursor.Start}.Since(in.start)
 	}
 	return watermark.Mark{}
 }
 
 // noteSignal lets a signal cover the rows before it, unless it moves no position and they would be doubled by the next read from there.
 func (in *Intake) noteSignal(moves bool) {
-	if moves || !in.doublesRowsReadAgain() || in.Shard != nil || in.Opts.Spec.PerLoad.Backfill {
+	isReadAgain := in.Seed != nil || in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill
+	if moves || !isReadAgain || !in.doublesRowsReadAgain() {
 		in.signalledAt = in.Read
 	} else {
 		in.stalledAt = in.Read
@@ -130,8 +135,10 @@ func (in *Intake) noteSignal(moves bool) {
 func (in *Intake) IsStalled() bool { return in.cursor < 0 && in.stalledAt > in.signalledAt }
 
 // doublesRowsReadAgain is also true of a replace, if the table is otherwise kept by appends with no identity.
+// A seed does not look for its rows' hashes among those of its earlier parts.
 func (in *Intake) doublesRowsReadAgain() bool {
-	return !in.Opts.Layout.Idempotent || !in.Opts.Layout.Incremental && !in.Head.RereadsSafely()
+	layout := &in.Opts.Layout
+	return !layout.Idempotent || in.Seed != nil && layout.Hashed || !layout.Incremental && !in.Head.RereadsSafely()
 }
 
 var errMixedSignals = errors.New("with checkpoints, a source that yields watermark.Moved has no cursor column and yields no watermark.Reached, " +
@@ -192,7 +199,8 @@ func (in *Intake) checkLastRows() error {
 	}
 	goesOn := in.FromWatermark && (in.AskedWhereToStart || in.commitsInParts())
 	consumes := in.movesMarks || in.Head.Marks != nil && goesOn && !in.reports
-	stays := !in.readFrom().IsZero() && in.start.Advance(in.reported) == in.start
+	from := in.readFrom()
+	stays := !from.IsZero() && from.Advance(in.reported) == from
 	switch {
 	case consumes && unsignalled > 0 && (doubles || in.commitsInParts()):
 		return fmt.Errorf("the source ended with %d rows after its last watermark.Moved, if it had one: yield one after them that moves a mark", unsignalled)
@@ -200,7 +208,7 @@ func (in *Intake) checkLastRows() error {
 		return nil
 	case stays && in.Read > 0:
 		return fmt.Errorf("the source gave %d rows from %s, and no watermark.Reached past that. They have no identity, so the next sync "+
-			"would double them: yield one after them, or if no sync reads them, use Load", in.Read, in.start)
+			"would double them: yield one after them, or if no sync reads them, use Load", in.Read, from)
 	case in.reports && unsignalled > 0:
 		return fmt.Errorf("the source ended with %d rows after its last watermark.Reached that moved. They have no identity, so the next sync "+
 			"would double them: yield a later one after them, or give the Append a Key", unsignalled)
@@ -208,12 +216,18 @@ func (in *Intake) checkLastRows() error {
 	return nil
 }
 
-// checkShardEnd refuses a shard whose signals show rows past the watermark that the split has fixed.
+// checkShardEnd refuses a shard that has rows past the watermark that the split has fixed.
 func (in *Intake) checkShardEnd() error {
+	since := in.Shard.Since
 	passed := in.Until.Before(in.reported) || in.reported == in.Until && in.signalledAt < in.Read
-	if in.Opts.Layout.Idempotent || in.Until.IsZero() || !passed {
-		return nil
+	switch {
+	case in.Opts.Layout.Idempotent:
+	case in.Read > 0 && !since.IsZero() && since.Advance(in.Until) == since:
+		return fmt.Errorf("the shard has rows, and HandOver has left the watermark at %s. They have no identity, so the next sync would double them: "+
+			"under a new ID, have HandOver give a later one, or make it a Backfill", since)
+	case passed && !in.Until.IsZero():
+		return fmt.Errorf("the shard has rows past %s, and reached %s. They have no identity, so the next sync would double them: "+
+			"stop the source at Shard.Until, or give the Append a Key", in.Until, in.reported)
 	}
-	return fmt.Errorf("the shard has rows past %s, and reached %s. They have no identity, so the next sync would double them: "+
-		"stop the source at Shard.Until, or give the Append a Key", in.Until, in.reported)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
 )
 
@@ -21,10 +22,10 @@ func (all Destinations) checkOtherAttempts(ctx context.Context, set Set) error {
 			return err
 		}
 		for _, other := range others {
-			if !d.Table.Settings.Infers && load.Outdated(d.Target, other) {
+			if d.isReadAgain(other, files) {
 				continue
 			}
-			lacking, err := files.Lacks(ctx, d.store(), other, d.Target.Opts.Layout.Unique)
+			lacking, err := files.Lacks(ctx, d.store(), other, d.Target.Opts.Layout.Layout)
 			switch {
 			case errors.Is(err, fs.ErrNotExist): // a rival has committed the load, or given those files up
 			case err != nil:
@@ -37,4 +38,12 @@ func (all Destinations) checkOtherAttempts(ctx context.Context, set Set) error {
 		}
 		return nil
 	})
+}
+
+// isReadAgain reports whether a position accounts for an earlier attempt's rows: they came from one that has moved since, or can no longer commit there.
+func (d *Destination) isReadAgain(earlier, last *intake.Staged) bool {
+	if earlier.Watermark.IsZero() && earlier.Moved.To == nil {
+		return false
+	}
+	return earlier.From.Mark != last.From.Mark || !d.Table.Settings.Infers && load.Outdated(d.Target, earlier)
 }

@@ -177,6 +177,7 @@ func (l *Load) feedConfig(table int) rowfeed.Config {
 	t := l.stager.tables[table]
 	config := rowfeed.Config{Context: l.ctx, Intake: t.intake, Taker: taker{l, t, table}, Lacks: t.warnOfLacking}
 	config.Loops = l.all[table].Table.Loops
+	config.LoopsBefore = t.loopsBefore
 	if len(l.all[table].Table.Columns.Rules.Secrets()) > 0 {
 		config.LastRow = &t.lastRow
 	}

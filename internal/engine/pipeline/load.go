@@ -117,6 +117,7 @@ func (l *Load) startStaging(jobs []Job) error {
 	}
 	l.stager = newStager(l.ctx, l.all, jobs, l.knownRejects)
 	err := l.all.each(func(i int, d *Destination) error {
+		l.stager.tables[i].loopsBefore = d.Table.Loops.Ended()
 		if l.request.Way != WayPlan {
 			d.Conn.Enter(l.ctx, call.PhaseStage)
 		}
@@ -238,7 +239,9 @@ func (l *Load) Abort() {
 		return
 	}
 	defer l.end(0, load.DryRun{}) // even if a callback's panic comes up from a stream's goroutines
-	l.Fail(errAborted)
+	if l.state != committed {
+		l.Fail(errAborted)
+	}
 }
 
 // Fail makes the load fail, unless it has already, or has ended.

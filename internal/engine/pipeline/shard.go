@@ -37,7 +37,7 @@ func (l *Load) shardJobs() ([]Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	shard := &intake.Split{Plan: plan.Split.Plan, Count: count, Index: index}
+	shard := &intake.Split{Plan: plan.Split.Plan, Count: count, Index: index, Since: plan.Split.Since}
 	job := Job{From: plan.From, Since: plan.Split.Since, FilesAttempt: shard.Attempt(d.Conn.Tag.Attempt), Plan: plan}
 	job.Config = intake.Config{
 		Opts: opts, Head: ledger.Head{Record: ledger.Record{Definition: plan.Split.Definition, Hashes: plan.Hashes}},

@@ -120,6 +120,8 @@ func (d *Destination) finalWatermark(ctx context.Context) (watermark.Mark, error
 	switch {
 	case opts.Spec.PerLoad.Backfill:
 		return none, nil
+	case !opts.Layout.Idempotent && d.Target.Ledger.Head.Marks != nil:
+		return none, errors.New("the table's rows have no identity and shards move no named mark, so the next sync would double these: make it a Backfill")
 	case handOver == nil && !opts.Layout.Idempotent && !d.Target.Ledger.Head.Mark.IsZero():
 		return none, errors.New("the table's rows have no identity, so the next sync would double these unless the watermark moves: " +
 			"give a HandOver, or make it a Backfill")

@@ -70,6 +70,7 @@ func (n *lander) resume(ctx context.Context) error {
 	if err == nil {
 		err = n.all.each(func(i int, d *Destination) error {
 			files := set[i].Files
+			files.Note = cmp.Or(d.request.Note, files.Note)
 			return files.Unusable(cmp.Or(files.CheckCall(d.Target.Opts), files.CheckColumns(d.Target.Opts)))
 		})
 	}

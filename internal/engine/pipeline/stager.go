@@ -50,6 +50,8 @@ type tableStager struct {
 	// flush is [rowfeed.Feeder.Flush] of the latest input, or nil.
 	flush   func()
 	lastRow rowfeed.LastRow
+	// loopsBefore is as in [rowfeed.Config].
+	loopsBefore int
 
 	// columns is what inference starts from. It is nil if the columns are declared.
 	columns *infer.Table

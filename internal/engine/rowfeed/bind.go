@@ -37,7 +37,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		}
 		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
 		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Loops.format2.Load()}
-		b.loop.all = table.Loops
+		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
 		defer b.loop.end()
 		for _, name := range table.Filled {
 			if plan.In.Index(name) < 0 {
@@ -97,7 +97,7 @@ type binding[T any] struct {
 	run block.Lack
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
-	// loop does the same if the structs go to a loop.
+	// loop does the same if the rows go to a loop.
 	loop loop
 }
 
@@ -174,7 +174,7 @@ func (b *binding[T]) loadHasOwnTypes() bool {
 // startRun tells whoever takes the rows which fields they lack, from some row on. It reports false if no more are wanted.
 func (b *binding[T]) startRun(rows *block.Block, index int) bool {
 	b.run.Find(rows, index)
-	if b.load == nil && b.structs != nil {
+	if b.load == nil {
 		b.loop.gives(rows, b.run)
 	}
 	return b.load == nil || b.load.Survey != nil || b.tellMissing(rows)
@@ -186,6 +186,7 @@ func (b *binding[T]) tellMissing(rows *block.Block) bool {
 		b.told = b.records.Table.NewBlock(b.plan.In)
 	}
 	b.told.Lacking, b.told.Missing, b.told.Ignores = b.run.Columns, rows.Missing, b.run.Ignores
+	b.told.ByRow = rows.ByRow
 	return b.load.TakeBlock(b.told)
 }
 

@@ -40,8 +40,9 @@ type Config struct {
 	Lacks func(positions []int)
 	// Blank is as in [handover.Table], and is called outside Guard too.
 	Blank func(lines int64)
-	// Loops is the table's, and is needed for structs.
-	Loops *Loops
+	// Loops is the table's, and is needed for a source behind a loop. LoopsBefore is how many had ended when the load began.
+	Loops       *Loops
+	LoopsBefore int
 	// LastRow is the table's, and is needed to keep a masked value out of its position.
 	LastRow *LastRow
 }
@@ -83,7 +84,6 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	}
 	c.Loops.noteFormat2(format2)
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
-	f.loops.endedBefore = c.Loops.state().ended
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
 	f.records.Table = handover.Table{
@@ -146,7 +146,8 @@ func (f *Feeder[T]) takeCurrent() error {
 			return f.addError(err)
 		}
 		f.lacking.note(*f.currentRow)
-		f.lacking.tell(f.Intake, *f.currentRow)
+		f.noteLoops()
+		f.lacking.tell(f.Intake, *f.currentRow, f.loops)
 		if f.records.Table.Format2 {
 			*f.currentRow = record.ValuesInFormat2(*f.currentRow)
 		}

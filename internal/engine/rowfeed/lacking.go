@@ -31,9 +31,10 @@ func (l *lacking) note(row typemap.Row) {
 }
 
 // tell gives an intake what the next row lacks.
-func (l *lacking) tell(in *intake.Intake, row typemap.Row) {
-	l.absent, l.missing = l.absent[:0], l.missing[:0]
-	ignores := false
+func (l *lacking) tell(in *intake.Intake, row typemap.Row, loops loopsSeen) {
+	l.absent = l.absent[:0]
+	l.missing = append(l.missing[:0], loops.renamed...)
+	ignores := loops.lack.Ignores
 	for i, v := range row {
 		if !v.IsNull() || !record.IsAbsent(v) {
 			continue

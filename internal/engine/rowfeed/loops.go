@@ -10,8 +10,8 @@ import (
 	"github.com/landfall/landfall/internal/engine/intake"
 )
 
-// Loops tells a table's loads which fields are missing from the sources that loops read into its structs.
-// A struct has every column, so it cannot carry that itself. What is here can only keep a load from clearing a value.
+// Loops tells a table's loads which fields are missing from the sources that loops read for it. A struct has every column,
+// and a row knows nothing of the other records, so neither can carry all that itself. What is here can only keep a load from clearing a value.
 type Loops struct {
 	mu     sync.Mutex
 	latest atomic.Pointer[loopsState]
@@ -28,9 +28,10 @@ func (l *Loops) noteFormat2(format2 bool) {
 // loopsState is replaced, and never changed.
 type loopsState struct {
 	open map[*loop]fields
-	// ended counts the loops that have ended with a missing field. By column, lastMissing has the number of the last that lacked it.
-	ended       int
-	lastMissing map[int]int
+	// ended counts the loops that have ended with a missing field. By column, lastMissing has the number of the last that lacked it,
+	// and lastRenamed of the last that never had it beside some ignored field.
+	ended                    int
+	lastMissing, lastRenamed map[int]int
 }
 
 // fields is what a source has shown so far, as in [block.Block].
@@ -41,7 +42,7 @@ type fields struct {
 	// lacking and ignores are those of the rows that come next.
 	lacking []int
 	ignores bool
-	// ignored is that of their block.
+	// ignored is of all the blocks so far, as the loop may still hold rows of earlier ones.
 	ignored block.IgnoredFields
 }
 
@@ -57,13 +58,17 @@ func (l *Loops) state() loopsState {
 	return *l.latest.Load()
 }
 
+// Ended returns a number for [Config.LoopsBefore].
+func (l *Loops) Ended() int { return l.state().ended }
+
 func (l *Loops) update(change func(*loopsState)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	before := l.state()
-	next := loopsState{open: map[*loop]fields{}, ended: before.ended, lastMissing: map[int]int{}}
+	next := loopsState{open: map[*loop]fields{}, ended: before.ended, lastMissing: map[int]int{}, lastRenamed: map[int]int{}}
 	maps.Copy(next.open, before.open)
 	maps.Copy(next.lastMissing, before.lastMissing)
+	maps.Copy(next.lastRenamed, before.lastRenamed)
 	change(&next)
 	l.latest.Store(&next)
 }
@@ -72,8 +77,9 @@ func (l *Loops) update(change func(*loopsState)) {
 type loop struct {
 	all *Loops
 	// filled has the places of the columns that the caller has said it fills.
-	filled []int
-	shown  fields
+	filled  []int
+	ignored block.IgnoredFields
+	shown   fields
 }
 
 // gives is told of each run of a block's rows, before them.
@@ -84,11 +90,13 @@ func (l *loop) gives(rows *block.Block, run block.Lack) {
 		now.displaced = slices.DeleteFunc(slices.Clone(rows.Lacking), isFilled)
 	}
 	if rows.ByRow != nil {
-		now.lacking, now.ignores = slices.DeleteFunc(slices.Clone(run.Columns), isFilled), run.Ignores
-		now.ignored = rows.Ignored().Clone()
+		now.lacking = slices.DeleteFunc(slices.Clone(run.Columns), isFilled)
+		l.ignored.Add(rows.Ignored())
+		now.ignored = l.ignored.Clone()
 		for name, apart := range now.ignored {
 			now.ignored[name] = slices.DeleteFunc(apart, isFilled)
 		}
+		now.ignores = run.Ignores || now.ignored.Displaced() != nil
 	}
 	if !now.equal(l.shown) {
 		l.shown = now
@@ -107,40 +115,54 @@ func (l *loop) end() {
 		for _, i := range slices.Concat(l.shown.missing, l.shown.displaced) {
 			s.lastMissing[i] = s.ended
 		}
+		for _, i := range l.shown.ignored.Displaced() {
+			s.lastRenamed[i] = s.ended
+		}
 	})
 }
 
 // loopsSeen is what a feeder knows of its table's loops.
 type loopsSeen struct {
 	last *loopsState
-	// endedBefore is how many had ended when the feeder's present source began.
-	endedBefore int
+	// renamed has the columns whose fields an ended loop may have had under another name.
+	renamed []int
+	// lack is that of the open loops.
+	lack intake.Lack
 }
 
-// noteLoops is called before each struct that comes singly.
+// noteLoops is called before each row or struct that comes singly. A row shows by itself which fields its own record lacked.
 func (f *Feeder[T]) noteLoops() {
 	state := f.Loops.latest.Load()
 	if state == f.loops.last {
 		return
 	}
-	f.loops.last = state
-	missing := slices.Clone(f.missingInBlock)
-	for i, loop := range state.lastMissing {
-		if loop > f.loops.endedBefore {
-			missing = append(missing, i)
-		}
-	}
-	var lack intake.Lack
+	f.loops = loopsSeen{last: state, renamed: f.endedDuringLoad(state.lastRenamed)}
+	missing := slices.Concat(f.missingInBlock, f.loops.renamed, f.endedDuringLoad(state.lastMissing))
 	ignored := block.IgnoredFields{}
 	for _, shown := range state.open {
 		missing = append(missing, shown.missing...)
-		lack.Columns = append(lack.Columns, shown.lacking...)
-		lack.Ignores = lack.Ignores || shown.ignores
+		f.loops.lack.Columns = append(f.loops.lack.Columns, shown.lacking...)
+		f.loops.lack.Ignores = f.loops.lack.Ignores || shown.ignores
 		ignored.Add(shown.ignored)
+	}
+	if len(state.open) > 0 {
+		f.Intake.NoteIgnored(ignored)
+	}
+	if f.currentRow != nil {
+		return
 	}
 	f.Intake.NoteMissing(missing)
 	if len(state.open) > 0 {
-		f.Intake.NoteLack(lack)
-		f.Intake.NoteIgnored(ignored)
+		f.Intake.NoteLack(f.loops.lack)
 	}
+}
+
+// endedDuringLoad takes the number of a loop for each of some columns.
+func (f *Feeder[T]) endedDuringLoad(loops map[int]int) (columns []int) {
+	for column, loop := range loops {
+		if loop > f.LoopsBefore {
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }

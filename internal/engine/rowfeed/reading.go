@@ -23,10 +23,7 @@ func (f *Feeder[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error
 	if rows == nil {
 		return ErrNilIterator
 	}
-	endedBefore := f.loops.endedBefore
-	f.loops = loopsSeen{endedBefore: f.Loops.state().ended}
-	defer func() { f.loops = loopsSeen{endedBefore: endedBefore} }()
-
+	f.loops.last = nil
 	r := &reading[T]{feeder: f}
 	r.load = handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: r.takeBlock}
 	yield := r.yield()

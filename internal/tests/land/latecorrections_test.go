@@ -62,3 +62,17 @@ func TestARereadAfterAResetReplacesARejectThatHadFewerColumns(t *testing.T) {
 	}
 	equal(p, "replaced by", replacedBy, []string{"reload", "", ""})
 }
+
+func TestACorrectionOfARowWithNoKeyOverwritesNoLaterRow(t *testing.T) {
+	p := newPipeline(t, "id:int64,n:int64", upsertByID(), budget(land.RejectBudget{Rows: 1}))
+	p.must(p.load("l|10", "1|20").err)
+	p.correctNth(0, "1|10").failed(land.ErrConflict)
+	p.correctNth(0, "2|10").inserted(1)
+}
+
+func TestACorrectionOverwritesNoRowOfALaterShard(t *testing.T) {
+	p := newPipeline(t, "id:int64,n:int64", upsertByID(), budget(land.RejectBudget{Rows: 1})).as("all")
+	p.must(p.stageShards(nil, "1|x", "1|20"))
+	p.must(p.loadStaged().err)
+	p.correctNth(0, "1|10").failed(land.ErrConflict)
+}

@@ -1,6 +1,7 @@
 package land_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 // Each row has a field that the declared tables ignore, as most do under IgnoreUndeclared.
@@ -22,6 +24,20 @@ const (
 )
 
 type loadOfLines func(lines ...string) error
+
+// collected reads all the rows at once. They must be good ones.
+func collected[T any](rows iter.Seq2[T, error]) iter.Seq2[T, error] {
+	var all []T
+	for row, err := range rows {
+		all = append(all, must(row, err))
+	}
+	return land.Rows(all...)
+}
+
+// holding reads all the rows when the first is asked for.
+func holding[T any](rows iter.Seq2[T, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) { collected(rows)(yield) }
+}
 
 // waysToLoadNames each make a table.
 func waysToLoadNames() map[string]func(*testing.T, merge.Mode) loadOfLines {
@@ -62,8 +78,27 @@ func waysToLoadNames() map[string]func(*testing.T, merge.Mode) loadOfLines {
 			})))
 		}
 	}
+	ways["a loop over bound rows"] = func(t *testing.T, mode merge.Mode) loadOfLines {
+		table := must(land.NewTable[typemap.Row](inMemory(t), "t", land.Options{
+			Schema: must(typemap.ParseSchema("id:int64,v:int64,name:string")), Mode: mode, Columns: ruleList(land.IgnoreUndeclared()),
+		}))
+		return func(lines ...string) error {
+			_, err := table.Load(t.Context(), passingOn(table.Bind(file(lines))), nil)
+			return err
+		}
+	}
+	ways["structs that a sync collects"] = func(t *testing.T, mode merge.Mode) loadOfLines {
+		table := must(land.NewTable[person](inMemory(t), "t", land.Options{Mode: mode, Columns: ruleList(land.IgnoreUndeclared())}))
+		return func(lines ...string) error {
+			_, err := table.Sync(t.Context(), func(context.Context, watermark.Mark) iter.Seq2[person, error] {
+				return collected(table.Bind(file(lines)))
+			}, nil)
+			return err
+		}
+	}
 	for name, pass := range map[string]func(iter.Seq2[person, error]) iter.Seq2[person, error]{
 		"structs": func(rows iter.Seq2[person, error]) iter.Seq2[person, error] { return rows }, "a loop over structs": passingOn[person],
+		"a loop that holds its structs": holding[person],
 	} {
 		ways[name] = func(t *testing.T, mode merge.Mode) loadOfLines {
 			table := must(land.NewTable[person](inMemory(t), "t", land.Options{Mode: mode, Columns: ruleList(land.IgnoreUndeclared())}))

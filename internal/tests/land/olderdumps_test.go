@@ -17,7 +17,7 @@ func TestAnOlderDumpLeavesNoPositionAhead(t *testing.T) {
 			kind.consume(p, 0, 3, rows...).inserted(3)
 			p.must(kind.consume(p.with(dump), 0, 2, rows[0], rows[1]).err)
 			equal(p, "reported position", kind.stored(p), 2)
-			if unreported := p.with(dump); unreported.call.PerLoad.Snapshot != nil {
+			if unreported := p.with(dump); unreported.call.Snapshot != nil {
 				p.wantMention(unreported.load(rows[0]).err, "reports none")
 				return
 			}

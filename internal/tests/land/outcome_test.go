@@ -1,8 +1,10 @@
 package land_test
 
 import (
+	"context"
 	"testing"
 
+	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 )
@@ -34,4 +36,16 @@ func TestLosingEveryRaceIsTransient(t *testing.T) {
 	p.sync("1").failed(land.ErrTransient)
 	p.wantRows("id", "0", "0")
 	other.as("unlucky").loadStaged().inserted(1)
+}
+
+func TestAbortingABatchThatResumedIsNoFailure(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{}).as("staged")
+	p.stage("1")
+	var records []audit.Load
+	p.opts.Observe = func(_ context.Context, load audit.Load) { records = append(records, load) }
+	must(p.table().Begin(t.Context(), &land.LoadOptions{LoadID: "staged", Resume: true, Note: "resumed"})).Abort()
+	if len(records) != 1 || records[0].Outcome != audit.Committed {
+		t.Errorf("the records are %+v", records)
+	}
+	equal(p, "notes", p.query("SELECT state ->> 'note' FROM t__ledger WHERE slot = 1"), []string{"resumed"})
 }

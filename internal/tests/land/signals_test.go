@@ -99,3 +99,45 @@ func TestAShardWithNoIdentityStopsAtUntil(t *testing.T) {
 	must(p.table().StageShard(t.Context(), "all", 0, source("1", "2", "@int:2")))
 	p.loadStaged().inserted(2)
 }
+
+// stageShards splits a load, and stages one row in each shard. It returns the first error.
+func (p pipeline) stageShards(handOver func(context.Context) (watermark.Mark, error), rows ...string) error {
+	source := land.ShardSource[typemap.Row]{HandOver: handOver, Read: func(_ context.Context, shard land.Shard) rowSource {
+		return lines(rows[shard.Index])
+	}}
+	_, err := p.table().Split(p.Context(), len(rows), source, &p.call)
+	for i := 0; err == nil && i < len(rows); i++ {
+		_, err = p.table().StageShard(p.Context(), p.call.LoadID, i, source)
+	}
+	return err
+}
+
+func TestShardsWithNoIdentityMoveTheWatermark(t *testing.T) {
+	each(t, map[string]watermark.Mark{"the zero mark": {}, "the stored mark": watermark.Int(2)}, func(t *testing.T, mark watermark.Mark) {
+		p := newPipeline(t, "id:int64", merge.Append{})
+		p.sync("1", "@int:2").inserted(1)
+		p.wantMention(p.as("all").stageShards(func(context.Context) (watermark.Mark, error) { return mark, nil }, "2"), "HandOver", "Backfill")
+	})
+}
+
+func TestRowsWithNoIdentityNeedASignalPastTheCursorsStart(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{})
+	p.opts.Cursor.Start = watermark.Int(5)
+	p.wantMention(p.sync("5", "@int:5").err, "no watermark.Reached past that")
+	p.sync("5", "@int:6").inserted(1)
+}
+
+func TestASeedCommitsOnlyAtASignalThatMoves(t *testing.T) {
+	each(t, map[string]edit{"no identity": nil, "hashed": cursor("id")}, func(t *testing.T, identity edit) {
+		p := newPipeline(t, "id:int64", merge.Append{}, identity, checkpoint(1))
+		p.seed(9, "1", "@int:2", "2", "@int:2", "down").failed(errSourceDown)
+		p.must(p.seed(9, "1", "@int:2", "2", "3", "@int:3").err)
+		p.wantRows("id", "1", "2", "3")
+	})
+}
+
+func TestACheckpointTakesNoPositionThatLaterRowsAreBelow(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert(), cursor("v"), checkpoint(2))
+	p.sync("@int:8", "1|1", "2|2", "3|3", "down").failed(errSourceDown)
+	p.wantWatermark("int:2")
+}
