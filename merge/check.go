@@ -78,7 +78,7 @@ func NotNull(column string) Check {
 }
 
 // InRange requires a column's values to lie from low to high, which are written
-// as [typemap.Type.Parse] reads them. Either may be empty. NULL passes.
+// as [typemap.Type.Parse] reads them. Either may be empty. NULL passes, and NaN does not.
 // Numbers are refused as the bounds of a text column, unless one has a zero in front, as a code does.
 func InRange(column, low, high string) Check {
 	return rowCheck(fmt.Sprintf("%s is in [%s, %s]", column, low, high), column, func(b *Builder, c typemap.Column) (string, error) {
@@ -89,8 +89,12 @@ func InRange(column, low, high string) Check {
 			return "", fmt.Errorf("the bounds are numbers and the column %q is text, in which 100000 comes before 900: "+
 				"declare it as a number, or compare it in a CustomCheck", c.Name)
 		}
+		bounds := []string{low, high}
+		if c.Type.Kind == typemap.Float64 && high == "" { // DuckDB and Snowflake put NaN above every number
+			bounds[1] = "Inf"
+		}
 		var inside []string
-		for i, text := range []string{low, high} {
+		for i, text := range bounds {
 			if text == "" {
 				continue
 			}
