@@ -23,13 +23,21 @@ type Failure struct {
 }
 
 // failures has a feed's last failure of each kind. Either may be nil.
-type failures struct{ regular, backfill *Failure }
+type failures struct{ regular, backfill *failedLoad }
+
+type failedLoad struct {
+	Failure
+	started time.Time
+}
 
 func (f failures) last() *Failure {
-	if f.regular == nil || f.backfill != nil && f.backfill.At.After(f.regular.At) {
-		return f.backfill
+	switch {
+	case f.backfill != nil && (f.regular == nil || f.backfill.At.After(f.regular.At)):
+		return &f.backfill.Failure
+	case f.regular != nil:
+		return &f.regular.Failure
 	}
-	return f.regular
+	return nil
 }
 
 // failuresSince bounds the search, which BigQuery bills by the days that it covers.
@@ -53,7 +61,7 @@ func (r inspection) readFailures(ctx context.Context, idPrefix string, since tim
 	loads, err := r.AuditTables().Decode(runs, nil)
 	byFeed := map[string]failures{}
 	for _, l := range loads {
-		found, failure := byFeed[l.Feed()], &Failure{At: l.Started.Add(l.Duration), LoadID: l.LoadID, Error: l.Error}
+		found, failure := byFeed[l.Feed()], &failedLoad{Failure{At: l.Started.Add(l.Duration), LoadID: l.LoadID, Error: l.Error}, l.Started}
 		if l.Backfill {
 			found.backfill = failure
 		} else {
@@ -91,17 +99,19 @@ func (s *Status) noteFailures(f failures, a ledger.Activity) {
 	s.LastFailure = f.last()
 	switch {
 	case f.regular.isAfter(a.Regular):
-		s.LastFailure, s.Failed = f.regular, true
+		s.LastFailure, s.Failed = &f.regular.Failure, true
 	case f.backfill.isAfter(a.Last):
-		s.LastFailure, s.Failed = f.backfill, true
+		s.LastFailure, s.Failed = &f.backfill.Failure, true
 	}
 }
 
 // isAfter reports whether there is a failure, and no commit since. Either may be nil.
-func (f *Failure) isAfter(commit *ledger.Entry) bool {
+func (f *failedLoad) isAfter(commit *ledger.Entry) bool {
 	switch {
 	case f == nil || commit == nil:
 		return f != nil
+	case commit.LoadID == f.LoadID && f.started.After(commit.Committed): // as when the ID was freed, and sent again
+		return true
 	case commit.LoadID == f.LoadID: // a record's duration is cut to milliseconds
 		return commit.Kind == merge.KindCheckpoint && commit.Committed.Before(f.At.Add(time.Millisecond))
 	}

@@ -24,7 +24,7 @@ type Status struct {
 	Table string `json:"table"`
 	// Feed is empty for the table's own.
 	Feed string `json:"feed,omitzero"`
-	// Lost is true if loads would fail with [ErrTargetLost].
+	// Lost is true if loads would fail with [ErrTargetLost], or if a replace's table has lost its last load.
 	Lost bool `json:"lost"`
 	// Changed is true if loads would fail with a [DefinitionError].
 	Changed bool `json:"changed"`
@@ -43,7 +43,8 @@ type Status struct {
 	Rejected *merge.Entry `json:"rejected,omitzero"`
 	// Unaudited is true if the caller of the last load records no failures, so that Failed could be wrong.
 	Unaudited bool `json:"unaudited,omitzero"`
-	// Unknown is true if nothing shows that the table is up to date: the ledger has no load of it, or it is Unaudited and has no Freshness.
+	// Unknown is true if nothing shows that the table is up to date: the ledger has no load of it, its last load
+	// has been undone, or it is Unaudited and has no Freshness.
 	Unknown bool `json:"unknown,omitzero"`
 
 	Watermark watermark.Mark `json:"watermark"`
@@ -110,7 +111,7 @@ func (r inspection) whyLost(ctx context.Context) (lost, _ error) {
 	if lost := t.CheckBound(); lost != nil || t.Opts.Columnless || t.OtherPlace != "" { // a ledger in another schema is not missing
 		return lost, nil
 	}
-	err := t.CheckRows(ctx)
+	err := t.CheckStoredRows(ctx)
 	if err == nil {
 		err = t.CheckTombstones(ctx, t.Ledger.Head)
 	}
@@ -223,11 +224,10 @@ func (r inspection) status(head ledger.Head, a ledger.Activity, lost error) Stat
 		return status
 	}
 	status.Unaudited = !cmp.Or(a.Regular, a.Last).Audited
-	if r.Table.Freshness == 0 {
-		status.Unknown = status.Unaudited
-		return status
+	status.Unknown = a.Undone && a.Last == a.Regular || status.Unaudited && r.Table.Freshness == 0
+	if r.Table.Freshness > 0 {
+		status.Overdue, status.Stalled = r.judgeFreshness(head, a)
 	}
-	status.Overdue, status.Stalled = r.judgeFreshness(head, a)
 	return status
 }
 

@@ -11,6 +11,8 @@ type Activity struct {
 	Progress *Entry
 	// Rejected had new rows that were all bad. No load has changed a row since, but for backfills after a regular one.
 	Rejected *Entry
+	// Undone is true if Last has been taken back.
+	Undone bool
 }
 
 // ActivityOf takes a feed's entries, oldest first. It needs only those that ledgersql.Table.LastOfFeed selects.
@@ -20,8 +22,11 @@ func (h Head) ActivityOf(entries []Entry) (a Activity) {
 		case e.Seq <= h.Floor:
 		case e.IsPart():
 			a.add(&e)
-		case e.Kind == merge.KindUndo && a.Rejected != nil && a.Rejected.LoadID == e.LoadID:
-			a.Rejected = nil
+		case e.Kind == merge.KindUndo:
+			a.Undone = a.Undone || a.Last != nil && a.Last.LoadID == e.LoadID
+			if a.Rejected != nil && a.Rejected.LoadID == e.LoadID {
+				a.Rejected = nil
+			}
 		}
 	}
 	return a
@@ -41,7 +46,7 @@ func (a *Activity) add(e *Entry) {
 		a.Rejected = e
 	}
 
-	a.Last = e
+	a.Last, a.Undone = e, false
 	if isRegular {
 		a.Regular = e
 	}

@@ -19,7 +19,7 @@ func (d *draft) eraseAgain(ctx context.Context, children []target.Child) error {
 		return err
 	}
 	if d.head.Erased && !has {
-		d.note("The table of erased keys is gone, so a load can bring their rows back: erase them again.")
+		d.note("The table of erased keys is gone or empty, so a load can bring their rows back: erase them again.")
 	}
 	d.head.Erased = has
 	m, err := d.recall(ctx)

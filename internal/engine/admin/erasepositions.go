@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/landfall/landfall/internal/data/erased"
@@ -21,6 +22,7 @@ func (e *erasure) namePositions(ctx context.Context) error {
 	if len(texts) == 0 {
 		return nil
 	}
+	e.nameFeeds(texts)
 	entries, err := e.Ledger.Select(ctx, e.Ledger.SQL.From(0))
 	if err != nil {
 		return err
@@ -37,6 +39,19 @@ func (e *erasure) namePositions(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// nameFeeds says if the ledger has an erased text in a feed's name or scope, or as a mark's name.
+func (e *erasure) nameFeeds(texts map[string]bool) {
+	for _, feed := range append(e.head.FeedNames(), "") {
+		own := e.head.For(feed)
+		names := slices.Concat(slices.Collect(maps.Values(own.Own.Scope))...)
+		names = slices.AppendSeq(append(names, feed), maps.Keys(own.Marks))
+		if slices.ContainsFunc(names, func(name string) bool { return texts[name] }) {
+			e.cannotSearch("An erased key or value names a feed or a mark, or is in a feed's scope, so it stays in the ledger %s.", e.Ledger.Name)
+			return
+		}
+	}
 }
 
 // storedMarks returns the set of those that a ledger holds, for any feed.

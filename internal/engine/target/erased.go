@@ -16,10 +16,14 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
-// HasTraces reports whether there is a table of the traces of erasures, whatever the ledger says.
+// HasTraces reports whether there is a table with traces of erasures in it, whatever the ledger says.
 func (t *Table) HasTraces(ctx context.Context) (bool, error) {
 	info, err := t.describeOwned(ctx, t.Opts.Layout.Traces, erased.Schema().Names()...)
-	return info != nil, err
+	if info == nil {
+		return false, err
+	}
+	rows, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Opts.Layout.Traces).Count())
+	return rows.Int64() > 0, err
 }
 
 // lookForTraces is for a new ledger, as an erasure must outlast the one that recorded it.
@@ -56,7 +60,7 @@ func (t *Table) CheckTraces(ctx context.Context) error {
 }
 
 func (t *Table) errTracesDropped() error {
-	return fmt.Errorf("%w, whose table of erased keys %s was dropped: restore that, or adopt the target to go on without it",
+	return fmt.Errorf("%w, whose table of erased keys %s was dropped or emptied: restore that, or adopt the target to go on without it",
 		ErrLost, t.Opts.Layout.Traces)
 }
 
@@ -79,7 +83,13 @@ func (t *Table) Traces(ctx context.Context, head ledger.Head) (traces []erased.T
 		}
 		traces = append(traces, trace)
 	}
-	return traces, nil
+	if traces != nil {
+		return traces, nil
+	}
+	if again, err := t.lookIn(ctx, t.Place()); err != nil || !again.Head.Erased { // the erasure has just been undone
+		return nil, err
+	}
+	return nil, t.errTracesDropped()
 }
 
 // TracesOfTombstones returns those of the erasures that kept a tombstone for each key, as format 2 could,

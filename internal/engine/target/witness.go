@@ -17,10 +17,18 @@ import (
 // rowsChecked is the state in which [Table.CheckRows] last found nothing wrong.
 type rowsChecked struct{ seq, rows int64 }
 
-// CheckRows makes sure that the target has the rows of the ledger's latest loads, and that the ledger of its rows has not
-// gone. It sends no statement unless the table's description counts other rows than loads have left there, or as many as before it shrank.
+// CheckRows is [Table.CheckStoredRows] for a load. One that will replace them all need not look.
 func (t *Table) CheckRows(ctx context.Context) error {
-	if t.Info == nil || t.Info.Rows == nil || t.Opts.Columnless || t.Opts.Layout.ReplacesAll {
+	if !t.Opts.Columnless && t.Opts.Layout.ReplacesAll && !t.Finished() {
+		return nil
+	}
+	return t.CheckStoredRows(ctx)
+}
+
+// CheckStoredRows makes sure that the target has the rows of the ledger's latest loads, and that the ledger of its rows has not
+// gone. It sends no statement unless the table's description counts other rows than loads have left there, or as many as before it shrank.
+func (t *Table) CheckStoredRows(ctx context.Context) error {
+	if t.Info == nil || t.Info.Rows == nil || t.Opts.Columnless {
 		return nil
 	}
 	now := rowsChecked{seq: t.Ledger.Head.Seq, rows: *t.Info.Rows}
@@ -80,6 +88,10 @@ func (t *Table) lacksUpdates(ctx context.Context) (bool, error) {
 
 // findLoss returns the rest of an error's text, or "".
 func (t *Table) findLoss(ctx context.Context) (string, error) {
+	if t.Opts.Layout.ReplacesAll {
+		lacks, err := t.lacksRows(ctx)
+		return sqltext.When(lacks, "which lacks its last load, as after a restore in place or a TRUNCATE: replace it under a new load ID"), err
+	}
 	if forgotten, err := t.HasUnknownLoads(ctx); forgotten || err != nil {
 		return "which holds rows that Landfall has loaded, and the ledger is missing or older: restore the ledger, or " + wayout.AdoptOrReset, err
 	}
@@ -135,7 +147,7 @@ func (t *Table) lacksRows(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	// An empty table may be a queue whose reader has taken all, or one whose partitions have expired.
-	needsRows := t.Info.Expiry.After == 0 && (t.Finished() || t.Opts.Layout.Idempotent && t.Ledger.Head.IsSynced())
+	needsRows := t.Info.Expiry.After == 0 && (t.Finished() || t.Opts.Layout.ReplacesAll || t.Opts.Layout.Idempotent && t.Ledger.Head.IsSynced())
 	if *t.Info.Rows == 0 && !needsRows {
 		return false, nil
 	}

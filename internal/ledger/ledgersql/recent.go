@@ -27,6 +27,7 @@ func (t Table) lastOfEachSort(entries, group string) string {
 	has := func(member string) string { return q("state") + " LIKE " + t.sql.String(`%"`+member+`":%`) }
 	sorts := sqltext.List(
 		q("slot"), group, q("kind"), has("backfill"), has("corrects"), has("moved"), has("stands"),
+		"CASE WHEN "+q("kind")+" = 'undo' THEN "+q("load_id")+" END",
 		q("since")+" = "+q("watermark"), q("rows_rejected")+" > 0",
 		fmt.Sprintf("%s + %s + %s + %s > 0", q("rows_inserted"), q("rows_updated"), q("rows_deleted"), q("rows_removed")))
 	return t.read(entries, fmt.Sprintf("QUALIFY ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s DESC) = 1", sorts, q("seq")))

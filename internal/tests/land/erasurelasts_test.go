@@ -254,3 +254,12 @@ func TestAnErasureOfManyKeysNeedsNoLongStatement(t *testing.T) {
 	p.eraseBy("email", "ann@x")
 	p.load(rows...).committed(merge.Counts{Stale: 6000})
 }
+
+func TestAnErasureNamesAFeedThatHasItsValue(t *testing.T) {
+	p := newPipeline(t, people, upsert(keyedBy("id", "email")))
+	feed := p.table().Feed("one").Where("email", "ann@x")
+	p.ended(feed.Load(t.Context(), lines(annAndBob()[0]), nil)).inserted(1)
+	change := p.eraseBy("email", "ann@x")
+	wantNote(p, change, "feed's scope")
+	equal(p, "incomplete", change.Incomplete, true)
+}

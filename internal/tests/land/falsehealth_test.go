@@ -56,3 +56,49 @@ func TestAFailureOutlastsMovesOfTheBookkeeping(t *testing.T) {
 	p.load("2|1").inserted(1)
 	equal(p, "failed", p.status().Failed, false)
 }
+
+func TestAnEmptiedTableOfErasedKeysStopsLoads(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.load("1|1", "2|1").inserted(2)
+	p.erase(1)
+	p.exec("TRUNCATE t__tombstones_erased")
+	equal(p, "lost", p.status().Lost, true)
+	p.load("1|1").failed(land.ErrTargetLost)
+	wantNote(p, p.applied(p.admin().Adopt(t.Context())), "erase them again")
+	p.load("3|1").inserted(1)
+}
+
+func TestAnUndoneLoadIsNoSignOfHealth(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{}).as("monday")
+	p.opts.Audit = true
+	p.as("sunday").load("1").inserted(1)
+	p.load("2").inserted(1)
+	p.applied(p.admin().Undo(t.Context(), "monday"))
+	p.applied(p.admin().Undo(t.Context(), "sunday"))
+	equal(p, "unknown", p.status().Unknown, true)
+	p.warehouse.SetNow(p.warehouse.Now().Add(time.Hour))
+	p.load("down").failed(errSourceDown)
+	equal(p, "failed", p.status().Failed, true)
+	p.load("2").inserted(1)
+	equal(p, "failed or unknown", p.status().Failed || p.status().Unknown, false)
+}
+
+func TestAnEmptiedReplaceIsNotReplayed(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Replace{}).as("monday")
+	p.load("1", "2").inserted(2)
+	equal(p, "lost", p.status().Lost, false)
+	p.exec("TRUNCATE t")
+	equal(p, "lost", p.status().Lost, true)
+	p.wantMention(p.load("1", "2").failed(land.ErrTargetLost).err, "new load ID")
+	p.as("tuesday").load("1").inserted(1)
+	equal(p, "lost", p.status().Lost, false)
+}
+
+func TestNaNIsInNoRange(t *testing.T) {
+	p := newPipeline(t, "x:float64", merge.Append{})
+	for _, check := range []merge.Check{merge.InRange("x", "0", ""), merge.InRange("x", "", "9")} {
+		p.opts.Checks = []merge.Check{check}
+		p.wantMention(p.load("NaN").err, "failed by 1")
+		p.load("1", "NULL").inserted(2)
+	}
+}
