@@ -77,7 +77,7 @@ func TestCancelledCommitIsFencedOut(t *testing.T) {
 	before := len(f.double.Requests())
 	go func() {
 		defer cancel()
-		for sent := ""; !strings.HasPrefix(sent, "DECLARE") && t.Context().Err() == nil; time.Sleep(time.Millisecond) {
+		for sent := ""; !strings.Contains(sent, "BEGIN TRANSACTION") && t.Context().Err() == nil; time.Sleep(time.Millisecond) {
 			if requests := f.double.Requests(); len(requests) > before {
 				sent = requests[len(requests)-1].SQL
 			}
