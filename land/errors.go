@@ -44,7 +44,7 @@ var (
 	ErrNotLanded = pipeline.ErrNotLanded
 	// ErrMissingField means that stored values would turn NULL only because the source has no field
 	// for their column, as when a header is misspelt or a field has been renamed. Nothing has changed.
-	ErrMissingField = load.ErrMissingField
+	ErrMissingField = intake.ErrMissingField
 	// ErrPreflight reports a table that cannot be adopted or redefined as it is.
 	ErrPreflight = admin.ErrPreflight
 )

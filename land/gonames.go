@@ -24,8 +24,12 @@ func goNamesOf[T any](encoder *typemap.Encoder[T]) (names []rules.GoNames) {
 		return nil
 	}
 	for _, column := range sealed.Open(encoder).Fields {
-		own := namesAt(row, column.Offset, column.Type)
-		names = append(names, rules.GoNames{Own: own, Inner: namesInside(column.Type, map[reflect.Type]bool{})})
+		types := map[reflect.Type]bool{}
+		found := rules.GoNames{Own: namesAt(row, column.Offset, column.Type), Inner: namesInside(column.Type, types)}
+		for t := range types {
+			found.HasMap = found.HasMap || t.Kind() == reflect.Map
+		}
+		names = append(names, found)
 	}
 	return names
 }
@@ -52,7 +56,7 @@ func namesOf(field reflect.StructField) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" || name == "-" })
 }
 
-// namesInside lists the fields of the structs that land inside a column of some type, at any depth.
+// namesInside lists the fields of the structs that land inside a column of some type, at any depth. It adds each type on the way to seen.
 func namesInside(t reflect.Type, seen map[reflect.Type]bool) (names []string) {
 	isText := reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextMarshaler]()) // as a date is
 	if seen[t] || isText {

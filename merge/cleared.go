@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ type clearer interface {
 	cleared(s scope, values []clearedValue) string
 }
 
-// clearedValue is a column, or a member of its list's elements.
+// clearedValue is a column, or a member of its struct or of its list's elements.
 type clearedValue struct {
 	typemap.Column
 	// held is true of a stored row that has a value there, and given of a staged one.
@@ -46,7 +47,7 @@ func (s *survey) Cleared(names []string) (q Query, counted []string) {
 	return Query{Step: StepCount, SQL: strategy.cleared(before, values), Columns: counts}, counted
 }
 
-// clearedValueOf takes a column's name, or a path such as "items.note" for a member that no staged row has.
+// clearedValueOf takes a column's name, or a path such as "items.note" for a member.
 func (b *Builder) clearedValueOf(name string) (_ clearedValue, found bool) {
 	if columns, err := b.lookUp("column", []string{name}); err == nil {
 		return clearedValue{Column: columns[0], held: b.holdsValue(columns[0]), given: b.givesValue(columns[0])}, true
@@ -56,14 +57,18 @@ func (b *Builder) clearedValueOf(name string) (_ clearedValue, found bool) {
 	if err != nil {
 		return clearedValue{}, false
 	}
-	value := clearedValue{Column: columns[0], held: b.holdsValue(columns[0]), given: "FALSE"} // any stored array may have the member
+	value := clearedValue{Column: columns[0]}
 	for depth := len(path); depth > 0; depth-- {
 		suffix := strings.Join(path[:depth], "__")
 		if i := slices.IndexFunc(b.children, func(c child) bool { return strings.EqualFold(c.list.Suffix, suffix) }); i >= 0 {
 			value.held = b.ref(stored, value.Column) + " IN " + sqltext.Nested(b.children[i].listsHolding(path[depth:]))
-			break
+			value.given = "FALSE" // the staged row has only the list's digest
+			return value, true
 		}
 	}
+	member := path[len(path)-1]
+	value.held = b.sql.HasMember(b.sql.NestedAsJSON(b.ref(stored, value.Column)), member)
+	value.given = b.sql.HasMember(b.ref(staged, value.Column), member)
 	return value, true
 }
 
@@ -103,6 +108,10 @@ func countWhere(condition string) string { return "COUNT(CASE WHEN " + condition
 
 // clearedByKey counts among the stored rows of the batch's keys, where a staged row meets a condition.
 func (b *Builder) clearedByKey(s scope, values []clearedValue, condition string) string {
+	return b.clearedByMatch(s, values, b.key, condition)
+}
+
+func (b *Builder) clearedByMatch(s scope, values []clearedValue, matched typemap.Schema, condition string) string {
 	counts := sqltext.Each(values, func(c clearedValue) string {
 		isSet := sqltext.When(c.Partial, "NOT "+b.ref(staged, b.unchangedFlag(c.Column)))
 		return countWhere(sqltext.And(c.held, "NOT ("+c.given+")", isSet))
@@ -110,7 +119,7 @@ func (b *Builder) clearedByKey(s scope, values []clearedValue, condition string)
 	return sqltext.Lines(
 		"SELECT "+sqltext.List(counts...),
 		b.fromTarget(s, s.partitions),
-		"JOIN "+b.table(s.Staging)+" AS "+staged+" ON "+b.equal(stored, b.key),
+		"JOIN "+b.table(s.Staging)+" AS "+staged+" ON "+b.equal(stored, matched),
 		sqltext.Clause("WHERE", sqltext.And(b.targetFilter(s), condition)))
 }
 
@@ -123,15 +132,19 @@ func (b *Builder) supersedes(winsTies bool) string {
 }
 
 func (u upserter) clearable(t *tally) typemap.Schema {
-	if t.actions[updated] == 0 {
+	if t.actions[updated] == 0 && (!u.soft() || t.actions[deleted] == 0) {
 		return nil
 	}
 	return without(u.updated, u.flag)
 }
 
-// cleared overlooks deletes, which need only their keys and versions.
+// cleared overlooks hard deletes, which need only their keys and versions. A soft one is stored, and wins a tie.
 func (u upserter) cleared(s scope, values []clearedValue) string {
-	return u.clearedByKey(s, values, sqltext.And(u.supersedes(u.incomingWins), sqltext.Clause("NOT", u.isDelete(staged))))
+	overwrites := u.supersedes(u.incomingWins)
+	if u.soft() && u.version != nil {
+		overwrites = "(" + overwrites + " OR " + sqltext.And(u.supersedes(true), u.isDelete(staged), "NOT "+u.isDelete(stored)) + ")"
+	}
+	return u.clearedByKey(s, values, sqltext.And(overwrites, sqltext.Clause("NOT", u.isHardDelete())))
 }
 
 func (h historyKeeper) clearable(t *tally) typemap.Schema {
@@ -142,9 +155,33 @@ func (h historyKeeper) clearable(t *tally) typemap.Schema {
 }
 
 // cleared compares with each key's current row, as a late version takes nothing from what readers see today.
+// A repair also rewrites the rows of its own versions.
 func (h historyKeeper) cleared(s scope, values []clearedValue) string {
-	isCurrent, isLive := h.ref(stored, h.validTo)+" IS NULL", sqltext.Clause("NOT", h.isSet(staged, h.hardDelete))
-	return h.clearedByKey(s, values, sqltext.And(isCurrent, h.supersedes(h.spec.PerLoad.Repair), isLive))
+	overwrites := sqltext.And(h.ref(stored, h.validTo)+" IS NULL", h.supersedes(false))
+	if h.spec.PerLoad.Repair {
+		overwrites = "(" + overwrites + " OR " + h.equal(stored, h.version) + ")"
+	}
+	return h.clearedByKey(s, values, sqltext.And(overwrites, sqltext.Clause("NOT", h.isSet(staged, h.hardDelete))))
+}
+
+func (a appender) clearable(t *tally) typemap.Schema {
+	if !a.hashed || t.actions[inserted] == 0 {
+		return nil
+	}
+	return without(a.stored, union(a.key, a.rowID, a.cursor))
+}
+
+// cleared counts the stored rows that have come again without a value. They have another hash, and would land twice.
+func (a appender) cleared(s scope, values []clearedValue) string {
+	others := without(a.stored, union(a.key, a.rowID, a.cursor, a.missing))
+	for _, c := range values {
+		others = without(others, typemap.Schema{c.Column})
+	}
+	isSame := sqltext.Each(filtered(others, func(c typemap.Column) bool { return slices.Contains(comparableKinds(), c.Type.Kind) }),
+		func(c typemap.Column) string { // a column that was NULL may be the field under its new name
+			return "(" + a.ref(stored, c) + " IS NULL OR " + a.ref(stored, c) + " = " + a.ref(staged, c) + ")"
+		})
+	return a.clearedByMatch(s, values, a.cursor, sqltext.And(append(isSame, a.notOfOtherFeeds(s))...))
 }
 
 // replaceable is clearable for the modes that remove rows to make room for the batch.
@@ -156,22 +193,32 @@ func (b *Builder) replaceable(t *tally) typemap.Schema {
 }
 
 // clearedByRemoval counts how many fewer values each column would hold, as no key says which row takes which one's place.
-func (b *Builder) clearedByRemoval(s scope, values []clearedValue) string {
-	counts := sqltext.Each(values, func(c clearedValue) string {
-		removed := sqltext.Nested("SELECT " + countWhere(c.held) + " " + b.strategy.removals(s).rows)
-		return removed + " - " + sqltext.Nested("SELECT "+countWhere(c.given)+" "+b.fromStaging(s))
-	})
-	return "SELECT " + sqltext.List(counts...)
+// Each group counts by itself, so that one which gains values does not hide another's loss.
+func (b *Builder) clearedByRemoval(s scope, values []clearedValue, groupOf func(alias string) string) string {
+	removed, added := []string{groupOf(stored) + " AS _lf_group"}, []string{groupOf(staged)}
+	var lost, totals []string
+	for i, c := range values {
+		removed = append(removed, fmt.Sprintf("CASE WHEN %s THEN 1 ELSE 0 END AS _lf_value_%d", c.held, i))
+		added = append(added, fmt.Sprintf("CASE WHEN %s THEN -1 ELSE 0 END", c.given))
+		lost = append(lost, fmt.Sprintf("GREATEST(SUM(_lf_value_%[1]d), 0) AS _lf_lost_%[1]d", i))
+		totals = append(totals, b.sql.Cast(fmt.Sprintf("SUM(_lf_lost_%d)", i), typemap.Type{Kind: typemap.Int64}))
+	}
+	rows := sqltext.Lines(
+		"SELECT "+sqltext.List(removed...), b.strategy.removals(s).rows,
+		"UNION ALL",
+		"SELECT "+sqltext.List(added...), b.fromStaging(s))
+	groups := sqltext.Lines("SELECT "+sqltext.List(lost...), "FROM "+sqltext.Subquery(rows, "_lf_rows"), "GROUP BY _lf_group")
+	return sqltext.Lines("SELECT "+sqltext.List(totals...), "FROM "+sqltext.Subquery(groups, "_lf_groups"))
 }
 
 func (r replacer) clearable(t *tally) typemap.Schema { return r.replaceable(t) }
 
 func (r replacer) cleared(s scope, values []clearedValue) string {
-	return r.clearedByRemoval(s, values)
+	return r.clearedByRemoval(s, values, func(string) string { return "0" }) // a row may have changed its partition
 }
 
 func (o overwriter) clearable(t *tally) typemap.Schema { return o.replaceable(t) }
 
 func (o overwriter) cleared(s scope, values []clearedValue) string {
-	return o.clearedByRemoval(s, values)
+	return o.clearedByRemoval(s, values, func(alias string) string { return o.truncated(o.ref(alias, o.partition[0])) })
 }

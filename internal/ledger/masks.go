@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -13,8 +14,9 @@ type Mask struct {
 	Fields []string `json:"fields,omitzero"`
 	// Text is as in [rules.Plan.HashTexts]. It is empty for a column that only format 2 has hashed.
 	Text string `json:"text,omitzero"`
-	// Seen is true once an inferring load has had the field.
-	Seen bool `json:"seen,omitzero"`
+	// Seen is true once an inferring load has had the field. Kind is as in [rules.SeenMasks].
+	Seen bool   `json:"seen,omitzero"`
+	Kind string `json:"kind,omitzero"`
 	// Waived is true if a redefinition has accepted options that lack the hash, whose values are still stored.
 	Waived bool `json:"waived,omitzero"`
 }
@@ -66,12 +68,14 @@ func (h Head) ReconcileMasks(given map[string]Mask, holdsHashes []string) Head {
 }
 
 // AfterMaskedRows records how a load has hashed its columns, and the masked fields that it has had.
-func (h Head) AfterMaskedRows(texts map[string]string, seen []string) Head {
+func (h Head) AfterMaskedRows(texts map[string]string, seen rules.SeenMasks) Head {
 	return h.withMasks(func(column string, m *Mask) {
 		if text, hashed := texts[column]; hashed {
 			m.Text = text
 		}
-		m.Seen = m.Seen || slices.Contains(seen, column)
+		if kind, came := seen[column]; came {
+			m.Seen, m.Kind = true, cmp.Or(kind, m.Kind)
+		}
 	})
 }
 
@@ -114,7 +118,13 @@ func HashTextsOf(masks map[string]Mask) map[string]string {
 	return texts
 }
 
-// MaskedSeen lists the columns whose mask is Seen.
-func (h Head) MaskedSeen() []string {
-	return slices.DeleteFunc(h.Masked(), func(column string) bool { return !h.Masks[column].Seen })
+// MaskedSeen returns the masks that are Seen.
+func (h Head) MaskedSeen() rules.SeenMasks {
+	seen := rules.SeenMasks{}
+	for _, column := range h.Masked() {
+		if m := h.Masks[column]; m.Seen {
+			seen[column] = m.Kind
+		}
+	}
+	return seen
 }

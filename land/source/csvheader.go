@@ -139,9 +139,12 @@ func (h *header) bindAgain(columns *columns) error {
 // markGiven takes a header that has been bound. It also finds its masked fields.
 func (h *header) markGiven(l *layout) {
 	l.expectHeader()
-	for _, position := range h.positions {
+	l.ignores.Store(false) // the search for the header has tried other names
+	for i, position := range h.positions {
 		if position >= 0 {
 			l.given[position].Store(true)
+		} else if l.table.Rules.IgnoresUndeclared() && h.names[i] != "" && !l.table.Rules.Drops(h.names[i]) {
+			l.ignores.Store(true)
 		}
 	}
 	h.findMasked(l, l.table.Masked(l.schema.Names()))

@@ -128,6 +128,14 @@ func (s *objectSplitter) survey(survey *infer.Survey, opts *Options) func(record
 		if differs {
 			survey.NoteTogether(last[:len(members)])
 		}
+		if survey.Compares() {
+			for i, m := range members {
+				if m.raw != "null" && m.raw != `""` {
+					last[i].NoteText(m.raw)
+				}
+			}
+			survey.EndRecord()
+		}
 	}
 }
 

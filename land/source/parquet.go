@@ -152,6 +152,7 @@ func (p *typedRows) fill(rows int) *block.Block {
 		return p.block
 	}
 	p.block.Reset()
+	p.block.FindMissingMembers(p.placed, rows)
 	for row := range rows {
 		p.block.AddOrSetAside(p.inferredRow(row))
 	}
@@ -210,6 +211,21 @@ func valueSurveyor(batch *infer.Batch, survey *infer.Survey) func(name string, v
 	}
 }
 
+// compareRow shows a survey the values of one row side by side, if it needs that.
+func compareRow(batch *infer.Batch, survey *infer.Survey, names []string, valueOf func(field int) typemap.Value) {
+	if !survey.Compares() {
+		return
+	}
+	for i, name := range names {
+		eachFlattened(batch, name, valueOf(i), 0, func(name string, v typemap.Value) {
+			if !v.IsNull() {
+				survey.Field(name).NoteText(v.String())
+			}
+		})
+	}
+	survey.EndRecord()
+}
+
 // surveyParquet stops as soon as it can: for most types one value says all.
 func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*infer.Survey, error) {
 	var file parquetFile
@@ -231,7 +247,7 @@ func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*inf
 		if err = cmp.Or(err, context.Cause(ctx), s.Err()); err != nil {
 			return []*infer.Survey{s}, err
 		}
-		file.Fields = slices.DeleteFunc(file.Fields, func(field *parquetread.Field) (settled bool) {
+		unsettled := slices.DeleteFunc(slices.Clone(file.Fields), func(field *parquetread.Field) (settled bool) {
 			uniform := field.Uniform(batch.IsRoomy(field.Name)) && !batch.HasLength(field.Name)
 			for row := 0; row < rows && !settled; row++ {
 				v := field.Value(row)
@@ -240,6 +256,17 @@ func surveyParquet(ctx context.Context, r io.Reader, batch *infer.Batch) ([]*inf
 			}
 			return settled
 		})
+		if !s.Compares() {
+			file.Fields = unsettled
+			continue
+		}
+		var names []string
+		for _, field := range file.Fields {
+			names = append(names, field.Name)
+		}
+		for row := range rows {
+			compareRow(batch, s, names, func(field int) typemap.Value { return file.Fields[field].Value(row) })
+		}
 	}
 	return []*infer.Survey{s}, nil
 }

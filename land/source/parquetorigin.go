@@ -104,6 +104,7 @@ func (o *parquetOrigin) Surveyor(batch *infer.Batch, survey *infer.Survey) (func
 			eachFlattened(batch, o.names[i], v, 0, addField)
 		}
 		survey.NoteTogether(fields)
+		compareRow(batch, survey, o.names, func(field int) typemap.Value { return r.Values[field] })
 		if flattened != nil {
 			flattened.note(fields)
 		}

@@ -157,5 +157,18 @@ func (c *csvDecoder) survey(s *infer.Survey) func(record string) {
 				fields[i].Note(infer.Seen{})
 			}
 		}
+		if s.Compares() {
+			c.compare(s, fields, cells)
+		}
 	}
+}
+
+// compare shows a survey the values of one record side by side.
+func (c *csvDecoder) compare(s *infer.Survey, fields []*infer.Field, cells []csvField) {
+	for i, cell := range cells {
+		if text, null := c.text(cell, 0); !null {
+			fields[i].NoteText(text)
+		}
+	}
+	s.EndRecord()
 }

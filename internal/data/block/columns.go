@@ -26,6 +26,7 @@ func (b *Block) FillColumns(columns []Column, rows int) {
 	b.Reset()
 	b.Reserve(rows)
 	b.Len = rows
+	b.FindMissingMembers(columns, rows)
 	if rows == 1 && b.fillOneRow(columns) {
 		return
 	}

@@ -19,7 +19,7 @@ func (b *Block) Names() []string {
 func (b *Block) Reordered(order []int) *Block {
 	view := *b
 	view.Vectors = make([]Vector, len(order))
-	view.texts, view.Lacking, view.Missing = nil, nil, nil
+	view.texts, view.Lacking, view.Missing, view.MissingMembers = nil, nil, nil, nil
 	view.ByRow = b.ByRow.reordered(order)
 	for i, from := range order {
 		view.Vectors[i] = b.Vectors[from]
@@ -31,6 +31,11 @@ func (b *Block) Reordered(order []int) *Block {
 		}
 		if slices.Contains(b.Missing, from) {
 			view.Missing = append(view.Missing, i)
+		}
+	}
+	for _, member := range b.MissingMembers {
+		if member.Column = slices.Index(order, member.Column); member.Column >= 0 {
+			view.MissingMembers = append(view.MissingMembers, member)
 		}
 	}
 	view.Aside = slices.Clone(b.Aside)

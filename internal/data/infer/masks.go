@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -189,7 +190,7 @@ func (r resolver) checkMasks() error {
 	for i, masked := range r.masks.masked {
 		inBatch := slices.ContainsFunc(names, func(name string) bool { return r.Rules.Same(name, masked) })
 		if inBatch {
-			r.Masked = append(r.Masked, strings.ToLower(r.Rules.Name(masked)))
+			r.noteMasked(masked)
 		}
 		hasNewColumn := false
 		for _, name := range names {
@@ -217,30 +218,41 @@ func (r resolver) landsUnasked(field string) bool {
 	return lands && !declared && !has(r.Roles.all(), name) && !r.Rules.Hides(field) && !r.Rules.Renames(field)
 }
 
+// nullsBeyondChance is how many rows must have no value in a masked field for that to be a sign.
+const nullsBeyondChance = 10
+
 // doubtOf says why a field may be the masked one at some place, or is empty.
 func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 	masked, seen := r.masks.masked[place], r.masks.field(field)
-	switch {
+	column := r.Rules.Name(masked)
+	recorded, cameBefore := r.MaskedBefore[strings.ToLower(column)]
+	kindBefore, kindNow := kindNamed(recorded), r.kindOfMasked(masked)
+	kind := r.Schema[r.at[rules.Fold(r.Rules.Name(field))]].Type.Kind
+	// Such as email_verified and password_changed_at.
+	isAboutIt := (kind == typemap.Bool || kind == typemap.Timestamp) && kind != cmp.Or(kindNow, kindBefore)
+	mayStandIn := !isAboutIt && !r.Knows(field) && !r.isNamedChild(r.Rules.Name(field))
+
+	switch asLookalike := r.doubtOfLookalike(field, masked); {
 	case rules.SameButForPadding(field, masked):
 		return "the names differ only at their ends"
 	case rules.IsInside(field, masked):
 		return "its name is that of a member of that field"
+	case mayStandIn && seen.beside[place] && asLookalike != "" && r.couldBeOf(masked, kind):
+		return asLookalike
+	case mayStandIn && inBatch && kindNow == 0 && r.rows >= nullsBeyondChance && kindBefore != 0 && mayBeOne(kind, kindBefore):
+		return "it is new, and that field has only been NULL beside it"
 	case inBatch && seen.without[place] == 0: // it is always beside that field, or like the members of a Parquet struct in no header
 		return ""
 	case seen.holds[place] && !seen.holdsBeside[place] && !r.storesMember(field, place):
 		return "it has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
-	case r.Knows(field), seen.beside[place]:
+	case r.Knows(field), seen.beside[place], r.isNamedChild(r.Rules.Name(field)): // the program expects a named child
 		return ""
 	}
-	column := r.Rules.Name(masked)
-	hasCome := inBatch || r.Stored.Index(column) >= 0 || has(r.MaskedBefore, column)
-	kind := r.Schema[r.at[rules.Fold(r.Rules.Name(field))]].Type.Kind
+	hasCome := inBatch || r.Stored.Index(column) >= 0 || cameBefore
 	switch {
-	case r.isNamedChild(r.Rules.Name(field)): // the program expects it
-		return ""
 	case r.masks.headerWithout[place] && (r.Rules.Hashes(masked) || hasCome):
 		return "it is new in a file that lacks that field"
-	case kind == typemap.Bool || kind == typemap.Timestamp: // such as email_verified and password_changed_at
+	case isAboutIt:
 		return ""
 	case rules.Alike(field, masked):
 		return "the names are alike, and no row has both"
@@ -250,11 +262,37 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 	return ""
 }
 
+func (r resolver) noteMasked(field string) {
+	var name string
+	if kind := r.kindOfMasked(field); kind != 0 {
+		name = kind.String()
+	}
+	r.Masked = r.Masked.With(rules.SeenMasks{strings.ToLower(r.Rules.Name(field)): name})
+}
+
+// kindNamed returns 0 for no name.
+func kindNamed(name string) typemap.Kind {
+	for kind := typemap.Kind(1); kind <= typemap.Table; kind++ {
+		if kind.String() == name {
+			return kind
+		}
+	}
+	return 0
+}
+
+// kindOfMasked returns what the batch's values of a masked field would be inferred as, or 0 if there are none.
+func (r resolver) kindOfMasked(masked string) typemap.Kind {
+	i := slices.IndexFunc(r.survey.fields, func(f *Field) bool { return r.Rules.Same(f.Name, masked) && f.values() > 0 })
+	if i < 0 {
+		return 0
+	}
+	return r.survey.fields[i].best(candidates()).Kind
+}
+
 // couldBeOf reports whether the batch's values of a masked field could be given some kind. It is true if they are all NULL.
 func (r resolver) couldBeOf(masked string, kind typemap.Kind) bool {
-	return slices.ContainsFunc(r.survey.fields, func(f *Field) bool {
-		return r.Rules.Same(f.Name, masked) && (f.values() == 0 || mayBeOne(f.best(candidates()).Kind, kind))
-	})
+	own := r.kindOfMasked(masked)
+	return own == 0 || mayBeOne(own, kind)
 }
 
 // storesMember reports whether a field's stored type has a member with the name of the masked field at some place.

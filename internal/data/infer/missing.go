@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,6 +35,21 @@ func (r resolver) findMissing(fields []*Field) (missing []string) {
 		}
 	}
 	return missing
+}
+
+// checkDeleteFlag refuses a new column that looks like the one which marks deletes, if that has not come.
+func (r resolver) checkDeleteFlag(fields []*Field) error {
+	flag := r.Roles.Flag
+	if flag == "" || fieldNamed(fields, flag) != nil {
+		return nil
+	}
+	for _, c := range r.Schema {
+		if c.Type.Kind == typemap.Bool && !r.Knows(c.Name) && !strings.EqualFold(c.Name, flag) && rules.Alike(c.Name, flag) {
+			return fmt.Errorf("no row has %q, which marks the deletes, and the field %q is new: if it has taken that one's place, Rename it; "+
+				"if not, declare it in Options.Schema", flag, c.Name)
+		}
+	}
+	return nil
 }
 
 // missingInside takes a stored type, what the batch makes of it, and its field, which is nil if no row has it.

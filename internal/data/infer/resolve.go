@@ -30,7 +30,7 @@ type Table struct {
 	// MissingBefore is [Reading.Missing] of the table's last batch.
 	MissingBefore []string
 	// MaskedBefore is [Reading.Masked] of the table's earlier loads.
-	MaskedBefore []string
+	MaskedBefore rules.SeenMasks
 }
 
 // Roles names the columns that a table's options give a meaning.
@@ -75,8 +75,8 @@ type Reading struct {
 	Schema typemap.Schema
 	// Warnings are for the load's result.
 	Warnings []string
-	// Masked names the fields that have come and that a rule masks, as the table would, in lower case.
-	Masked []string
+	// Masked has the fields that have come and that a rule masks.
+	Masked rules.SeenMasks
 	// Missing names the stored columns, and the members of lists, whose fields may have been renamed.
 	Missing []string
 	// StillUnfilled names those of [Table.Unfilled] that the batch has no value for either.
@@ -185,7 +185,7 @@ func (b *Batch) resolve(deciding *Survey) (*Reading, error) {
 		r.put(typemap.Column{Name: flag, Type: typemap.Type{Kind: typemap.Bool}})
 	}
 	r.Missing = r.findMissing(fields)
-	err = cmp.Or(r.checkMasks(), r.checkUnfilled(fields))
+	err = cmp.Or(r.checkMasks(), r.checkUnfilled(fields), r.checkDeleteFlag(fields))
 	if len(r.Schema) > b.MaxColumns {
 		err = fmt.Errorf("the table would have %d columns, over the limit of %d: raise Inference.MaxColumns", len(r.Schema), b.MaxColumns)
 	}

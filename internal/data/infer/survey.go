@@ -36,6 +36,8 @@ type Survey struct {
 	// together is reused by [Survey.NoteTogether]. inList has the members so far of the list that is being read.
 	together big.Int
 	inList   []*Field
+
+	lookalikes []lookalike
 }
 
 // Field is what has been seen of one field, or of the elements of its lists.
@@ -58,6 +60,8 @@ type Field struct {
 	beside       *big.Int
 	// objects counts the elements that have had this member, NULL or not.
 	objects int64
+
+	compared comparison
 
 	element *Field
 	members *Survey
@@ -85,6 +89,7 @@ func (s *Survey) Field(name string) *Field {
 	if s.depth > 0 {
 		*s.nested++
 	}
+	s.pairUp(f)
 	s.fields, s.byName[f.Name] = append(s.fields, f), f
 	return f
 }
@@ -205,6 +210,8 @@ func (f *Field) merge(other *Field, nested *int) {
 	f.place, f.blank, f.null = min(f.place, other.place), f.blank || other.blank, f.null || other.null
 	f.whole, f.scale, f.length = max(f.whole, other.whole), max(f.scale, other.scale), max(f.length, other.length)
 	f.objects += other.objects
+	f.compared.differs = f.compared.differs || other.compared.differs
+	f.compared.repeats = f.compared.repeats || other.compared.repeats
 	if other.beside != nil {
 		f.noteBeside(other.beside)
 	}

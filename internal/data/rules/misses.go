@@ -11,7 +11,11 @@ import (
 )
 
 // GoNames are what a Go struct calls one of its columns, and the fields inside it.
-type GoNames struct{ Own, Inner []string }
+type GoNames struct {
+	Own, Inner []string
+	// HasMap is true if only its values show all of those fields.
+	HasMap bool
+}
 
 // CheckDeclared refuses a rule that drops a declared column which it does not name, or that misses one which it seems to be for.
 // goNames has an entry for each column of a struct, and is nil for other rows.
@@ -65,8 +69,22 @@ func (s *Set) checkMiss(field string, c typemap.Column, names GoNames) error {
 	case slices.ContainsFunc(inner, isField), startsThere && len(inner) > 0:
 		return fmt.Errorf("the rule for %q finds no column, and cannot reach the field of that name inside %q: "+
 			`leave the field out of its type, as by the tag land:"-"; %s`, field, c.Name, keepApart(field))
+	case s.RenamedTo(field) != nil: // which says that it is a field of the source
+	case slices.ContainsFunc(own, func(name string) bool { return isMisspelt(field, name) }),
+		c.Type.Kind == typemap.String && slices.ContainsFunc(names.Own, func(name string) bool { return Alike(field, name) }):
+		return fmt.Errorf("the rule for %q finds no column, and %q has a like name: if it is for that, name it so; %s", field, c.Name, keepApart(field))
+	case names.HasMap:
+		return fmt.Errorf("the rule for %q finds no column, and cannot reach a key of the map in %q: delete that from the map; %s",
+			field, c.Name, keepApart(field))
 	}
 	return nil
+}
+
+// isMisspelt overlooks short names, as "data" and "date", and numbered ones, as "address1" and "address2".
+func isMisspelt(field, name string) bool {
+	const shortest = 5
+	a, b := strings.TrimRightFunc(Letters(field), unicode.IsDigit), strings.TrimRightFunc(Letters(name), unicode.IsDigit)
+	return len(b) >= shortest && strings.Trim(a, "_") != strings.Trim(b, "_") && isSlipOf([]rune(a), []rune(b))
 }
 
 // isSpelledOut reports whether some mask names a field with no more than its case and the marks between its words changed.

@@ -3,6 +3,7 @@
 package intake
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +60,8 @@ type Config struct {
 	Corrects map[string][]string
 	Waiting  []string
 	// Masked, Missing and Unfilled are as in [Notes], and are what inference has found of all the rows.
-	Masked, Missing, Unfilled []string
+	Masked            rules.SeenMasks
+	Missing, Unfilled []string
 }
 
 // Seed is where a call of Seed starts, and the watermark that its last part leaves.
@@ -278,7 +280,7 @@ func (in *Intake) shape(row typemap.Row, position int64) (_ watermark.Mark, err 
 
 // FinishPart returns the notes of the rows since [Intake.StartPart], or why they cannot commit.
 func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
-	if err := in.countPlain(); err != nil {
+	if err := cmp.Or(in.countPlain(), in.checkDeleteFlag()); err != nil {
 		return Notes{}, err
 	}
 	if kind == merge.KindLoad && in.Shard == nil {

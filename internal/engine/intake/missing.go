@@ -1,14 +1,26 @@
 package intake
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/internal/data/block"
 )
 
-// NoteMissing takes the places of the incoming columns that the source of the next rows has no field for.
-func (in *Intake) NoteMissing(positions []int) {
+// ErrMissingField is land.ErrMissingField.
+var ErrMissingField = errors.New("the source has no field for a column")
+
+// NoteMissing takes the places of the incoming columns, and the members of columns, that the source of the next rows has no field for.
+func (in *Intake) NoteMissing(positions []int, members []block.Member) {
 	in.missing = in.landingNames(positions)
+	for _, member := range members {
+		for _, column := range in.landingNames([]int{member.Column}) {
+			in.missing = append(in.missing, column+member.Path)
+		}
+	}
 	if in.Pending() == 0 { // those were of rows that have not come
 		in.part.missing = nil
 	}
@@ -68,6 +80,17 @@ func (in *Intake) displaced() []string {
 		return in.landingNames(append(in.part.ignored.Displaced(), lack.Columns...))
 	}
 	return nil
+}
+
+// checkDeleteFlag refuses a part whose deletes may be marked in a field that is ignored. A dump of the whole source has none.
+func (in *Intake) checkDeleteFlag() error {
+	flag := cmp.Or(in.Opts.Shape.HardDelete, in.Opts.Shape.SoftDelete)
+	isMissing := slices.ContainsFunc(in.part.missing, func(name string) bool { return strings.EqualFold(name, flag) })
+	if lack := in.lackOfPart(); !isMissing || lack == nil || !lack.Ignores || in.Seed != nil || in.Opts.Spec.PerLoad.Snapshot != nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %q marks the deletes, and a field that IgnoreUndeclared leaves out may have taken its place: "+
+		"if so, Rename that; if not, Drop each field that has no column by its name", ErrMissingField, flag)
 }
 
 func (in *Intake) landingNames(positions []int) (names []string) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
@@ -53,8 +54,8 @@ type Notes struct {
 	Inferred typemap.Schema `json:"inferred,omitzero"`
 	// Waiting names the fields that were NULL in every row, and so have no inferred column.
 	Waiting []string `json:"waiting,omitzero"`
-	// Masked names the fields that an inferring load has had, and that a rule masks.
-	Masked []string `json:"masked,omitzero"`
+	// Masked has the fields that an inferring load has had, and that a rule masks.
+	Masked rules.SeenMasks `json:"masked,omitzero"`
 	// Missing names the columns that are NULL in some rows only because their source has no field for them.
 	Missing []string `json:"missing,omitzero"`
 	// Unfilled names the stored columns that no inferring load has given a value, this one included.

@@ -2,14 +2,12 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// ErrMissingField is land.ErrMissingField.
-var ErrMissingField = errors.New("the source has no field for a column")
+	"github.com/landfall/landfall/internal/engine/intake"
+)
 
 // checkCleared refuses a batch that would turn stored values NULL only because its source has no field for them.
 // It asks the warehouse only if some field is missing, and the batch changes stored rows.
@@ -23,18 +21,29 @@ func (p *Part) checkCleared(ctx context.Context) error {
 		return err
 	}
 	for i, cleared := range slices.Concat(rows...) {
-		if list, _, isMember := strings.Cut(columns[i], "."); isMember && cleared.Int64() > 0 {
-			return fmt.Errorf("%w, so %d of the stored lists could lose their values of %q: if the field has another name now, give it "+
-				"its old one in a loop; to clear them, give it as NULL, or declare %q in Options.Schema",
-				ErrMissingField, cleared.Int64(), columns[i], list)
-		}
 		if cleared.Int64() > 0 {
-			return fmt.Errorf("%w, so %d of the stored values of %q would turn NULL: if the field has another name now, Rename it by a rule; "+
-				"to clear them, give it as NULL, in JSON Drop or declare each field that has no column, or declare an inferred column; "+
-				"if a loop fills it, name it to Table.Read or Table.Bind; "+
-				"to stop loading the column, Drop it by a rule, with Contract.OtherColumns",
-				ErrMissingField, cleared.Int64(), columns[i])
+			return p.errCleared(columns[i], cleared.Int64())
 		}
 	}
 	return nil
+}
+
+// errCleared takes a column's name or a member's path.
+func (p *Part) errCleared(name string, rows int64) error {
+	column, _, isMember := strings.Cut(name, ".")
+	switch {
+	case p.table.Opts.Layout.Hashed:
+		return fmt.Errorf("%w, so %d stored rows have come again without their values of %q, and would land twice: "+
+			"if the field has another name now, give it its old one, by Rename or in a loop; if it is gone, leave those rows out",
+			intake.ErrMissingField, rows, name)
+	case isMember:
+		return fmt.Errorf("%w, so %d of the stored rows could lose their values of %q: if the field has another name now, give it "+
+			"its old one in a loop; to clear them, give it as NULL, or if %q is inferred, declare it in Options.Schema",
+			intake.ErrMissingField, rows, name, column)
+	}
+	return fmt.Errorf("%w, so %d of the stored values of %q would turn NULL: if the field has another name now, Rename it by a rule; "+
+		"to clear them, give it as NULL, in JSON Drop or declare each field that has no column, or declare an inferred column; "+
+		"if a loop fills it, name it to Table.Read or Table.Bind; "+
+		"to stop loading the column, Drop it by a rule, with Contract.OtherColumns",
+		intake.ErrMissingField, rows, name)
 }

@@ -107,7 +107,7 @@ func (s *stager) start(table int, job Job) error {
 			return fmt.Errorf("rows with new columns came while earlier rows could not commit: %w", why)
 		}
 		t.intake.Waiting = intake.Union(t.intake.Waiting, job.Waiting)
-		t.intake.Masked = intake.Union(t.intake.Masked, job.Masked)
+		t.intake.Masked = t.intake.Masked.With(job.Masked)
 		t.intake.Missing = intake.Union(t.intake.Missing, job.Missing)
 		t.intake.Unfilled = job.Unfilled
 		return nil

@@ -185,7 +185,7 @@ func (t *tableStager) keepColumns() {
 		t.columns = new(withStored(*t.columns, t.job.Opts.Spec.Schema))
 		t.columns.Unfilled = t.intake.Unfilled
 		t.columns.MissingBefore = t.intake.Missing
-		t.columns.MaskedBefore = intake.Union(t.columns.MaskedBefore, t.intake.Masked)
+		t.columns.MaskedBefore = t.columns.MaskedBefore.With(t.intake.Masked)
 	}
 }
 

@@ -186,7 +186,7 @@ func (b *binding[T]) tellMissing(rows *block.Block) bool {
 		b.told = b.records.Table.NewBlock(b.plan.In)
 	}
 	b.told.Lacking, b.told.Missing, b.told.Ignores = b.run.Columns, rows.Missing, b.run.Ignores
-	b.told.ByRow = rows.ByRow
+	b.told.ByRow, b.told.MissingMembers = rows.ByRow, rows.MissingMembers
 	return b.load.TakeBlock(b.told)
 }
 

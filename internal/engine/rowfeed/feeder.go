@@ -62,8 +62,9 @@ type Feeder[T any] struct {
 	values          typemap.Row
 	lacking         lacking
 	lackInBlock     block.Lack
-	// missingInBlock is that of the last block.
+	// missingInBlock and membersInBlock are what the last block was missing.
 	missingInBlock []int
+	membersInBlock []block.Member
 	loops          loopsSeen
 	// asRows takes the single rows of a block if T is a struct. It is made when first needed.
 	asRows *Feeder[typemap.Row]
@@ -131,7 +132,7 @@ func (f *Feeder[T]) Add(row T) error {
 func (f *Feeder[T]) Flush() {
 	f.records.Flush()
 	f.lacking.report(f.Lacks)
-	f.missingInBlock = nil
+	f.missingInBlock, f.membersInBlock = nil, nil
 }
 
 func (f *Feeder[T]) takeCurrent() error {
@@ -224,9 +225,10 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
 	f.missingInBlock = append(f.missingInBlock[:0], b.Missing...)
+	f.membersInBlock = b.MissingMembers
 	f.loops.last = nil
 	f.LastRow.keepFields(b)
-	f.Intake.NoteMissing(b.Missing)
+	f.Intake.NoteMissing(b.Missing, b.MissingMembers)
 	f.Intake.NoteIgnored(b.Ignored())
 	f.noteLack(b, 0)
 	feeds := f.ruled == nil && b.Feeds(f.Intake.Opts.Spec.Schema)

@@ -32,11 +32,13 @@ type loopsState struct {
 	// and lastRenamed of the last that never had it beside some ignored field.
 	ended                    int
 	lastMissing, lastRenamed map[int]int
+	lastMembers              map[block.Member]int
 }
 
 // fields is what a source has shown so far, as in [block.Block].
 type fields struct {
 	missing []int
+	members []block.Member
 	// displaced is the block's Lacking if its source has ignored a field.
 	displaced []int
 	// lacking and ignores are those of the rows that come next.
@@ -47,7 +49,7 @@ type fields struct {
 }
 
 func (f fields) equal(other fields) bool {
-	return slices.Equal(f.missing, other.missing) && slices.Equal(f.displaced, other.displaced) &&
+	return slices.Equal(f.missing, other.missing) && slices.Equal(f.members, other.members) && slices.Equal(f.displaced, other.displaced) &&
 		slices.Equal(f.lacking, other.lacking) && f.ignores == other.ignores && f.ignored.Equal(other.ignored)
 }
 
@@ -66,6 +68,8 @@ func (l *Loops) update(change func(*loopsState)) {
 	defer l.mu.Unlock()
 	before := l.state()
 	next := loopsState{open: map[*loop]fields{}, ended: before.ended, lastMissing: map[int]int{}, lastRenamed: map[int]int{}}
+	next.lastMembers = map[block.Member]int{}
+	maps.Copy(next.lastMembers, before.lastMembers)
 	maps.Copy(next.open, before.open)
 	maps.Copy(next.lastMissing, before.lastMissing)
 	maps.Copy(next.lastRenamed, before.lastRenamed)
@@ -86,7 +90,9 @@ type loop struct {
 func (l *loop) gives(rows *block.Block, run block.Lack) {
 	isFilled := func(i int) bool { return slices.Contains(l.filled, i) }
 	now := fields{missing: slices.DeleteFunc(slices.Clone(rows.Missing), isFilled)}
+	now.members = slices.DeleteFunc(slices.Clone(rows.MissingMembers), func(m block.Member) bool { return isFilled(m.Column) })
 	if rows.Ignores {
+		now.ignores = true
 		now.displaced = slices.DeleteFunc(slices.Clone(rows.Lacking), isFilled)
 	}
 	if rows.ByRow != nil {
@@ -118,6 +124,9 @@ func (l *loop) end() {
 		for _, i := range l.shown.ignored.Displaced() {
 			s.lastRenamed[i] = s.ended
 		}
+		for _, member := range l.shown.members {
+			s.lastMembers[member] = s.ended
+		}
 	})
 }
 
@@ -126,6 +135,8 @@ type loopsSeen struct {
 	last *loopsState
 	// renamed has the columns whose fields an ended loop may have had under another name.
 	renamed []int
+	// members has those that any of them was missing.
+	members []block.Member
 	// lack is that of the open loops.
 	lack intake.Lack
 }
@@ -136,11 +147,13 @@ func (f *Feeder[T]) noteLoops() {
 	if state == f.loops.last {
 		return
 	}
-	f.loops = loopsSeen{last: state, renamed: f.endedDuringLoad(state.lastRenamed)}
-	missing := slices.Concat(f.missingInBlock, f.loops.renamed, f.endedDuringLoad(state.lastMissing))
+	f.loops = loopsSeen{last: state, renamed: endedAfter(f.LoopsBefore, state.lastRenamed)}
+	f.loops.members = slices.Concat(f.membersInBlock, endedAfter(f.LoopsBefore, state.lastMembers))
+	missing := slices.Concat(f.missingInBlock, f.loops.renamed, endedAfter(f.LoopsBefore, state.lastMissing))
 	ignored := block.IgnoredFields{}
 	for _, shown := range state.open {
 		missing = append(missing, shown.missing...)
+		f.loops.members = append(f.loops.members, shown.members...)
 		f.loops.lack.Columns = append(f.loops.lack.Columns, shown.lacking...)
 		f.loops.lack.Ignores = f.loops.lack.Ignores || shown.ignores
 		ignored.Add(shown.ignored)
@@ -151,18 +164,18 @@ func (f *Feeder[T]) noteLoops() {
 	if f.currentRow != nil {
 		return
 	}
-	f.Intake.NoteMissing(missing)
+	f.Intake.NoteMissing(missing, f.loops.members)
 	if len(state.open) > 0 {
 		f.Intake.NoteLack(f.loops.lack)
 	}
 }
 
-// endedDuringLoad takes the number of a loop for each of some columns.
-func (f *Feeder[T]) endedDuringLoad(loops map[int]int) (columns []int) {
-	for column, loop := range loops {
-		if loop > f.LoopsBefore {
-			columns = append(columns, column)
+// endedAfter takes the number of a loop for each of some fields, and returns those whose loop came after another.
+func endedAfter[F comparable](before int, loops map[F]int) (fields []F) {
+	for field, loop := range loops {
+		if loop > before {
+			fields = append(fields, field)
 		}
 	}
-	return columns
+	return fields
 }

@@ -40,7 +40,8 @@ func bigQuery() dialect {
 
 		nesting: nesting{
 			parse: bigQueryParseNested, fieldName: strings.ToLower, equatable: bigQueryEquatable, nullIsEmpty: true,
-			scalar: func(dst []byte, v typemap.Value) []byte { return appendJSONString(dst, scalarText(v)) },
+			asJSONFormat: "TO_JSON_STRING(%s)",
+			scalar:       func(dst []byte, v typemap.Value) []byte { return appendJSONString(dst, scalarText(v)) },
 		},
 		tablesPerTransaction: 100,
 

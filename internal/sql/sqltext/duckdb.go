@@ -27,6 +27,7 @@ func duckDB() dialect {
 
 		nesting: nesting{
 			parse: duckDBParseNested, scalar: duckDBMember, fieldName: strings.ToLower,
+			asJSONFormat: "CAST(to_json(%s) AS VARCHAR)",
 			readable:     func(s Syntax, expr string, t typemap.Type) string { return duckDBReadable(s, expr, t, 1) },
 			extendFormat: "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s",
 		},

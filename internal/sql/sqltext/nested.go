@@ -20,6 +20,8 @@ type nesting struct {
 	// scalar spells a member that is not NULL as JSON. fieldName spells a field's name.
 	scalar    func(dst []byte, v typemap.Value) []byte
 	fieldName func(name string) string
+	// asJSONFormat gives the JSON text of a stored value.
+	asJSONFormat string
 	// equatable is nil if the types have equality.
 	equatable func(s Syntax, expr string, t typemap.Type) string
 	// readable selects a value in a form that the driver reads exactly. It is nil if the driver reads any.
@@ -46,6 +48,18 @@ func (s Syntax) Readable(expr string, t typemap.Type) string {
 		return readable(s, expr, t)
 	}
 	return expr
+}
+
+// NestedAsJSON gives the JSON text of a stored array or struct.
+func (s Syntax) NestedAsJSON(expr string) string {
+	return fmt.Sprintf(s.dialect().nesting.asJSONFormat, expr)
+}
+
+// HasMember is true where such a text, or a staged one, has a member of some name that is not NULL, at any depth.
+func (s Syntax) HasMember(text, name string) string {
+	label := string(appendJSONString(nil, strings.ToLower(name))) + ":"
+	withValues := fmt.Sprintf("REPLACE(LOWER(COALESCE(%s, '')), %s, '')", text, s.String(label+"null"))
+	return fmt.Sprintf("REPLACE(%s, %s, '') <> %[1]s", withValues, s.String(label))
 }
 
 // NestedText returns the function that gives the staged text of a fitted array or struct. NULL stays NULL.

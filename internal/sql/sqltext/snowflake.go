@@ -37,6 +37,7 @@ func snowflake(variant typemap.Dialect) dialect {
 			parse:    func(s Syntax, expr string, t typemap.Type) string { return s.Cast(s.ParseJSON(expr), t) },
 			readable: func(s Syntax, expr string, _ typemap.Type) string { return s.JSONText(expr) },
 			scalar:   snowflakeMember, fieldName: asWritten, untyped: true,
+			asJSONFormat: "TO_JSON(%s)",
 		},
 		advisedTables: 200, // a transaction is one statement, of at most 1 MB
 

@@ -94,6 +94,9 @@ func send(reader array.RecordReader, schema typemap.Schema, out handover.Output)
 		}
 		b.Lacking = lacking(bound)
 		b.Missing = b.Lacking
+		b.Ignores = slices.ContainsFunc(batch.Schema().Fields(), func(f arrow.Field) bool {
+			return !out.Rules.Drops(f.Name) && named.Index(out.Rules.Name(f.Name)) < 0
+		})
 		if sent == 0 && batch.NumRows() > 0 {
 			out.ReportLacking(schema, b.Lacking)
 		}
