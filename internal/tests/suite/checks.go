@@ -48,6 +48,9 @@ func checksWarn(e env) {
 		{Check: "ratio is in [, 0.5]", Count: 1, Warn: true}, {Check: "known", Count: 1, Warn: true},
 	})
 
+	result = x.checking(merge.InRange("ratio", "0", "").Warning()).load("4|1|1|NaN|false", "5|1|1|2|false")
+	expect(e, "violations by NaN", result.committed(counts{Inserted: 2}).Violations, []merge.Violation{{Check: "ratio is in [0, ]", Count: 1, Warn: true}})
+
 	total := merge.CustomCheck("total", "SELECT n FROM (SELECT COUNT("+id+") AS n FROM {batch}) AS b WHERE n <> 100").Warning()
 	result = x.checking(append(checks[1:], total)...).load()
 	expect(e, "violations by no rows", result.committed(counts{}).Violations, []merge.Violation{{Check: "total", Count: 1, Warn: true}})

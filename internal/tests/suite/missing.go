@@ -24,4 +24,14 @@ func missingFieldClearsNothing(e env) {
 		e.must(x.loadFile(`{"id":1,"v":1,"items":[{"note":"a"}]}`).err)
 		x.loadFile(`{"id":1,"v":2,"items":[{"remark":"b"}]}`).failed(land.ErrMissingField)
 	}
+
+	x := e.table("day:date,note:string", merge.Overwrite{}).partitioned(merge.ByDay("day"))
+	x.seed("2026-03-01|a", "2026-03-02|NULL")
+	x.loadFile("day", "2026-03-01").failed(land.ErrMissingField)
+	x.loadFile("day", "2026-03-02").committed(counts{Inserted: 1, Removed: 1})
+
+	x = e.table("seq:int64,id:int64,note:string", merge.Append{}).following("seq")
+	x.seed("5|1|a")
+	x.loadFile("seq,id", "5,1").failed(land.ErrMissingField)
+	x.loadFile("seq,id", "5,2").committed(counts{Inserted: 1})
 }
