@@ -3,6 +3,7 @@ package block
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 	"time"
 	"unicode/utf8"
 	"unsafe"
@@ -275,6 +276,14 @@ func (v *Vector) Value(row int) typemap.Value {
 		return t.FromInt64(v.Numbers[row])
 	}
 	return InstantValue(v.Column.Type.Kind, time.UnixMicro(v.Numbers[row]).Add(time.Duration(v.nanos[row])))
+}
+
+// WholeMicrosecondsUntil returns where a run of instants ends that have no digits below the microsecond.
+func (v *Vector) WholeMicrosecondsUntil(from, to int) int {
+	if finer := slices.IndexFunc(v.nanos[from:to], func(nanos int16) bool { return nanos != 0 }); finer >= 0 {
+		return from + finer
+	}
+	return to
 }
 
 // Peek is [Vector.Value] for a value that is dropped before the block changes.

@@ -9,7 +9,7 @@ import (
 )
 
 // PlainUntil returns where a run of a block's rows ends that need nothing of [Stager.Shape] but the
-// added columns: they delete nothing, lack no required value, and lie in the scope.
+// added columns: they delete nothing, lack no required value, keep their whole key, and lie in the scope.
 func (s *Stager) PlainUntil(b *block.Block, from, to int) int {
 	for _, i := range s.required {
 		if null := bytes.IndexByte(b.Vectors[i].Present[from:to], 0); null >= 0 {
@@ -20,6 +20,9 @@ func (s *Stager) PlainUntil(b *block.Block, from, to int) int {
 		if deleted := slices.Index(b.Vectors[s.hardDelete].Numbers[from:to], 1); deleted >= 0 {
 			to = from + deleted
 		}
+	}
+	for _, i := range s.keyInstants {
+		to = b.Vectors[i].WholeMicrosecondsUntil(from, to)
 	}
 	return s.inScopeUntil(b, from, to)
 }

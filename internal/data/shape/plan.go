@@ -16,6 +16,7 @@ type Plan struct {
 	// Declared has the columns of incoming rows, and Lists those of them that land as child tables.
 	Declared typemap.Schema
 	Lists    nested.Children
+	Key      typemap.Schema
 	// NeverNull are the columns that every row must give, and NeededByDeletes those that a hard delete keeps.
 	NeverNull, NeededByDeletes typemap.Schema
 	// These hold one column, or none.

@@ -1,6 +1,8 @@
 package shape
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,6 +23,7 @@ type Stager struct {
 	partition, hardDelete, cursor int
 	inspected                     []int // read or checked here, and so fitted here
 	partial, bounded, required    []int
+	keyInstants                   []int // the key's timestamps and datetimes
 	nestedStager
 
 	summary    summary.Summary
@@ -50,6 +53,9 @@ func (p *Plan) NewStager() *Stager {
 		if has(p.Bounded, c) {
 			s.bounded = append(s.bounded, i)
 			s.bounds = append(s.bounds, summary.Bound{Column: c})
+		}
+		if has(p.Key, c) && (c.Type.Kind == typemap.Timestamp || c.Type.Kind == typemap.DateTime) {
+			s.keyInstants = append(s.keyInstants, i)
 		}
 		if c.Partial {
 			s.partial = append(s.partial, i)
@@ -95,7 +101,7 @@ func (s *Stager) Shape(row typemap.Row, position int64) (typemap.Row, error) {
 			return row, err
 		}
 	}
-	if err := s.checkScope(row); err != nil {
+	if err := cmp.Or(s.checkScope(row), s.checkKeyInstants(row)); err != nil {
 		return row, err
 	}
 	for _, i := range s.partial {
@@ -136,6 +142,22 @@ func (s *Stager) fit(row typemap.Row, i int) (err error) {
 	row[i], err = s.columns[i].Fit(row[i], dialect)
 	return err
 }
+
+// checkKeyInstants refuses a key that would be cut to microseconds, as it could then pass for another.
+func (s *Stager) checkKeyInstants(row typemap.Row) error {
+	for _, i := range s.keyInstants {
+		if err := s.fit(row, i); err != nil {
+			return err
+		}
+		if !row[i].IsNull() && row[i].Time().Nanosecond()%1e3 != 0 {
+			return &typemap.RowError{Column: s.columns[i].Name, Code: typemap.CodeValue, Err: errKeyCut}
+		}
+	}
+	return nil
+}
+
+var errKeyCut = errors.New("the key has digits below a microsecond, which no column keeps, so it could pass for another key: " +
+	"declare the column as a string, or if those digits mean nothing, cut them in the source or with a Parse rule")
 
 func (s *Stager) deletes(row typemap.Row) bool { return s.hardDelete >= 0 && row[s.hardDelete].Bool() }
 

@@ -65,3 +65,25 @@ func TestAListOfEmptyListsLands(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyIsNotCutToMicroseconds(t *testing.T) {
+	t.Parallel()
+	const file = "at,n\n2026-03-04T10:00:00.000001Z,1\n2026-03-04T10:00:00.000001100Z,2\n2026-03-04T10:00:00.000001200Z,3\n"
+	wh := inMemory(t)
+	for i, c := range []struct {
+		declared           string
+		inserted, rejected int64
+	}{{"", 1, 2}, {"at:timestamp", 1, 2}, {"at:string", 3, 0}} {
+		result := must(inferring(t, wh, fmt.Sprint("readings", i), func(o *land.Options) {
+			o.Mode, o.Rejects.Rows = keyedAppend("at"), 2
+			if c.declared != "" {
+				o.Schema = must(typemap.ParseSchema(c.declared))
+			}
+		}).Load(t.Context(), fileNamed("a.csv", file, nil), nil))
+		if result.Inserted != c.inserted || result.Rejected != c.rejected {
+			t.Errorf("declared as %q: got %+v, want %d inserted and %d rejected", c.declared, result.Counts, c.inserted, c.rejected)
+		}
+	}
+	p := newPipeline(t, "id:datetime,v:int64", upsert())
+	p.wantMention(p.load("2026-03-04T10:00:00.000001100|1").err, "below a microsecond", "id")
+}
