@@ -116,6 +116,9 @@ func (r inspection) whyLost(ctx context.Context) (lost, _ error) {
 		err = t.CheckTombstones(ctx, t.Ledger.Head)
 	}
 	if err == nil {
+		err = t.CheckTombstonesKept(ctx)
+	}
+	if err == nil {
 		err = t.CheckTraces(ctx)
 	}
 	if errors.Is(err, ErrTargetLost) {

@@ -109,6 +109,9 @@ func (b *Builder) classifyQuery(s scope) Query {
 		add("MAX(_lf_rising)", column.Type)
 		add(b.sightings(s), typemap.Type{Kind: typemap.Int64})
 	}
+	if b.countsTombstones(s) {
+		add("(SELECT COUNT(*) FROM "+b.table(b.tombstoneTable())+")", typemap.Type{Kind: typemap.Int64})
+	}
 	q.SQL = sqltext.Lines("SELECT "+sqltext.List(selected...), "FROM "+sqltext.Subquery(b.strategy.classify(s), "_lf_verdicts"), "GROUP BY "+sqltext.List(groups...))
 	return q
 }
@@ -130,6 +133,8 @@ type tally struct {
 	// written is the highest value that the batch stores in the rising column, and sightedBy has the verdicts with any sightings.
 	written   typemap.Value
 	sightedBy []action
+	// storedTombstones is how many there were before the batch, if the query counted them.
+	storedTombstones int64
 }
 
 func (b *Builder) readTally(rows []typemap.Row, s scope) *tally {
@@ -138,6 +143,9 @@ func (b *Builder) readTally(rows []typemap.Row, s scope) *tally {
 		t.missingBounds = append(t.missingBounds, summary.Bound{Column: c})
 	}
 	for _, row := range rows {
+		if last := len(row) - 1; b.countsTombstones(s) {
+			t.storedTombstones, row = row[last].Int64(), row[:last]
+		}
 		if action(row[0].Text()) == located {
 			b.addStoredIn(&t.locatedIn, row[5], row[6])
 			continue

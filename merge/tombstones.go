@@ -54,6 +54,18 @@ func (b *Builder) consultsTombstones(s scope) bool {
 	return b.version != nil && (s.Tombstones || b.writesTombstones(s.Summary))
 }
 
+// countsTombstones is true where the classifying query would show that someone has emptied their table. No warehouse bills for such a count.
+func (b *Builder) countsTombstones(s scope) bool {
+	return s.Written != nil && s.Tombstones && b.version != nil && b.hardDelete != nil
+}
+
+func (s *survey) Tombstones() (before, written int64, counted bool) {
+	if s.tally == nil || s.tally.rows == 0 || !s.b.countsTombstones(s.scope) {
+		return 0, 0, false
+	}
+	return s.tally.storedTombstones, s.tally.tombstones, true
+}
+
 func (u upserter) joinTombstones(s scope) string {
 	return sqltext.When(u.consultsTombstones(s), "LEFT JOIN "+u.table(u.tombstoneTable())+" AS "+tombstone+" ON "+u.equal(tombstone, u.key))
 }

@@ -27,6 +27,8 @@ type Witness struct {
 	Written tabledef.Written `json:"written,omitzero"`
 	// Removed is true if the last change to the rows was an erasure or an undo, which left exactly Least.
 	Removed bool `json:"removed,omitzero"`
+	// HasTombstones is true if their table cannot be empty.
+	HasTombstones bool `json:"has_tombstones,omitzero"`
 }
 
 // maxEarlierCounts bounds the head's size, and the chance that a person's DELETE matches a count.

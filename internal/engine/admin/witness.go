@@ -12,6 +12,9 @@ import (
 // witness returns what a drafted change leaves in the target, so that loads still notice a restore in place.
 func (d *draft) witness(ctx context.Context) (ledger.Witness, error) {
 	w, removed := d.head.Witness, d.entry.Counts.Removed
+	if d.Kind != merge.KindWatermark { // it may have removed them, and the next load counts them again
+		w.HasTombstones = false
+	}
 	if d.Kind == merge.KindGC {
 		return w, nil
 	}

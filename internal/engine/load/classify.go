@@ -144,6 +144,9 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 	if err == nil && survey.MissesWritten() {
 		err = p.table.CheckUpdates(ctx)
 	}
+	if err == nil && sawNoTombstones(survey) {
+		err = p.table.CheckTombstonesKept(ctx)
+	}
 	if err != nil {
 		return commit.Proposal{}, err
 	}
@@ -163,6 +166,11 @@ func (p *Part) classify(ctx context.Context, head ledger.Head) (commit.Proposal,
 		err = p.limitWatermark(ctx, &proposal.Head)
 	}
 	return proposal, err
+}
+
+func sawNoTombstones(survey loadsql.Survey) bool {
+	before, _, counted := survey.Tombstones()
+	return counted && before == 0
 }
 
 // checkNotAllBad refuses to take a source whose rows are all bad for one that is empty.

@@ -265,6 +265,7 @@ func (p *Part) verify(ctx context.Context, next ledger.Head) (needed bool, _ com
 	}
 	head.Verified, head.Overwritten = true, false
 	head, changes, err := t.MendTombstones(ctx, head)
+	head.Witness.HasTombstones = head.Witness.HasTombstones && changes == nil
 	// Once a column is added, nothing else would show which ones the stored hashes cover.
 	recordsHashes := head.Hashes != nil && (len(t.MissingColumns()) > 0 || t.PendingFields() != nil)
 	return changes != nil || recordsHashes, commit.Proposal{Head: head, Changes: changes, Preliminary: true}, err

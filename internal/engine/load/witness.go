@@ -29,5 +29,10 @@ func (p *Part) witness(counts merge.Counts) ledger.Witness {
 	if counts.Deleted+counts.Stale == 0 && t.Opts.Shape.Update == nil && p.staged.Newest.Kind() != watermark.KindToken {
 		change.Cursor = p.staged.Newest
 	}
-	return t.Ledger.Head.Witness.After(change)
+	witness := t.Ledger.Head.Witness.After(change)
+	before, written, counted := p.surveyed.Tombstones()
+	if counted || t.Opts.Shape.HardDelete == "" { // a soft delete can remove a snapshot's marks
+		witness.HasTombstones = before+written > 0
+	}
+	return witness
 }

@@ -54,6 +54,19 @@ func (t *Table) CheckUpdates(ctx context.Context) error {
 	return t.lostUnlessOvertaken(ctx, "which lacks its latest updates, as after a restore in place: "+wayout.AdoptToReadAgain)
 }
 
+// CheckTombstonesKept makes sure that nobody has emptied the tombstone table, after which an old row would undo a delete.
+func (t *Table) CheckTombstonesKept(ctx context.Context) error {
+	opts, err := t.Given(t.Ledger.Head)
+	if err != nil || !t.Ledger.Head.Witness.HasTombstones {
+		return err
+	}
+	kept, err := t.Conn.Value(ctx, opts.Upkeep.All(opts.Layout.Tombstones).Count())
+	if err != nil || kept.Int64() > 0 {
+		return err
+	}
+	return t.lostUnlessOvertaken(ctx, fmt.Sprintf("whose tombstone table %s was emptied: restore that, or adopt the target to go on without its deletes", opts.Layout.Tombstones))
+}
+
 // lostUnlessOvertaken returns nil if the rows may be those of a commit since the head was read.
 func (t *Table) lostUnlessOvertaken(ctx context.Context, loss string) error {
 	again, err := t.lookIn(ctx, t.Place())

@@ -68,6 +68,23 @@ func TestAnEmptiedTableOfErasedKeysStopsLoads(t *testing.T) {
 	p.load("3|1").inserted(1)
 }
 
+func TestAnEmptiedTableOfTombstonesStopsLoads(t *testing.T) {
+	history := merge.History{Key: []string{"id"}, Version: "v", Deleted: "gone"}
+	each(t, map[string]merge.Mode{"upsert": upsert(hardDeletes), "history": history}, func(t *testing.T, mode merge.Mode) {
+		p := newPipeline(t, "id:int64,v:int64,gone:bool", mode)
+		p.load("1|1|false").inserted(1)
+		p.must(p.load("2|2|true").err)
+		p.must(p.load().err)
+		equal(p, "lost", p.status().Lost, false)
+		p.exec("TRUNCATE t__tombstones")
+		equal(p, "lost", p.status().Lost, true)
+		p.wantMention(p.load("2|1|false").failed(land.ErrTargetLost).err, "t__tombstones", "emptied")
+		p.applied(p.admin().Adopt(t.Context()))
+		p.load("3|1|false").inserted(1)
+		equal(p, "lost", p.status().Lost, false)
+	})
+}
+
 func TestAnUndoneLoadIsNoSignOfHealth(t *testing.T) {
 	p := newPipeline(t, "id:int64", merge.Append{}).as("monday")
 	p.opts.Audit = true
