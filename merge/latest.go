@@ -59,16 +59,38 @@ func (l Latest) Select(raw string) (string, error) {
 		return "", fmt.Errorf("latest: %w", err)
 	}
 	arrival := typemap.Schema{{Name: ingestedColumn}, {Name: loadIDColumn}, {Name: rawPositionColumn}}
-	fields := l.fields(b, members, union(key, version, deleted))
-	typed := sqltext.Lines("SELECT", sqltext.Indent(sqltext.Join(append(fields, b.idents(arrival)), ",\n")), "FROM "+raw+" AS _lf_raw") // or on BigQuery a column named as the table would be its whole row
+	fields := l.fields(b, members, key, union(key, version, deleted))
+	// Without the alias, on BigQuery a column named as the table would be its whole row.
+	from := "FROM " + b.sql.JSONRows(raw, l.document(b)) + " AS _lf_raw"
+	typed := sqltext.Lines("SELECT", sqltext.Indent(sqltext.Join(append(fields, b.idents(arrival)), ",\n")), from)
+
 	newestFirst := func(columns typemap.Schema) string {
-		return sqltext.List(sqltext.Each(columns, func(c typemap.Column) string { return b.ident(c) + " DESC NULLS LAST" })...)
+		return sqltext.List(sqltext.Each(columns, func(c typemap.Column) string { return b.ref(staged, c) + " DESC NULLS LAST" })...)
+	}
+	overKey := func(order string) string {
+		return " OVER (PARTITION BY " + b.refs(staged, key) + " ORDER BY " + order + ")"
 	}
 	order := sqltext.List(newestFirst(version), sqltext.When(version != nil && deleted != nil, b.isSet(staged, deleted)+" DESC"), newestFirst(arrival))
+	shown := []string{"ROW_NUMBER()" + overKey(order) + " = 1"}
+	for _, c := range key { // nothing says that two such rows are one
+		shown = append(shown, b.ref(staged, c)+" IS NULL")
+	}
+	lost := []string{staged + "." + b.sql.Ident(l.Unreadable)}
+	for _, c := range version[:min(len(version), 1)] { // the payload that came last may be the newest, and lack it
+		lastLacksIt := b.ref(staged, c) + " IS NOT NULL AND FIRST_VALUE(" + b.ref(staged, c) + ")" + overKey(newestFirst(arrival)) + " IS NULL"
+		lost = append(lost, listedIf(b, lastLacksIt, c))
+	}
+	unreadable := "NULLIF(SUBSTR(CONCAT(" + sqltext.List(lost...) + "), 3), '') AS " + b.sql.Ident(l.Unreadable)
 	return sqltext.Lines(
-		"SELECT "+b.idents(without(l.columns(), deleted)),
+		"SELECT "+sqltext.List(b.idents(without(l.Schema, deleted)), unreadable),
 		"FROM "+sqltext.Subquery(typed, staged),
-		"QUALIFY "+sqltext.And("ROW_NUMBER() OVER (PARTITION BY "+b.idents(key)+" ORDER BY "+order+") = 1", sqltext.Clause("NOT", b.isSet(staged, deleted)))), nil
+		"QUALIFY "+sqltext.And("("+sqltext.Join(shown, " OR ")+")", sqltext.Clause("NOT", b.isSet(staged, deleted)))), nil
+}
+
+func (l Latest) document(b *Builder) string { return b.sql.Ident(cmp.Or(l.Payload, "payload")) }
+
+func listedIf(b *Builder, condition string, c typemap.Column) string {
+	return "CASE WHEN " + condition + " THEN " + b.sql.String(", "+c.Name) + " ELSE '' END"
 }
 
 func (l Latest) validate() error {
@@ -106,13 +128,13 @@ func (l Latest) members(b *Builder) ([]sqltext.JSONMember, error) {
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
-		members[i] = sqltext.JSONMember{Document: b.sql.Ident(cmp.Or(l.Payload, "payload")), InText: l.Text, Path: path}
+		members[i] = sqltext.JSONMember{Document: l.document(b), InText: l.Text, Path: path}
 	}
 	return members, nil
 }
 
-// fields types each column. Only the strict ones can fail.
-func (l Latest) fields(b *Builder, members []sqltext.JSONMember, strict typemap.Schema) (fields []string) {
+// fields types each column, of which only the strict ones can fail. The last field has a comma before each name that it lists.
+func (l Latest) fields(b *Builder, members []sqltext.JSONMember, key, strict typemap.Schema) (fields []string) {
 	var names []string
 	for i, c := range l.Schema {
 		extract := b.sql.TryExtract
@@ -121,13 +143,13 @@ func (l Latest) fields(b *Builder, members []sqltext.JSONMember, strict typemap.
 		}
 		fields = append(fields, extract(members[i], c.Type)+" AS "+b.ident(c))
 		// A strict column is listed too, as BigQuery reads an object or an array as NULL before any cast.
-		if lost := b.sql.Unreadable(members[i], c.Type); lost != "" {
-			names = append(names, "CASE WHEN "+lost+" THEN "+b.sql.String(", "+c.Name)+" ELSE '' END")
+		lost := b.sql.Unreadable(members[i], c.Type)
+		if has(key, c) {
+			lost = b.sql.TryExtract(members[i], c.Type) + " IS NULL"
+		}
+		if lost != "" {
+			names = append(names, listedIf(b, lost, c))
 		}
 	}
-	list := b.sql.Cast("NULL", typemap.Type{Kind: typemap.String})
-	if names != nil {
-		list = "NULLIF(SUBSTR(CONCAT" + sqltext.Nested(sqltext.Join(names, ",\n")) + ", 3), '')"
-	}
-	return append(fields, list+" AS "+b.sql.Ident(l.Unreadable))
+	return append(fields, "CONCAT"+sqltext.Nested(sqltext.Join(names, ",\n"))+" AS "+b.sql.Ident(l.Unreadable))
 }

@@ -42,10 +42,11 @@ func TestLatestReadsOnlyBareNumbersTwice(t *testing.T) {
 }
 
 func TestLatestEndsWithTheUnreadableColumn(t *testing.T) {
-	for name, want := range map[string]string{"": `SELECT "id", "n", "_unreadable"`, "lost": `SELECT "id", "n", "lost"`} {
+	for name, want := range map[string]string{"": ` AS "_unreadable"`, "lost": ` AS "lost"`} {
 		latest := latestAt("n")
 		latest.Unreadable = name
-		if query, err := latest.Select("raw"); err != nil || !strings.HasPrefix(query, want+"\n") {
+		query, err := latest.Select("raw")
+		if columns, _, _ := strings.Cut(query, "\n"); err != nil || !strings.HasPrefix(columns, `SELECT "id", "n", `) || !strings.HasSuffix(columns, want) {
 			t.Errorf("got %s and %v, want %s", query, err, want)
 		}
 	}

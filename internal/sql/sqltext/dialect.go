@@ -36,6 +36,8 @@ type dialect struct {
 	jsonHasEquality                 bool
 	// jsonNode selects a member as JSON. jsonScalar selects it as text.
 	jsonNode, jsonScalar func(s Syntax, p jsonPlace) string
+	// jsonRows, unless it is nil, readies a table's column of documents for those two.
+	jsonRows func(s Syntax, table, document string) string
 	// jsonPresent holds for a member that is there and is not null. It is nil if jsonScalar gives text for all of those.
 	jsonPresent func(s Syntax, p jsonPlace) string
 

@@ -22,6 +22,7 @@ func duckDB() dialect {
 
 		parseJSONFormat: "CAST(%s AS JSON)",
 		jsonTextFormat:  "CAST(%s AS VARCHAR)",
+		jsonRows:        duckDBJSONRows,
 		jsonNode:        duckDBJSONNode,
 		jsonScalar:      duckDBJSONScalar,
 
@@ -58,9 +59,33 @@ func duckDBTruncate(expr string, kind typemap.Kind, unit string) string {
 	return dateTrunc(expr, kind, unit)
 }
 
-func duckDBJSONNode(s Syntax, p jsonPlace) string { return s.callAt("json_extract", p) }
+// DuckDB reads a JSON number through a float. So in a document that has a long one, each number
+// becomes a string that starts with this mark, and is given its own text back once it is extracted.
+const duckDBNumberMark = "_lf_number:"
 
-func duckDBJSONScalar(s Syntax, p jsonPlace) string { return s.callAt("json_extract_string", p) }
+func duckDBJSONRows(s Syntax, table, document string) string {
+	const (
+		hasLongNumber = `[0-9][0-9.]{15}`
+		// Each match starts where the last ended, and so outside a string, as long as a number is still to come. The added " 0" sees to that.
+		upToNumber = `((?:"(?:[^"\\]|\\.)*"|[^"0-9-])*)(-?[0-9][0-9.eE+-]*)`
+	)
+	marked := fmt.Sprintf("left(regexp_replace(%s || ' 0', %s, %s, 'g'), -%d)",
+		document, s.String(upToNumber), s.String(`\1"`+duckDBNumberMark+`\2"`), len(` "`+duckDBNumberMark+`0"`))
+	exact := fmt.Sprintf("CASE WHEN regexp_matches(%[1]s, %[2]s) THEN %[3]s ELSE CAST(%[1]s AS VARCHAR) END", document, s.String(hasLongNumber), marked)
+	return Nested(Lines("SELECT * REPLACE ("+exact+" AS "+document+")", "FROM "+table))
+}
+
+func duckDBUnmarked(s Syntax, text string) string {
+	return fmt.Sprintf(`regexp_replace(%s, %s, '\1\2', 'g')`, text, s.String(`^`+duckDBNumberMark+`(.*)|"`+duckDBNumberMark+`([^"]*)"`))
+}
+
+func duckDBJSONNode(s Syntax, p jsonPlace) string {
+	return "CAST(" + duckDBUnmarked(s, s.callAt("json_extract", p)) + " AS JSON)"
+}
+
+func duckDBJSONScalar(s Syntax, p jsonPlace) string {
+	return duckDBUnmarked(s, s.callAt("json_extract_string", p))
+}
 
 // duckDBParseNested reads every scalar as text and then casts it, as from_json would read a decimal through a float.
 func duckDBParseNested(s Syntax, expr string, t typemap.Type) string {

@@ -28,6 +28,14 @@ func (s Syntax) Equatable(expr string, t typemap.Type) string {
 	return expr
 }
 
+// JSONRows returns what a query of members must select from, for a table with a column of documents.
+func (s Syntax) JSONRows(table, document string) string {
+	if ready := s.dialect().jsonRows; ready != nil {
+		return ready(s, table, document)
+	}
+	return table
+}
+
 // JSONMember is a place in a document.
 type JSONMember struct {
 	// Document is an expression of the JSON type, or if InText of JSON text.
@@ -88,8 +96,8 @@ func (s Syntax) fromText(cast, text string, t typemap.Type) string {
 	return s.castBy(cast, text, t)
 }
 
-// castCuts is a condition that holds for a text with more in it than a type keeps: further digits, a time of day or
-// an offset. It is empty for a type that cuts nothing but a time's nanoseconds.
+// castCuts is a condition that holds for a text with more in it than a type keeps: further digits, a date, a time of day,
+// an offset, or a word such as PM or EST. It is empty for a type that cuts nothing but a time's nanoseconds.
 func (s Syntax) castCuts(text string, t typemap.Type) string {
 	switch t.Kind {
 	case typemap.Int64, typemap.Decimal:
@@ -98,12 +106,22 @@ func (s Syntax) castCuts(text string, t typemap.Type) string {
 		kept := s.Cast(s.fromText(try, text, t), typemap.Type{Kind: typemap.String})
 		return fmt.Sprintf("(CASE WHEN LOWER(%[1]s) LIKE '%%e%%' THEN %s <> %s ELSE RTRIM(%[1]s, '0 ') LIKE '%%.%[4]s%%' END)",
 			text, s.castBy(try, text, float), s.castBy(try, kept, float), strings.Repeat("_", t.Scale+1))
+	case typemap.Float64: // from 2^53 on, an integer may have no float
+		return fmt.Sprintf("(LTRIM(%s, '-0123456789') = '' AND ABS(%s) >= 9007199254740992)", text, s.castBy(s.dialect().tryCast, text, t))
 	case typemap.Date:
 		return fmt.Sprintf("(%[1]s LIKE '%%:%%' AND LENGTH(RTRIM(%[1]s, '0:.TZ+- ')) > %d)", text, len(time.DateOnly))
-	case typemap.Time, typemap.DateTime:
-		return fmt.Sprintf("(RTRIM(%[1]s, '0: ') LIKE '%%:%%+_%%' OR RTRIM(%[1]s, '0: ') LIKE '%%:%%-_%%')", text)
+	case typemap.Time:
+		return fmt.Sprintf("(%s LIKE '%%-%%:%%:%%' OR %s)", text, hasZoneOrWord(text))
+	case typemap.DateTime:
+		return "(" + hasZoneOrWord(text) + ")"
 	}
 	return ""
+}
+
+// hasZoneOrWord holds for a time that is followed by an offset other than zero, or by a word other than Z or UTC.
+func hasZoneOrWord(text string) string {
+	return fmt.Sprintf("RTRIM(%[1]s, '0: ') LIKE '%%:%%+_%%' OR RTRIM(%[1]s, '0: ') LIKE '%%:%%-_%%' OR "+
+		"RIGHT(RTRIM(REPLACE(UPPER(%[1]s), 'UTC', ''), 'Z '), 1) BETWEEN 'A' AND 'Z'", text)
 }
 
 func (s Syntax) scalar(m JSONMember) string {

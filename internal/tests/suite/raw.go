@@ -18,6 +18,8 @@ func rawTests() topic {
 		"the latest view indexes arrays":                   latestIndexesArrays,
 		"the latest view has NULL for what does not cast":  latestOutlivesBadValues,
 		"the latest view lists what it has rounded or cut": latestListsCutValues,
+		"the latest view hides no payload":                 latestHidesNoPayload,
+		"the latest view lists words and huge integers":    latestListsWordsAndHugeIntegers,
 		"the latest view fails if it cannot choose a row":  latestFailsOnBadKeys,
 	}
 }
@@ -151,6 +153,23 @@ func latestListsCutValues(e env) {
 		second = "2|n, wall"
 	}
 	x.other(view, e.schema("id:int64,_unreadable:string")).expectRows("1|n, amount, day, wall, clock", second, "3|NULL", "4|NULL")
+}
+
+func latestHidesNoPayload(e env) {
+	x := e.table("payload:json", merge.Raw{})
+	x.seed(`{"order_id":1,"note":"a"}`, `{"order_id":2,"note":"b"}`, `{"id":3,"v":1,"note":"c"}`, `{"id":4,"note":"first"}`)
+	x.seed(`{"id":3,"version":2,"note":"newer"}`, `{"id":4,"v":1,"note":"d"}`)
+	view := createLatest(e, x.name, merge.Latest{Schema: e.schema("id:int64,v:int64,note:string"), Key: []string{"id"}, Version: []string{"v"}})
+	x.other(view, e.schema("note:string,_unreadable:string")).expectRows("a|id", "b|id", "c|v", "d|NULL")
+}
+
+func latestListsWordsAndHugeIntegers(e env) {
+	x := e.table("payload:json", merge.Raw{})
+	x.seed(
+		`{"id":1,"ratio":9007199254740993,"clock":"10:11:12 PM","wall":"2026-03-04 10:00:00 EST"}`,
+		`{"id":2,"ratio":9007199254740991,"clock":"2026-03-04T10:11:12"}`)
+	view := createLatest(e, x.name, merge.Latest{Schema: e.schema("id:int64,ratio:float64,clock:time,wall:datetime"), Key: []string{"id"}})
+	x.other(view, e.schema("id:int64,_unreadable:string")).expectRows("1|ratio, clock, wall", "2|clock")
 }
 
 func latestFailsOnBadKeys(e env) {

@@ -1,0 +1,25 @@
+package land_test
+
+import (
+	"testing"
+
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func TestLatestReadsNoNumberThroughAFloat(t *testing.T) {
+	each(t, map[string]bool{"json": false, "text": true}, func(t *testing.T, text bool) {
+		p := newPipeline(t, "payload:json", merge.Raw{Text: text})
+		p.load(
+			`{"id":1,"v":1767225600.12345672,"amount":1234567890123456.78,"note":"a \"5\" 6\\","doc":{"x":[-1.123456789012345678,2e3,true,"7"]},"last":"8"}`,
+			`{"id":1,"v":1767225600.12345671}`, `{"id":2,"v":1,"amount":1234567890123456.789,"note":1.123456789012345678,"doc":1.123456789012345678}`).inserted(3)
+		latest := merge.Latest{
+			Dialect: typemap.DuckDB, Text: text, Key: []string{"id"}, Version: []string{"v"},
+			Schema: must(typemap.ParseSchema("id:int64,v:decimal(38,9),amount:decimal(38,2),note:string,doc:json,last:string")),
+		}
+		equal(p, "rows", p.query("SELECT concat_ws('|', id, amount, note, doc, last, _unreadable) FROM ("+must(latest.Select("t"))+")"), []string{
+			`1|1234567890123456.78|a "5" 6\|{"x":[-1.123456789012345678,2e3,true,"7"]}|8`,
+			"2|1234567890123456.79|1.123456789012345678|1.123456789012345678|amount",
+		})
+	})
+}
