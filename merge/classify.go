@@ -144,7 +144,7 @@ func (b *Builder) readTally(rows []typemap.Row, s scope) *tally {
 	}
 	for _, row := range rows {
 		if last := len(row) - 1; b.countsTombstones(s) {
-			t.storedTombstones, row = row[last].Int64(), row[:last]
+			t.storedTombstones, row = max(t.storedTombstones, row[last].Int64()), row[:last]
 		}
 		if action(row[0].Text()) == located {
 			b.addStoredIn(&t.locatedIn, row[5], row[6])

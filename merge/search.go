@@ -68,6 +68,9 @@ func (b *Builder) classifyAndLocate(s scope, bounds []summary.Bound) Query {
 	for _, c := range b.watched(s) {
 		after = append(after, b.sql.Cast("NULL", c.Type), "0")
 	}
+	if b.countsTombstones(s) {
+		after = append(after, "0")
+	}
 	search := b.search(s, bounds, before, after)
 	if b.traits.appends { // both read the same columns of the target
 		q.SQL = sqltext.UnionAll(q.SQL, search)

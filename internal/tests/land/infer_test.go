@@ -154,7 +154,7 @@ func TestInferredSchemas(t *testing.T) {
 		"parquet":              {rows: fileNamed("a.parquet", typed.String(), nil), want: "id:int64,zip:string,ship:json,lines:json"},
 		"parquet, nested":      {rows: fileNamed("a.parquet", typed.String(), nil), opts: nested, want: "id:int64,zip:string,ship__n:float64,lines:table<struct<n:float64>>"},
 		"maps": {
-			rows: source.Maps(land.Rows(map[string]any{"at": time.Now(), "m": json.Number("7"), "n": 2.0, "price": decimal.New(150, -2), "tags": []string{"a"}}), nil),
+			rows: source.Maps(land.Rows(map[string]any{"at": time.Now().Truncate(time.Microsecond), "m": json.Number("7"), "n": 2.0, "price": decimal.New(150, -2), "tags": []string{"a"}}), nil),
 			opts: nested, want: "at:timestamp,m:int64,n:int64,price:decimal(38,18),tags:table<string>",
 		},
 		"a collision":        {rows: fileNamed("a.csv", "Unit Price,unitPrice\n1,2", nil), opts: land.Options{Columns: []land.Rule{land.SnakeCase()}}, want: `"Unit Price" and "unitPrice"`},
