@@ -43,8 +43,10 @@ type Status struct {
 	Rejected *merge.Entry `json:"rejected,omitzero"`
 	// Unaudited is true if the caller of the last load records no failures, so that Failed could be wrong.
 	Unaudited bool `json:"unaudited,omitzero"`
+	// Undone is true if the last load has been undone, and was no backfill.
+	Undone bool `json:"undone,omitzero"`
 	// Unknown is true if nothing shows that the table is up to date: the ledger has no load of it, its last load
-	// has been undone, or it is Unaudited and has no Freshness.
+	// is Undone, or it is Unaudited and has no Freshness.
 	Unknown bool `json:"unknown,omitzero"`
 
 	Watermark watermark.Mark `json:"watermark"`
@@ -227,7 +229,8 @@ func (r inspection) status(head ledger.Head, a ledger.Activity, lost error) Stat
 		return status
 	}
 	status.Unaudited = !cmp.Or(a.Regular, a.Last).Audited
-	status.Unknown = a.Undone && a.Last == a.Regular || status.Unaudited && r.Table.Freshness == 0
+	status.Undone = a.Undone && a.Last == a.Regular
+	status.Unknown = status.Undone || status.Unaudited && r.Table.Freshness == 0
 	if r.Table.Freshness > 0 {
 		status.Overdue, status.Stalled = r.judgeFreshness(head, a)
 	}

@@ -170,6 +170,8 @@ func TestAnUndoOrAGoodEarlierPartClearsRejected(t *testing.T) {
 	bad := w.sync("y")
 	w.want("rejected")
 	w.do("undo -yes t "+bad.LoadID, cli.ExitOK)
+	w.want("unknown")
+	w.sync("4")
 	w.want("ok")
 }
 
