@@ -57,8 +57,10 @@ func CorrectionsOf(head Head, entries []Entry, held map[string]int64) Correction
 	return c
 }
 
-// Known reports whether the ledger has the load from after the last reset.
-func (v View) Known() bool { return v.partsFrom(v.Head.Floor) != nil }
+// Known reports whether the ledger has seen the load commit, after the last reset.
+func (v View) Known() bool {
+	return slices.ContainsFunc(v.partsFrom(v.Head.Floor), func(e Entry) bool { return !e.Rebuilt })
+}
 
 // CorrectionsFor returns the IDs of those loads, among some entries, that have corrected rejects of another.
 func CorrectionsFor(loadID string, head Head, entries []Entry) (ids []string) {

@@ -134,6 +134,8 @@ func (v View) conflict(load Load, next Head) error {
 	head, from := v.Head, load.From
 	continued := slices.ContainsFunc(v.Parts(), func(e Entry) bool { return e.Seq > from.Seq })
 	switch {
+	case load.Seed != nil && head.AdmitSeed(load.Idempotent) != nil:
+		return head.AdmitSeed(load.Idempotent)
 	case head.MovedTo != "":
 		return fmt.Errorf("%w: the table's bookkeeping has moved to the schema %s: set Bookkeeping, and extract again", ErrConflict, head.MovedTo)
 	case !from.Ledger.IsZero() && !from.Ledger.Equal(head.Created()), head.Loads < from.Loads, head.Mark.Before(from.Mark):
@@ -154,6 +156,15 @@ func (v View) conflict(load Load, next Head) error {
 		return fmt.Errorf("%w: the table's row hashes have changed since these rows were hashed: extract again", ErrConflict)
 	}
 	return nil
+}
+
+// AdmitSeed refuses a new seed of rows with no identity, once syncs have landed some of them.
+func (h Head) AdmitSeed(idempotent bool) error {
+	if idempotent || h.Seed.Open || h.Loads == 0 || h.Position().IsZero() {
+		return nil
+	}
+	return Conflict("the table is synced, and its rows have no identity, so a seed would double them: " +
+		"to add the rows from before the first sync, " + wayout.UseBackfill + "; to start again, empty the table and reset it")
 }
 
 // ErrSeeding refuses a load that would move the watermark past rows that a seed has yet to read.

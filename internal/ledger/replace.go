@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/watermark"
 )
 
 // A replace, a snapshot and an overwrite remove stored rows, which may be newer than their own. So they
@@ -52,20 +53,38 @@ func (h Head) checkWholeRead(load Load) error {
 		return h.checkOverwriteWithoutIdentity(load)
 	case load.Mode != modeReplace || !load.Rows:
 		return nil
-	case !h.Position().IsZero() && load.to().IsZero():
-		return errors.New("the table is synced, and its rows have no identity, so the next sync could lose or double those of a replace: " +
-			"end its source with a watermark.Reached or watermark.Moved for how far they reach, or if it is synced no more, reset it first")
+	}
+	for _, name := range h.Position().Names() {
+		if name != watermark.AsOf && load.to()[name].IsZero() {
+			return fmt.Errorf("the table is synced by %s, and its rows have no identity, so the next sync could lose or double those of a replace: "+
+				"%s for how far they reach, or if it is synced no more, reset it first", SpellMark(name), howToReport(name))
+		}
 	}
 	return h.checkOtherFeeds(load)
+}
+
+func howToReport(mark string) string {
+	if mark == Watermark {
+		return "end its source with a watermark.Reached, or give its shards a HandOver,"
+	}
+	return "end its source with a watermark.Moved"
+}
+
+// Offsets returns the named marks that a source reads from.
+func Offsets(marks map[string]watermark.Mark) Position {
+	offsets := maps.Clone(marks)
+	delete(offsets, watermark.AsOf)
+	return offsets
 }
 
 // checkSnapshot keeps a reported position from starting again. Its source may be a log that lacks the
 // deletes which the snapshot is for, and to read that again would bring their rows back.
 func (h Head) checkSnapshot(load Load) error {
-	if h.hasReportedWatermark() && load.Reached.IsZero() || len(h.Marks) > 0 && len(load.Moved.To) == 0 {
+	if h.hasReportedWatermark() && load.Reached.IsZero() || len(Offsets(h.Marks)) > 0 && len(Offsets(load.Moved.To)) == 0 {
 		return errors.New("the table is synced by a position that its source reports, and the snapshot reports none, " +
 			"so the next sync would read from the start, and could bring back the rows that it removes: " +
-			"end its source with a watermark.Reached or watermark.Moved for how far it reaches, or to read all again, clear the watermark and marks first")
+			"end its source with a watermark.Reached or watermark.Moved for how far it reaches, give its shards a HandOver, " +
+			"or to read all again, clear the watermark and marks first")
 	}
 	for _, feed := range h.overlappingFeeds() {
 		if other := h.For(feed); other.hasReportedWatermark() || len(other.Marks) > 0 {

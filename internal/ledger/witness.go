@@ -27,6 +27,8 @@ type Witness struct {
 	Written tabledef.Written `json:"written,omitzero"`
 	// Removed is true if the last change to the rows was an erasure or an undo, which left exactly Least.
 	Removed bool `json:"removed,omitzero"`
+	// Backfilled is true if the last load that added rows was a backfill or a correction, which the fields above do not show.
+	Backfilled bool `json:"backfilled,omitzero"`
 	// HasTombstones is true if their table cannot be empty.
 	HasTombstones bool `json:"has_tombstones,omitzero"`
 }
@@ -59,10 +61,14 @@ func (w Witness) After(c Change) Witness {
 	w.Most = max(w.Most, c.Before) + c.Added
 	w.Written = c.Written
 	if c.Added == 0 && c.Taken == 0 && !c.Updates {
+		if isAppend := c.LoadID != ""; isAppend && !c.Backfill && w.Earlier == nil { // its duplicates are the first rows that are known
+			w.Cursor = w.Cursor.Advance(c.Cursor)
+		}
 		return w
 	}
 	w = w.WithEarlier(c.Before)
 	w.Removed = false
+	w.Backfilled = c.Backfill && (c.Added > 0 || w.Backfilled)
 	switch {
 	case c.Taken > 0 || c.Backfill && c.Updates:
 		w.LoadID, w.InParts, w.Cursor = "", false, watermark.Mark{}
@@ -97,6 +103,11 @@ func (w Witness) IsBackupsCount(rows int64) bool {
 	return slices.Contains(w.Earlier, rows) && (rows < w.Least || rows > w.Least && w.Exact)
 }
 
+// IsBeforeBackfill reports whether a count of rows is one that the table had before a backfill or a correction made it larger.
+func (w Witness) IsBeforeBackfill(rows int64) bool {
+	return w.Backfilled && rows < w.Least && slices.Contains(w.Earlier, rows)
+}
+
 // HasRegrownTo reports whether loads may have brought the table back to a count that it had before it shrank, and have left a row to look for.
 func (w Witness) HasRegrownTo(rows int64) bool {
 	hasRow := w.LoadID != "" || !w.Cursor.IsZero()
@@ -107,6 +118,9 @@ func (w Witness) HasRegrownTo(rows int64) bool {
 func (w Witness) Vouches(rows int64) bool {
 	return len(w.Earlier) > 0 && w.Least > slices.Max(w.Earlier) && rows >= w.Least
 }
+
+// PredatesWitness reports whether the table's last load was of a format that kept no witness.
+func (h Head) PredatesWitness() bool { return h.Loads > 0 && h.Bound() && h.row.Format < 3 }
 
 // IsSynced reports whether any feed has a position.
 func (h Head) IsSynced() bool {

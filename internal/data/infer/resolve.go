@@ -178,7 +178,8 @@ func (b *Batch) resolve(deciding *Survey) (*Reading, error) {
 	for _, c := range b.Declared {
 		r.put(c)
 	}
-	if !slices.ContainsFunc(fields, func(f *Field) bool { return f.blank || f.values() > 0 }) && b.Stored == nil && (r.Schema == nil || r.checkRoles() != nil) {
+	hasValues := slices.ContainsFunc(fields, func(f *Field) bool { return f.blank || f.values() > 0 })
+	if b.Stored == nil && (r.Schema == nil || !hasValues && r.checkRoles() != nil) {
 		return r.Reading, ErrNoColumns
 	}
 	if flag := b.Roles.Flag; flag != "" {

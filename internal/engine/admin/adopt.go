@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,6 +91,9 @@ func draftAdoption(ctx context.Context, d *draft) (err error) {
 		return err
 	}
 	d.keepFormerChildren(children)
+	if err := cmp.Or(d.takeOverRejects(ctx), d.takeOverTombstones(ctx)); err != nil {
+		return err
+	}
 	contradicted, err := d.mendTombstones(ctx)
 	if err != nil {
 		return err

@@ -19,6 +19,11 @@ func (r *redefinition) move(ctx context.Context, d *draft) (source *target.Table
 		return d.Table, nil
 	}
 	own, other := d.Ledger, r.from.Ledger
+	if !own.Head.Bound() && !other.Head.Bound() {
+		if err := d.CheckDraftOf(ctx, other); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case own.Head.Bound() && other.Head.Bound() && other.Head.Seq > d.head.LeftoverSeq:
 		return nil, fmt.Errorf("the table has been loaded under both %s and %s: look for doubled rows, reset it under the Bookkeeping to give up, and redefine again", own.Name, other.Name)

@@ -23,6 +23,9 @@ func Reset() Change {
 			return d.resetFeed(ctx)
 		}
 		sql, err := d.sql()
+		if err == nil {
+			err = d.takeOverRejects(ctx)
+		}
 		if err != nil {
 			return err
 		}

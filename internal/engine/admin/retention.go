@@ -30,8 +30,11 @@ func GC(keep Retention) Change {
 		if err == nil && (keep.Ledger > 0 || keep.Tombstones > 0) {
 			err = d.keepErasures(ctx)
 		}
-		if err == nil {
-			err = d.editExisting(ctx, d.expired(keep)...)
+		if err == nil && keep.Ledger > 0 && d.Ledger.Exists {
+			err = d.expireEntries(ctx, d.Conn.Started.Add(-keep.Ledger))
+		}
+		if err == nil && keep.Audit > 0 {
+			err = d.expireAudit(ctx, d.Conn.Started.Add(-keep.Audit))
 		}
 		if err == nil && keep.Tombstones > 0 {
 			err = d.expireDeletes(ctx, sql, d.Conn.Started.Add(-keep.Tombstones))
@@ -46,16 +49,23 @@ func GC(keep Retention) Change {
 	}}
 }
 
-func (d *draft) expired(keep Retention) (edits []upkeep.Edit) {
-	before := func(kept time.Duration) time.Time { return d.Conn.Started.Add(-kept) }
-	if keep.Ledger > 0 { // a program may call Seed at every start, so that ID is never freed; and a corrected reject stays closed
-		edits = append(edits, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesBefore(before(keep.Ledger), d.head.SeedIDs(), ledger.CorrectionPrefix)))
+// expireEntries frees no seed's ID, as a program may call Seed at every start. It keeps corrections too, so that their rejects stay closed.
+func (d *draft) expireEntries(ctx context.Context, before time.Time) error {
+	entries, err := d.Ledger.Select(ctx, d.Ledger.SQL.From(0))
+	if err != nil {
+		return err
 	}
-	if keep.Audit > 0 {
-		tables, own := audittable.In(d.Opts.Spec.Dialect, d.Ledger.Name.Catalog, d.Ledger.Name.Schema), upkeep.Match{Column: "table_name", Text: d.Conn.Tag.Table}
-		edits = append(edits, tables.Runs.Before(before(keep.Audit), own), tables.Statements.Before(before(keep.Audit), own))
+	last := ledger.LastBefore(before, entries)
+	if d.Opts.Layout.Appends {
+		last = ledger.BetweenLoads(last, entries)
 	}
-	return edits
+	return d.edit(ctx, upkeep.Removal(d.Ledger.Name, d.Ledger.SQL.EntriesUpTo(last, d.head.SeedIDs(), ledger.CorrectionPrefix)))
+}
+
+func (d *draft) expireAudit(ctx context.Context, before time.Time) error {
+	tables := audittable.In(d.Opts.Spec.Dialect, d.Ledger.Name.Catalog, d.Ledger.Name.Schema)
+	own := upkeep.Match{Column: "table_name", Text: d.Conn.Tag.Table}
+	return d.editExisting(ctx, tables.Runs.Before(before, own), tables.Statements.Before(before, own))
 }
 
 // removeOrphans needs no transaction: a load whose files have gone fails, and changes nothing.

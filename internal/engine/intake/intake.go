@@ -309,7 +309,7 @@ func (in *Intake) FinishPart(kind merge.EntryKind) (Notes, error) {
 	n.Masked = in.Masked
 	n.Unfilled = in.Unfilled
 	n.Missing = Union(in.Missing, Union(in.part.missing, in.displaced()))
-	n.Unpositioned = !in.FromWatermark
+	n.Unpositioned = !in.goesOnFromPosition()
 	if in.Opts.Infers {
 		n.Inferred = in.Opts.Rules.In
 	}

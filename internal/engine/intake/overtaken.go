@@ -16,8 +16,8 @@ type Doubts struct {
 // maxBadKeys bounds the memory of [badKeys].
 const maxBadKeys = 10_000
 
-// badKeys watches, where the later row of a key wins, for a good row that follows a bad one of its key.
-// A correction of that bad row must not overwrite it.
+// badKeys watches for a good row that follows a bad one of its key. A correction of that bad row must not
+// overwrite it, and may be made in another mode than the load's.
 type badKeys struct {
 	keys map[string]bool
 	// hasUnknown is true once a bad row has had no valid key, so that any good row could be of its key.
@@ -31,7 +31,7 @@ func (in *Intake) watchesKeys() bool { return in.badKeys.keys != nil && !in.badK
 // noteBadKey takes a bad row's values, before any redaction.
 func (in *Intake) noteBadKey(row typemap.Row) {
 	key := in.Opts.Upkeep.KeyText(row)
-	if in.Opts.Layout.Key == nil || in.Opts.Layout.Commutes || in.badKeys.overtaken {
+	if in.Opts.Layout.Appends || in.badKeys.overtaken {
 		return
 	}
 	if in.badKeys.keys == nil {
@@ -62,5 +62,5 @@ func (in *Intake) noteGoodKeys(b *block.Block, rows int) {
 
 // overtakes is [Notes.Overtakes]. The bad keys of an earlier try are not known.
 func (in *Intake) overtakes() bool {
-	return in.badKeys.overtaken || in.Earlier.Rejected > 0 && !in.Opts.Layout.Commutes
+	return in.badKeys.overtaken || in.Earlier.Rejected > 0 && !in.Opts.Layout.Appends
 }

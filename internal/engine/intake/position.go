@@ -124,7 +124,7 @@ func (in *Intake) readFrom() watermark.Mark {
 // noteSignal lets a signal cover the rows before it, unless it moves no position and they would be doubled by the next read from there.
 func (in *Intake) noteSignal(moves bool) {
 	isReadAgain := in.Seed != nil || in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill
-	if moves || !isReadAgain || !in.doublesRowsReadAgain() {
+	if moves || !isReadAgain || !in.DoublesRowsReadAgain() {
 		in.signalledAt = in.Read
 	} else {
 		in.stalledAt = in.Read
@@ -134,11 +134,11 @@ func (in *Intake) noteSignal(moves bool) {
 // IsStalled reports whether some rows have had only signals that moved no position.
 func (in *Intake) IsStalled() bool { return in.cursor < 0 && in.stalledAt > in.signalledAt }
 
-// doublesRowsReadAgain is also true of a replace, if the table is otherwise kept by appends with no identity.
+// DoublesRowsReadAgain is also true of a replace, if the table is otherwise kept by appends with no identity.
 // A seed does not look for its rows' hashes among those of its earlier parts.
-func (in *Intake) doublesRowsReadAgain() bool {
-	layout := &in.Opts.Layout
-	return !layout.Idempotent || in.Seed != nil && layout.Hashed || !layout.Incremental && !in.Head.RereadsSafely()
+func (c *Config) DoublesRowsReadAgain() bool {
+	layout := &c.Opts.Layout
+	return !layout.Idempotent || c.Seed != nil && layout.Hashed || !layout.Incremental && !c.Head.RereadsSafely()
 }
 
 var errMixedSignals = errors.New("with checkpoints, a source that yields watermark.Moved has no cursor column and yields no watermark.Reached, " +
@@ -158,10 +158,20 @@ func (in *Intake) Move(moved watermark.Moved) error {
 		if err := in.moveMark(name, moved.From[name], to); err != nil {
 			return err
 		}
-		moves = moves || to != moved.From[name]
+		moves = moves || to != moved.From[name] && (name != watermark.AsOf || !in.hasOtherPosition(moved))
 	}
 	in.noteSignal(moves)
 	return nil
+}
+
+// hasOtherPosition reports whether the next read will start from anything but [watermark.AsOf].
+func (in *Intake) hasOtherPosition(moved watermark.Moved) bool {
+	return in.reports || !in.start.IsZero() || len(ledger.Offsets(in.Head.Marks))+len(ledger.Offsets(in.part.moved.To))+len(ledger.Offsets(moved.To)) > 0
+}
+
+// goesOnFromPosition reports whether the source is known to start where the table's last load ended.
+func (in *Intake) goesOnFromPosition() bool {
+	return in.FromWatermark && (in.AskedWhereToStart || in.movesMarks)
 }
 
 func (in *Intake) moveMark(name string, from, to watermark.Mark) error {
@@ -193,7 +203,7 @@ func (in *Intake) checkLastRows() error {
 	if in.cursor >= 0 || in.Seed != nil || in.Opts.Spec.PerLoad.Backfill {
 		return nil
 	}
-	unsignalled, doubles := in.Read-in.signalledAt, in.doublesRowsReadAgain()
+	unsignalled, doubles := in.Read-in.signalledAt, in.DoublesRowsReadAgain()
 	if in.Shard != nil {
 		return in.checkShardEnd()
 	}
@@ -202,6 +212,9 @@ func (in *Intake) checkLastRows() error {
 	from := in.readFrom()
 	stays := !from.IsZero() && from.Advance(in.reported) == from
 	switch {
+	case consumes && unsignalled > 0 && doubles && len(ledger.Offsets(in.part.moved.To)) == 0 && (in.reports || !in.start.IsZero()):
+		return fmt.Errorf("the source ended with %d rows after its last watermark.Reached, if it had one, and the watermark is where the next sync "+
+			"starts: yield one after them, as watermark.AsOf does not cover them", unsignalled)
 	case consumes && unsignalled > 0 && (doubles || in.commitsInParts()):
 		return fmt.Errorf("the source ended with %d rows after its last watermark.Moved, if it had one: yield one after them that moves a mark", unsignalled)
 	case consumes || !doubles:
@@ -221,7 +234,7 @@ func (in *Intake) checkShardEnd() error {
 	since := in.Shard.Since
 	passed := in.Until.Before(in.reported) || in.reported == in.Until && in.signalledAt < in.Read
 	switch {
-	case in.Opts.Layout.Idempotent:
+	case !in.DoublesRowsReadAgain():
 	case in.Read > 0 && !since.IsZero() && since.Advance(in.Until) == since:
 		return fmt.Errorf("the shard has rows, and HandOver has left the watermark at %s. They have no identity, so the next sync would double them: "+
 			"under a new ID, have HandOver give a later one, or make it a Backfill", since)

@@ -145,7 +145,7 @@ func (in *Intake) isKnown(record typemap.Row, inFormat1 typemap.Value) (_ bool, 
 	fingerprint := record[len(record)-1]
 	// With no key, redacted rows of one cursor are only counted, which is right if the source gives them all again.
 	onlyCounted := in.Opts.Redact != nil && record[keyField].IsNull()
-	if !in.RereadsRejects || fingerprint.IsNull() || onlyCounted && !in.FromWatermark {
+	if !in.RereadsRejects || fingerprint.IsNull() || onlyCounted && !in.goesOnFromPosition() {
 		return false, nil
 	}
 	if in.known == nil {
@@ -157,7 +157,11 @@ func (in *Intake) isKnown(record typemap.Row, inFormat1 typemap.Value) (_ bool, 
 }
 
 func (in *Intake) rejectedShare() (rejected, read int64) {
-	return in.Earlier.Rejected + in.rejected, in.Earlier.Read + in.Read
+	read = in.Read
+	if in.goesOnFromPosition() { // or else the rows of an earlier try are read again
+		read += in.Earlier.Read
+	}
+	return in.Earlier.Rejected + in.rejected, read
 }
 
 func (in *Intake) overRejectedShare() bool {

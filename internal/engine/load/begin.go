@@ -80,6 +80,10 @@ func RereadsRejects(t *target.Table) bool {
 		return false
 	}
 	head := t.Ledger.Head
+	// Where the later row wins, a log's bad message that is like an earlier one is another change to its key.
+	if !t.Opts.Layout.Commutes && t.Opts.Cursor.Column == "" && head.Mark.IsZero() && len(ledger.Offsets(head.Marks)) > 0 {
+		return false
+	}
 	hasPosition := t.Opts.Cursor.Column != "" || head.IsSynced() || head.WasSynced
 	return hasPosition || t.Ledger.Parts() != nil || feedid.IsSeed(t.Conn.Tag.LoadID)
 }

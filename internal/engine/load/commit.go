@@ -231,7 +231,7 @@ func (p *Part) follow() (ledger.Head, error) {
 		return head, cmp.Or(t.CheckSet(), err)
 	}
 	_, err := Admit(t)
-	if err = cmp.Or(t.CheckDrafts(), t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {
+	if err = cmp.Or(t.CheckDrafts(), p.checkFormat2Position(), t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {
 		return ledger.Head{}, err
 	}
 	head, err := ledger.View{Head: t.Head(), Entries: t.Ledger.Entries}.Follow(load)

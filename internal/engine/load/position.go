@@ -32,6 +32,19 @@ func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
 	return nil
 }
 
+// checkFormat2Position refuses files of a release that gave a replace's source the watermark, and believed any cursor.
+func (p *Part) checkFormat2Position() error {
+	t, s := p.table, p.staged
+	switch {
+	case s.Rows == nil || s.Rows.Format >= 3:
+	case t.Opts.Layout.ReplacesAll && !s.From.Mark.IsZero() && t.Ledger.Head.Definition != nil && !t.Ledger.Head.Definition.Replaces():
+		return ledger.Conflict("an earlier release staged this replace from the watermark, so it may hold only the changes: extract again")
+	case !t.Opts.BelievesHandOver(s.Watermark, s.From.Mark, t.Conn.Clock.Now()):
+		return ledger.Conflict("an earlier release staged these rows, which would take the watermark to a time in the future: extract again")
+	}
+	return nil
+}
+
 // highestStaged returns the zero mark if the batch has no column that gives marks like the watermark.
 func (p *Part) highestStaged(ctx context.Context, head ledger.Head) (typemap.Column, watermark.Mark, error) {
 	t := p.table

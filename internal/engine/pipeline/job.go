@@ -110,6 +110,11 @@ func (d *Destination) admit(ctx context.Context, job Job) (_ Job, err error) {
 	if job.Head.Seed.Open && !t.Opts.Spec.PerLoad.Backfill {
 		return job, ledger.ErrSeeding
 	}
+	if job.Seed != nil {
+		if err := cmp.Or(job.Head.AdmitSeed(t.Opts.Layout.Idempotent), job.checkHandOver(job.Seed.HandOver)); err != nil {
+			return job, err
+		}
+	}
 	if job.Opts, err = t.Opts.Given(tabledef.Stored{Hashes: job.Head.Hashes}); err != nil {
 		return job, err
 	}
@@ -146,6 +151,16 @@ func (job Job) checkRestart() error {
 	}
 	return ledger.Conflict("an earlier try of this load committed some of its rows, which have no identity and would be doubled: " +
 		"go on from the watermark with Sync, or undo the load and send it again")
+}
+
+// checkHandOver refuses the watermark that a seed or a split would leave, if no sync could go on from it.
+func (job Job) checkHandOver(mark watermark.Mark) error {
+	cursor := job.Opts.Cursor
+	cursor.Start = mark
+	if cursor.Validate(job.Opts.Spec.Schema) != nil {
+		return fmt.Errorf("HandOver gave %s, which does not suit the cursor column %q", mark, cursor.Column)
+	}
+	return nil
 }
 
 // asSeed makes a job go on from where an unfinished seed stopped, or else asks for its hand-over.

@@ -206,6 +206,9 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 		return load.DryRun{}, err
 	}
 	if ending != LeaveStaged && l.stager.hasNothingToCommit() {
+		if err := l.ctx.Err(); err != nil { // the source may have ended for that
+			return load.DryRun{}, err
+		}
 		l.state = empty
 		return load.DryRun{}, nil
 	}

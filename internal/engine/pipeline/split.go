@@ -104,7 +104,7 @@ func (d *Destination) newPlan(ctx context.Context) (*intake.Staged, error) {
 		split.Renamed = job.Head.FormerNames
 	}
 	notes := intake.Notes{From: job.From, Hashes: job.Head.Hashes, RereadsRejects: job.RereadsRejects, Note: job.Note, Split: split}
-	if notes.Watermark, err = d.finalWatermark(ctx); err != nil {
+	if notes.Watermark, err = d.finalWatermark(ctx, job); err != nil {
 		return nil, err
 	}
 	if split.Boundaries, err = d.request.fixBoundaries(ctx); err != nil {
@@ -114,15 +114,15 @@ func (d *Destination) newPlan(ctx context.Context) (*intake.Staged, error) {
 }
 
 // finalWatermark returns the one that a load in shards leaves, or zero if it leaves the stored one.
-func (d *Destination) finalWatermark(ctx context.Context) (watermark.Mark, error) {
+func (d *Destination) finalWatermark(ctx context.Context, job Job) (watermark.Mark, error) {
 	var none watermark.Mark
-	opts, handOver := d.Target.Opts, d.request.HandOver
+	opts, handOver, doubles := d.Target.Opts, d.request.HandOver, job.DoublesRowsReadAgain()
 	switch {
 	case opts.Spec.PerLoad.Backfill:
 		return none, nil
-	case !opts.Layout.Idempotent && d.Target.Ledger.Head.Marks != nil:
+	case doubles && d.Target.Ledger.Head.Marks != nil:
 		return none, errors.New("the table's rows have no identity and shards move no named mark, so the next sync would double these: make it a Backfill")
-	case handOver == nil && !opts.Layout.Idempotent && !d.Target.Ledger.Head.Mark.IsZero():
+	case handOver == nil && doubles && !d.Target.Ledger.Head.Mark.IsZero():
 		return none, errors.New("the table's rows have no identity, so the next sync would double these unless the watermark moves: " +
 			"give a HandOver, or make it a Backfill")
 	case handOver == nil:
@@ -134,17 +134,12 @@ func (d *Destination) finalWatermark(ctx context.Context) (watermark.Mark, error
 	}
 	switch {
 	case opts.BelievesHandOver(mark, d.Target.Ledger.Head.Mark, d.Table.Clock.Now()):
-	case opts.Layout.Idempotent:
+	case !doubles:
 		return none, nil
 	default:
 		return none, intake.FuturePositionError(mark)
 	}
-	cursor := opts.Cursor
-	cursor.Start = mark
-	if cursor.Validate(opts.Spec.Schema) != nil {
-		return none, fmt.Errorf("HandOver gave %s, which does not suit the cursor column %q", mark, cursor.Column)
-	}
-	return mark, nil
+	return mark, job.checkHandOver(mark)
 }
 
 func (r Request) fixBoundaries(ctx context.Context) ([]watermark.Mark, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
@@ -55,6 +56,15 @@ func (t *Table) withoutLeftover(ctx context.Context, info *driver.TableInfo) (*d
 		return nil, nil //nolint:nilnil // It stands for no table.
 	}
 	return info, nil
+}
+
+// CheckDraftOf refuses to take for a table in use the draft that another ledger lists.
+func (t *Table) CheckDraftOf(ctx context.Context, other *commit.Ledger) error {
+	there := Table{Opts: t.Opts, Ledger: other}
+	if untouched, err := t.isUntouched(ctx, there.draft(t.Name()), t.Info); !untouched || err != nil {
+		return err
+	}
+	return fmt.Errorf("a load under another Bookkeeping has left the empty table %s, with the columns that it inferred: if that load has failed, drop the table", t.Name())
 }
 
 // isUntouched is false for a table that a person has filled, altered, or made anew with other columns.

@@ -138,6 +138,7 @@ func (t *Table) checkDefaultPlace(ctx context.Context) error {
 	case own.Bound() && isUnused(other.Head):
 	case isUnused(other.Head):
 		t.unused = other
+		return t.CheckDraftOf(ctx, other)
 	case own.Bound() && own.Definition == nil:
 		t.leftoverSeq = other.Head.Seq
 	case other.Head.Seq > max(own.LeftoverSeq, t.leftoverSeq):

@@ -48,6 +48,12 @@ func (t *Table) CheckStoredRows(ctx context.Context) error {
 
 // CheckUpdates is [Table.CheckRows] for the changes that no count shows. It reads a column, so it is for when a load has seen a sign.
 func (t *Table) CheckUpdates(ctx context.Context) error {
+	if err := t.Describe(ctx); err != nil { // it may have been emptied while the rows were read
+		return err
+	}
+	if err := t.CheckRows(ctx); err != nil {
+		return err
+	}
 	if lacks, err := t.lacksUpdates(ctx); !lacks || err != nil {
 		return err
 	}
@@ -156,25 +162,39 @@ func (t *Table) LacksLatestRows(ctx context.Context) (bool, error) {
 // or is back at what it was before some rows were removed.
 func (t *Table) lacksRows(ctx context.Context) (bool, error) {
 	witness := t.Ledger.Head.Witness
-	if t.Info == nil || t.Info.Rows == nil || !t.mayBeRestored(*t.Info.Rows) {
+	if t.Info == nil || t.Info.Rows == nil {
 		return false, nil
 	}
 	// An empty table may be a queue whose reader has taken all, or one whose partitions have expired.
 	needsRows := t.Info.Expiry.After == 0 && (t.Finished() || t.Opts.Layout.ReplacesAll || t.Opts.Layout.Idempotent && t.Ledger.Head.IsSynced())
-	if *t.Info.Rows == 0 && !needsRows {
+	if *t.Info.Rows == 0 && needsRows && t.Ledger.Head.PredatesWitness() {
+		return t.lacksEntriesRows(ctx)
+	}
+	if *t.Info.Rows == 0 && !needsRows || !t.mayBeRestored(*t.Info.Rows) {
 		return false, nil
 	}
 	counted, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Name()).Count()) // the description's count can lag
 	switch rows := counted.Int64(); {
 	case err != nil || !t.mayBeRestored(rows):
 		return false, err
-	case witness.IsBeforeRemoval(rows):
+	case witness.IsBeforeRemoval(rows), rows > 0 && witness.IsBeforeBackfill(rows):
 		return true, nil
 	case rows == 0:
 		return needsRows, nil
 	default:
 		return t.lacksWitness(ctx, witness, rows)
 	}
+}
+
+// lacksEntriesRows reports whether a table is empty, although its entries have added more rows than they took away.
+func (t *Table) lacksEntriesRows(ctx context.Context) (bool, error) {
+	head := t.Ledger.Head
+	entries, err := t.Ledger.Select(ctx, t.Ledger.SQL.From(max(head.Floor, head.RestoredAt)))
+	if total := ledger.Total(entries); err != nil || total.Inserted <= total.Deleted+total.Removed {
+		return false, err
+	}
+	counted, err := t.Conn.Value(ctx, t.Opts.Upkeep.All(t.Name()).Count()) // the description's count can lag
+	return counted.Int64() == 0, err
 }
 
 func (t *Table) lacksWitness(ctx context.Context, witness ledger.Witness, rows int64) (bool, error) {

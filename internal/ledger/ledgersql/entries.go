@@ -4,23 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/landfall/landfall/internal/sql/sqltext"
-	"github.com/landfall/landfall/typemap"
 )
 
 // Entries is the FROM clause of all the entries.
 func (t Table) Entries() string { return "FROM " + t.path + " WHERE " + t.is("slot", entrySlot) }
 
-// EntriesBefore is the FROM clause of the entries up to the last one committed before a time,
-// but for those of some load IDs, and those whose ID has a text. Going by sequence, it never keeps
-// a load and drops its undo, whatever the writers' clocks said.
-func (t Table) EntriesBefore(before time.Time, keptIDs []string, keptText string) string {
-	q := t.sql.Ident
-	return fmt.Sprintf("%[1]s AND %[2]s NOT IN (%[3]s) AND %[2]s NOT LIKE %[7]s AND %[4]s <= (\n  SELECT MAX(%[4]s) %[1]s AND %[5]s < %[6]s)",
-		t.Entries(), q("load_id"), sqltext.List(sqltext.Each(keptIDs, t.sql.String)...), q("seq"), q("committed_at"), t.sql.Literal(typemap.TimestampValue(before)),
-		t.sql.String("%"+keptText+"%"))
+// EntriesUpTo is the FROM clause of the entries up to a sequence number, but for those of some load IDs, and those whose ID has a text.
+func (t Table) EntriesUpTo(seq int64, keptIDs []string, keptText string) string {
+	return fmt.Sprintf("%[1]s AND %[2]s NOT IN (%[3]s) AND %[2]s NOT LIKE %[4]s AND %[5]s <= %[6]d",
+		t.Entries(), t.sql.Ident("load_id"), sqltext.List(sqltext.Each(keptIDs, t.sql.String)...), t.sql.String("%"+keptText+"%"), t.sql.Ident("seq"), seq)
 }
 
 // EntriesOf is the FROM clause of a feed's entries.

@@ -242,3 +242,31 @@ func TestASourceFieldCanBeCalledRowID(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedFirstLoadFixesNoTypeUnderOtherBookkeeping(t *testing.T) {
+	wh := inMemory(t)
+	elsewhere := func(o *land.Options) { o.Bookkeeping = "ops" }
+	failCheck(t, wh, `{"id":1,"zip":501}`)
+	if err := loadLine(t, guessing(wh, elsewhere), `{"id":1,"zip":"K1A"}`); err == nil || !strings.Contains(err.Error(), "drop the table") {
+		t.Fatalf("got %v, want advice to drop the table", err)
+	}
+	must(wh.DB().ExecContext(t.Context(), "DROP TABLE t"))
+	if err := loadLine(t, guessing(wh, elsewhere), `{"id":1,"zip":"K1A"}`); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestACancelledLoadWithNoColumnsIsNotEmpty(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := guessing(inMemory(t)).Load(ctx, func(func(typemap.Row, error) bool) { cancel() }, nil)
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
+func TestEmptyListsAloneShowNoColumn(t *testing.T) {
+	table := guessing(inMemory(t), func(o *land.Options) { o.Mode, o.Infer.Lists = merge.Append{}, typemap.Array })
+	if err := loadLine(t, table, `{"a":[]}`); err == nil || !strings.Contains(err.Error(), "no row has a value") {
+		t.Errorf("got %v, want that no row has a value", err)
+	}
+}

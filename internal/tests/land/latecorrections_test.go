@@ -76,3 +76,13 @@ func TestACorrectionOverwritesNoRowOfALaterShard(t *testing.T) {
 	p.must(p.loadStaged().err)
 	p.correctNth(0, "1|10").failed(land.ErrConflict)
 }
+
+func TestACorrectionKeepsALaterRowOfALoadInAnotherMode(t *testing.T) {
+	each(t, map[string]merge.Mode{"replace": merge.Replace{}, "versioned": upsert()}, func(t *testing.T, mode merge.Mode) {
+		p := newPipeline(t, "id:int64,v:int64,n:int64", mode, budget(land.RejectBudget{Rows: 9}))
+		p.load("1|1|x", "1|2|2").committed(merge.Counts{Inserted: 1, Rejected: 1})
+		p = p.with(inMode(merge.Upsert{Key: []string{"id"}}))
+		p.applied(p.admin().Redefine(t.Context(), nil))
+		p.correctNth(0, "1|1|1").failed(land.ErrConflict)
+	})
+}
