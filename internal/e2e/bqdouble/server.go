@@ -86,7 +86,7 @@ func Start(t testing.TB, datasets map[string]Dataset) *Server {
 	s.released = sync.NewCond(&s.data)
 	s.engine = engine.Start(t, engine.Config{Dialect: "bigquery", ParseJSON: parseJSON, RoundJSON: roundJSON, Macros: `
 		CREATE MACRO json_in(x) AS json_normal(x);
-		CREATE MACRO json_out(x) AS coalesce(x::VARCHAR, 'null');
+		CREATE MACRO json_out(x) AS coalesce(CASE WHEN typeof(x) LIKE 'STRUCT%' OR typeof(x) LIKE '%[]' THEN to_json(x)::VARCHAR ELSE x::VARCHAR END, 'null');
 		CREATE MACRO json_elements(x, path) AS json_extract(json_extract(x, path), '$[*]');
 		CREATE MACRO plain_number(x) AS regexp_replace(regexp_replace(x::VARCHAR, '(\.\d*?)0*$', '\1'), '\.$', '')`})
 	s.Storage, s.Write = gcsdouble.Start(t, Bucket), bqwrite.Start(t, streamedTables{s})
