@@ -71,20 +71,21 @@ func (l Latest) Select(raw string) (string, error) {
 		return " OVER (PARTITION BY " + b.refs(staged, key) + " ORDER BY " + order + ")"
 	}
 	order := sqltext.List(newestFirst(version), sqltext.When(version != nil && deleted != nil, b.isSet(staged, deleted)+" DESC"), newestFirst(arrival))
-	shown := []string{"ROW_NUMBER()" + overKey(order) + " = 1"}
+	lost := []string{staged + "." + b.sql.Ident(l.Unreadable)}
+	mayBeLive := []string{sqltext.Clause("NOT", b.isSet(staged, deleted))}
+	for _, c := range version { // the payload that came last may be the newest, and lack it
+		lastLacksIt := b.ref(staged, c) + " IS NOT NULL AND FIRST_VALUE(" + b.ref(staged, c) + ")" + overKey(newestFirst(arrival)) + " IS NULL"
+		lost, mayBeLive = append(lost, listedIf(b, lastLacksIt, c)), append(mayBeLive, lastLacksIt)
+	}
+	shown := []string{sqltext.And("ROW_NUMBER()"+overKey(order)+" = 1", sqltext.When(deleted != nil, "("+sqltext.Join(mayBeLive, " OR ")+")"))}
 	for _, c := range key { // nothing says that two such rows are one
 		shown = append(shown, b.ref(staged, c)+" IS NULL")
-	}
-	lost := []string{staged + "." + b.sql.Ident(l.Unreadable)}
-	for _, c := range version[:min(len(version), 1)] { // the payload that came last may be the newest, and lack it
-		lastLacksIt := b.ref(staged, c) + " IS NOT NULL AND FIRST_VALUE(" + b.ref(staged, c) + ")" + overKey(newestFirst(arrival)) + " IS NULL"
-		lost = append(lost, listedIf(b, lastLacksIt, c))
 	}
 	unreadable := "NULLIF(SUBSTR(CONCAT(" + sqltext.List(lost...) + "), 3), '') AS " + b.sql.Ident(l.Unreadable)
 	return sqltext.Lines(
 		"SELECT "+sqltext.List(b.idents(without(l.Schema, deleted)), unreadable),
 		"FROM "+sqltext.Subquery(typed, staged),
-		"QUALIFY "+sqltext.And("("+sqltext.Join(shown, " OR ")+")", sqltext.Clause("NOT", b.isSet(staged, deleted)))), nil
+		"QUALIFY "+sqltext.Join(shown, " OR ")), nil
 }
 
 func (l Latest) document(b *Builder) string { return b.sql.Ident(cmp.Or(l.Payload, "payload")) }

@@ -59,20 +59,16 @@ func duckDBTruncate(expr string, kind typemap.Kind, unit string) string {
 	return dateTrunc(expr, kind, unit)
 }
 
-// DuckDB reads a JSON number through a float. So in a document that has a long one, each number
-// becomes a string that starts with this mark, and is given its own text back once it is extracted.
+// DuckDB reads a JSON number through a float. So each number first becomes a string that starts with
+// this mark, and is given its own text back once it is extracted.
 const duckDBNumberMark = "_lf_number:"
 
 func duckDBJSONRows(s Syntax, table, document string) string {
-	const (
-		hasLongNumber = `[0-9][0-9.]{15}`
-		// Each match starts where the last ended, and so outside a string, as long as a number is still to come. The added " 0" sees to that.
-		upToNumber = `((?:"(?:[^"\\]|\\.)*"|[^"0-9-])*)(-?[0-9][0-9.eE+-]*)`
-	)
+	// Each match starts where the last ended, and so outside a string, as long as a number is still to come. The added " 0" sees to that.
+	const upToNumber = `((?:"(?:[^"\\]|\\.)*"|[^"0-9-])*)(-?[0-9][0-9.eE+-]*)`
 	marked := fmt.Sprintf("left(regexp_replace(%s || ' 0', %s, %s, 'g'), -%d)",
 		document, s.String(upToNumber), s.String(`\1"`+duckDBNumberMark+`\2"`), len(` "`+duckDBNumberMark+`0"`))
-	exact := fmt.Sprintf("CASE WHEN regexp_matches(%[1]s, %[2]s) THEN %[3]s ELSE CAST(%[1]s AS VARCHAR) END", document, s.String(hasLongNumber), marked)
-	return Nested(Lines("SELECT * REPLACE ("+exact+" AS "+document+")", "FROM "+table))
+	return Nested(Lines("SELECT * REPLACE ("+marked+" AS "+document+")", "FROM "+table))
 }
 
 func duckDBUnmarked(s Syntax, text string) string {

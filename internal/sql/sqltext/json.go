@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -101,27 +102,36 @@ func (s Syntax) fromText(cast, text string, t typemap.Type) string {
 func (s Syntax) castCuts(text string, t typemap.Type) string {
 	switch t.Kind {
 	case typemap.Int64, typemap.Decimal:
-		// Digits cannot be counted past an exponent. Such a number was a float, so it is compared as one.
+		// Digits cannot be counted past an exponent. Such a number was a float, so it is compared as one, unless it is too long for that.
+		const digitsOfAFloat = 17
 		try, float := s.dialect().tryCast, typemap.Type{Kind: typemap.Float64}
 		kept := s.Cast(s.fromText(try, text, t), typemap.Type{Kind: typemap.String})
-		return fmt.Sprintf("(CASE WHEN LOWER(%[1]s) LIKE '%%e%%' THEN %s <> %s ELSE RTRIM(%[1]s, '0 ') LIKE '%%.%[4]s%%' END)",
-			text, s.castBy(try, text, float), s.castBy(try, kept, float), strings.Repeat("_", t.Scale+1))
-	case typemap.Float64: // from 2^53 on, an integer may have no float
-		return fmt.Sprintf("(LTRIM(%s, '-0123456789') = '' AND ABS(%s) >= 9007199254740992)", text, s.castBy(s.dialect().tryCast, text, t))
+		return fmt.Sprintf("(CASE WHEN LOWER(%[1]s) LIKE '%%e%%' THEN %s <> %s OR LOWER(%[1]s) LIKE '%%.%[5]s%%e%%' ELSE RTRIM(%[1]s, '0 ') LIKE '%%.%[4]s%%' END)",
+			text, s.castBy(try, text, float), s.castBy(try, kept, float), strings.Repeat("_", t.Scale+1), strings.Repeat("_", digitsOfAFloat))
+	case typemap.Float64: // from 2^53 on, an integer may have no float, and past the largest one a number becomes infinity
+		return fmt.Sprintf("(LTRIM(%[1]s, '-0123456789') = '' AND ABS(%[2]s) >= 9007199254740992 OR LOWER(%[1]s) LIKE '%%e%%' AND ABS(%[2]s) > %[3]g)",
+			text, s.castBy(s.dialect().tryCast, text, t), math.MaxFloat64)
 	case typemap.Date:
-		return fmt.Sprintf("(%[1]s LIKE '%%:%%' AND LENGTH(RTRIM(%[1]s, '0:.TZ+- ')) > %d)", text, len(time.DateOnly))
+		return fmt.Sprintf("(%[1]s LIKE '%%:%%' AND LENGTH(RTRIM(%[1]s, '0:.TZ+- ')) > %d OR %s)", text, len(time.DateOnly), hasShortYear(text))
 	case typemap.Time:
 		return fmt.Sprintf("(%s LIKE '%%-%%:%%:%%' OR %s)", text, hasZoneOrWord(text))
 	case typemap.DateTime:
-		return "(" + hasZoneOrWord(text) + ")"
+		return "(" + hasZoneOrWord(text) + " OR " + hasShortYear(text) + ")"
+	case typemap.Timestamp:
+		return hasShortYear(text)
 	}
 	return ""
+}
+
+// hasShortYear holds for a date such as 04/03/26, whose first number a cast may take for the year.
+func hasShortYear(text string) string {
+	return fmt.Sprintf("(SUBSTR(%[1]s, 2, 2) LIKE '%%/%%' OR SUBSTR(%[1]s, 2, 2) LIKE '%%-%%')", text)
 }
 
 // hasZoneOrWord holds for a time that is followed by an offset other than zero, or by a word other than Z or UTC.
 func hasZoneOrWord(text string) string {
 	return fmt.Sprintf("RTRIM(%[1]s, '0: ') LIKE '%%:%%+_%%' OR RTRIM(%[1]s, '0: ') LIKE '%%:%%-_%%' OR "+
-		"RIGHT(RTRIM(REPLACE(UPPER(%[1]s), 'UTC', ''), 'Z '), 1) BETWEEN 'A' AND 'Z'", text)
+		"RIGHT(RTRIM(REPLACE(UPPER(%[1]s), 'UTC', ''), 'Z. '), 1) BETWEEN 'A' AND 'Z'", text)
 }
 
 func (s Syntax) scalar(m JSONMember) string {

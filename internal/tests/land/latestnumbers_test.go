@@ -7,6 +7,16 @@ import (
 	"github.com/landfall/landfall/typemap"
 )
 
+func TestLatestListsWhatDuckDBWouldGuess(t *testing.T) {
+	p := newPipeline(t, "payload:json", merge.Raw{Text: true})
+	p.load(`{"id":1.1,"clock":"10:11:12 p.m.","day":"04/03/26","ratio":"1e400","amount":1.234567890123456789e15}`, `{"id":1.10}`).inserted(2)
+	latest := merge.Latest{
+		Dialect: typemap.DuckDB, Text: true, Key: []string{"id"},
+		Schema: must(typemap.ParseSchema("id:string,clock:time,day:date,ratio:float64,amount:decimal(38,2)")),
+	}
+	equal(p, "rows", p.query("SELECT concat_ws('|', id, _unreadable) FROM ("+must(latest.Select("t"))+")"), []string{"1.10", "1.1|clock, day, ratio, amount"})
+}
+
 func TestLatestReadsNoNumberThroughAFloat(t *testing.T) {
 	each(t, map[string]bool{"json": false, "text": true}, func(t *testing.T, text bool) {
 		p := newPipeline(t, "payload:json", merge.Raw{Text: text})

@@ -161,6 +161,14 @@ func latestHidesNoPayload(e env) {
 	x.seed(`{"id":3,"version":2,"note":"newer"}`, `{"id":4,"v":1,"note":"d"}`)
 	view := createLatest(e, x.name, merge.Latest{Schema: e.schema("id:int64,v:int64,note:string"), Key: []string{"id"}, Version: []string{"v"}})
 	x.other(view, e.schema("note:string,_unreadable:string")).expectRows("a|id", "b|id", "c|v", "d|NULL")
+
+	x = e.table("payload:json", merge.Raw{})
+	x.seed(`{"order_id":1,"v":1,"gone":true,"note":"a"}`, `{"id":2,"v":1,"gone":true,"note":"b"}`, `{"id":3,"v":1,"gone":true}`)
+	x.seed(`{"id":2,"version":2}`)
+	view = createLatest(e, x.name, merge.Latest{
+		Schema: e.schema("id:int64,v:int64,gone:bool,note:string"), Key: []string{"id"}, Version: []string{"v"}, Deleted: "gone",
+	})
+	x.other(view, e.schema("note:string,_unreadable:string")).expectRows("a|id", "b|v")
 }
 
 func latestListsWordsAndHugeIntegers(e env) {
