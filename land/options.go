@@ -108,7 +108,7 @@ type LoadOptions struct {
 	// derive it from the work: a file's hash, a scheduler's run ID. The default is
 	// a new one, found in the result.
 	LoadID string
-	// Labels are added to the table's.
+	// Labels are added to the table's for this call. [Table.LoadStaged] and [Table.StageShard] have only the table's.
 	Labels map[string]string
 	// Note is up to 1,000 bytes of text to keep in the load's ledger entry, such as
 	// where its rows came from. [Admin.Entries] returns it.

@@ -192,6 +192,23 @@ func (p *Plan) String() string {
 	return strings.Join(spelled, "; ")
 }
 
+// SpellNaming lists the rules that decide which column a field lands in.
+func (s *Set) SpellNaming() (spelled []string) {
+	if s == nil {
+		return nil
+	}
+	for from, to := range s.renames {
+		spelled = append(spelled, strings.ToLower(fmt.Sprintf("%q renamed to %q", from, to)))
+	}
+	for rule, isSet := range map[string]bool{"SnakeCase": s.snakeCase, "IgnoreUndeclared": s.ignoreUndeclared, "Flatten": s.flatten} {
+		if isSet {
+			spelled = append(spelled, rule)
+		}
+	}
+	slices.Sort(spelled)
+	return spelled
+}
+
 // Harmless marks an error that quotes nothing of its row, though it may quote a field's name.
 type Harmless struct{ Err error }
 

@@ -42,6 +42,8 @@ type Settings struct {
 	Rules *rules.Plan
 	// Infers is true if the columns of Rules were inferred.
 	Infers bool
+	// Reading spells the options that decide which column a field lands in, and which columns there are to infer.
+	Reading string
 	// Set is nil unless the call commits several tables: see [Options.InSet].
 	Set []string
 }

@@ -49,6 +49,9 @@ func (in *Intake) NoteLack(lack Lack) {
 	in.lackFrom = in.Read
 }
 
+// Lack returns what was last noted.
+func (in *Intake) Lack() Lack { return in.lack }
+
 // NoteIgnored takes the fields that the next rows leave out for having no column.
 func (in *Intake) NoteIgnored(ignored block.IgnoredFields) {
 	if ignored.Equal(in.ignored) {

@@ -96,6 +96,8 @@ type Meaning struct {
 	Nested string `json:"nested,omitzero"`
 	// Rules spells those that changed or dropped values.
 	Rules string `json:"rules,omitzero"`
+	// Reading is as in [call.Settings]. Format 2 has none.
+	Reading *string `json:"reading,omitzero"`
 	// HashTexts is as in [rules.Plan.HashTexts]. Format 2 has none.
 	HashTexts map[string]string `json:"hash_texts,omitzero"`
 	// Scope spells the feed's.
@@ -118,6 +120,7 @@ func MeaningOf(opts *call.Options, stored watermark.Mark) Meaning {
 		Definition: opts.Shape.Definition, Required: strings.Join(required.Names(), ", "), Ledger: opts.SQL.LedgerName().String(),
 		MaxAhead: opts.Cursor.MaxAhead, Budget: opts.Rejects, Redacted: opts.Redact != nil, Set: opts.Set, Scope: opts.Shape.Scope.String(),
 	}
+	m.Reading = new(opts.Reading)
 	if opts.Rules != nil {
 		m.Rules = opts.Rules.String()
 		m.HashTexts = opts.Rules.HashTexts()
@@ -134,6 +137,13 @@ func MeaningOf(opts *call.Options, stored watermark.Mark) Meaning {
 		m.Since = opts.Cursor.Since(stored)
 	}
 	return m
+}
+
+func (m Meaning) checkReading(opts *call.Options) error {
+	if m.Reading == nil {
+		return nil
+	}
+	return tabledef.ChangedSinceStaging("The way from fields to columns", *m.Reading, opts.Reading)
 }
 
 // HashTexts returns those that the rows were hashed by.
@@ -169,6 +179,8 @@ func (n Notes) CheckTable(opts *call.Options) error {
 		return err
 	case was.HashTexts != nil && !maps.Equal(was.HashTexts, now.HashTexts):
 		return changed("The type that each column is hashed as", fmt.Sprint(was.HashTexts), fmt.Sprint(now.HashTexts))
+	case opts.Reading != "" && was.checkReading(opts) != nil:
+		return was.checkReading(opts)
 	case now.Required != "" && now.Required != was.Required:
 		return changed("The list of required columns", was.Required, now.Required)
 	case !now.Since.IsZero() && now.Since.Before(was.Since):
@@ -191,7 +203,7 @@ func (n Notes) CheckCall(opts *call.Options) error {
 	if n.Rejected > 0 || n.Split != nil { // a plan's bad rows are still to come
 		err = changed("Rejects", spellJSON(n.Meaning.Budget), spellJSON(opts.Rejects))
 	}
-	return cmp.Or(err, changed("The start of the read", n.Meaning.Since.String(), MeaningOf(opts, n.From.Mark).Since.String()))
+	return cmp.Or(err, n.Meaning.checkReading(opts), changed("The start of the read", n.Meaning.Since.String(), MeaningOf(opts, n.From.Mark).Since.String()))
 }
 
 func spellJSON[T merge.PerLoad | call.RejectBudget](value T) string {

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -41,7 +42,7 @@ func (in *Intake) EndsBefore(row typemap.Row, rowErr error) bool {
 		return false
 	}
 	mark, err := in.shape(row, in.Read+1)
-	return err == nil && in.highest.Before(mark) && checkShaped(in.Opts, in.shaped) == nil
+	return err == nil && ledger.AsStored(in.highest).Before(ledger.AsStored(mark)) && checkShaped(in.Opts, in.shaped) == nil
 }
 
 // EndsAtMark reports whether the part should commit now that the source has reported its position.

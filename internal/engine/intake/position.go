@@ -238,6 +238,9 @@ func (in *Intake) checkShardEnd() error {
 	case in.Read > 0 && !since.IsZero() && since.Advance(in.Until) == since:
 		return fmt.Errorf("the shard has rows, and HandOver has left the watermark at %s. They have no identity, so the next sync would double them: "+
 			"under a new ID, have HandOver give a later one, or make it a Backfill", since)
+	case in.Until.IsZero() && in.reports && in.Read > 0:
+		return errors.New("the shard reports a position, and the split leaves no watermark. Its rows have no identity, so a sync would double them: " +
+			"under a new ID, give a HandOver, or make it a Backfill")
 	case passed && !in.Until.IsZero():
 		return fmt.Errorf("the shard has rows past %s, and reached %s. They have no identity, so the next sync would double them: "+
 			"stop the source at Shard.Until, or give the Append a Key", in.Until, in.reported)

@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/stage"
 )
 
@@ -88,7 +89,7 @@ func (n *lander) resume(ctx context.Context) error {
 		return err
 	case set[0].Files == nil:
 		return nil
-	case errors.Is(err, fs.ErrNotExist), isFailedCheck(err), errors.Is(err, errStagedTwice):
+	case errors.Is(err, fs.ErrNotExist), blamesRows(err), errors.Is(err, errStagedTwice):
 		n.superseded = set
 	default:
 		n.removeFiles(ctx, set)
@@ -99,10 +100,17 @@ func (n *lander) resume(ctx context.Context) error {
 	return n.all.agree(ctx)
 }
 
-// needsNewExtraction is true of a failed check too, as the source may have been corrected since.
 func needsNewExtraction(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, stage.ErrCorrupt) || errors.Is(err, ledger.ErrConflict) ||
-		errors.Is(err, errStagedTwice) || isFailedCheck(err)
+		errors.Is(err, errStagedTwice) || blamesRows(err)
+}
+
+// blamesRows reports whether a commit was refused for what the source gave, which may have been corrected since.
+func blamesRows(err error) bool {
+	causes := []error{
+		intake.ErrMissingField, merge.ErrLateVersion, merge.ErrMayUndoDelete, merge.ErrKeyMoved, merge.ErrOutsideWindow, merge.ErrTooManyPartitions,
+	}
+	return isFailedCheck(err) || slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // findStaged looks for the files that were last staged for the first table, and for those that go with them.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/landfall/landfall/audit"
@@ -89,6 +90,7 @@ func Compile(t Table) (_ *Table, err error) {
 	t.Clock = clock.Of(t.Warehouse)
 	t.Loops = new(rowfeed.Loops)
 	t.Settings.Infers = t.Columns.Infer != nil
+	t.Settings.Reading = t.spellReading()
 	if t.Options, err = t.ownOptions(); err != nil {
 		return nil, err
 	}
@@ -98,6 +100,16 @@ func Compile(t Table) (_ *Table, err error) {
 		}
 	}
 	return &t, refuse(Request{}, 0, &t, nil)
+}
+
+func (t *Table) spellReading() string {
+	spelled := t.Columns.Rules.SpellNaming()
+	if o, contract := t.Columns.Infer, t.Settings.Spec.Contract; o != nil {
+		lists := map[typemap.Kind]string{typemap.Array: "arrays", typemap.Table: "tables"}[o.Lists]
+		spelled = append(spelled, fmt.Sprintf("inferred with lists as %s, children %q, AddColumns %t and Widen %t",
+			cmp.Or(lists, "JSON"), slices.Sorted(slices.Values(o.Children)), contract.AddColumns, contract.Widen))
+	}
+	return strings.Join(spelled, "; ")
 }
 
 // Name returns the target's name.

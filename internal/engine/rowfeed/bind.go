@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/gostruct"
@@ -40,11 +41,15 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
 		defer b.loop.end()
 		for _, name := range table.Filled {
-			if plan.In.Index(name) < 0 {
+			column := slices.IndexFunc(plan.In, func(c typemap.Column) bool { return strings.EqualFold(set.Name(c.Name), name) })
+			if column < 0 {
+				column = plan.In.Index(name)
+			}
+			if column < 0 {
 				yield(*new(T), fmt.Errorf("a loop is said to fill %q, and the table has no such column", name))
 				return
 			}
-			b.loop.filled = append(b.loop.filled, plan.In.Index(name))
+			b.loop.filled = append(b.loop.filled, column)
 		}
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
 		if b.currentRow == nil {
@@ -208,6 +213,8 @@ func (b *binding[T]) markLacking(row typemap.Row) {
 	for _, i := range b.run.Columns {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field
+		case b.structs == nil && slices.Contains(b.loop.filled, i):
+			row[i] = typemap.Value{}
 		case b.structs == nil && record.IsMissing(row[i]):
 		case b.structs == nil && b.run.Ignores:
 			row[i] = record.Displaced()

@@ -33,6 +33,8 @@ type loopsState struct {
 	ended                    int
 	lastMissing, lastRenamed map[int]int
 	lastMembers              map[block.Member]int
+	// lastIgnoring is the number of the last that ignored a field.
+	lastIgnoring int
 }
 
 // fields is what a source has shown so far, as in [block.Block].
@@ -68,7 +70,7 @@ func (l *Loops) update(change func(*loopsState)) {
 	defer l.mu.Unlock()
 	before := l.state()
 	next := loopsState{open: map[*loop]fields{}, ended: before.ended, lastMissing: map[int]int{}, lastRenamed: map[int]int{}}
-	next.lastMembers = map[block.Member]int{}
+	next.lastMembers, next.lastIgnoring = map[block.Member]int{}, before.lastIgnoring
 	maps.Copy(next.lastMembers, before.lastMembers)
 	maps.Copy(next.open, before.open)
 	maps.Copy(next.lastMissing, before.lastMissing)
@@ -118,6 +120,9 @@ func (l *loop) end() {
 	l.all.update(func(s *loopsState) {
 		delete(s.open, l)
 		s.ended++
+		if l.shown.ignores {
+			s.lastIgnoring = s.ended
+		}
 		for _, i := range slices.Concat(l.shown.missing, l.shown.displaced) {
 			s.lastMissing[i] = s.ended
 		}
@@ -137,7 +142,7 @@ type loopsSeen struct {
 	renamed []int
 	// members has those that any of them was missing.
 	members []block.Member
-	// lack is that of the open loops.
+	// lack is that of the open loops, or of those that have just ended.
 	lack intake.Lack
 }
 
@@ -151,6 +156,9 @@ func (f *Feeder[T]) noteLoops() {
 	f.loops.members = slices.Concat(f.membersInBlock, endedAfter(f.LoopsBefore, state.lastMembers))
 	missing := slices.Concat(f.missingInBlock, f.loops.renamed, endedAfter(f.LoopsBefore, state.lastMissing))
 	ignored := block.IgnoredFields{}
+	if len(state.open) == 0 && state.lastIgnoring > f.LoopsBefore { // the loop may still hold that source's rows
+		f.loops.lack = intake.Lack{Columns: f.Intake.Lack().Columns, Ignores: true}
+	}
 	for _, shown := range state.open {
 		missing = append(missing, shown.missing...)
 		f.loops.members = append(f.loops.members, shown.members...)
@@ -165,7 +173,7 @@ func (f *Feeder[T]) noteLoops() {
 		return
 	}
 	f.Intake.NoteMissing(missing, f.loops.members)
-	if len(state.open) > 0 {
+	if len(state.open) > 0 || f.loops.lack.Ignores {
 		f.Intake.NoteLack(f.loops.lack)
 	}
 }

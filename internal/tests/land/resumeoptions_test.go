@@ -1,0 +1,54 @@
+package land_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
+)
+
+func readingBy(rules ...land.Rule) edit { return func(p *pipeline) { p.opts.Columns = rules } }
+
+func (p pipeline) syncFile(name, text string) ending {
+	return p.ended(p.table().Sync(p.Context(), func(context.Context, watermark.Mark) rowSource { return fileNamed(name, text, nil) }, &p.call))
+}
+
+func TestFilesThatWereReadInAnotherWayAreNotUsed(t *testing.T) {
+	inferredBy := func(inference land.Inference) edit {
+		return func(p *pipeline) { p.opts.Schema, p.opts.Infer = nil, &inference }
+	}
+	const file = `{"id":1,"v":1,"net":100,"gross":120,"ship":{"zone":7},"tags":[5]}`
+	type change struct {
+		staged, now edit
+		query, want string
+	}
+	each(t, map[string]change{
+		"a rename": {
+			readingBy(land.IgnoreUndeclared(), land.Rename("net", "amount")), readingBy(land.IgnoreUndeclared(), land.Rename("gross", "amount")),
+			"amount FROM t", "120",
+		},
+		"flatten": {inferredBy(land.Inference{}), inferredBy(land.Inference{Flatten: true}), "ship__zone FROM t", "7"},
+		"lists":   {inferredBy(land.Inference{}), inferredBy(land.Inference{Lists: typemap.Table}), "COUNT(*) FROM t__tags", "1"},
+	}, func(t *testing.T, c change) {
+		p := newPipeline(t, "id:int64,v:int64,amount:int64", upsert()).as("monday")
+		must(p.with(c.staged).table().Stage(t.Context(), func(context.Context, watermark.Mark) rowSource { return fileNamed("a.jsonl", file, nil) }, &p.call))
+		p = p.with(c.now)
+		if _, changed := errors.AsType[*land.DefinitionError](p.loadStaged().err); !changed {
+			t.Fatal("LoadStaged took the files")
+		}
+		p.with(resuming).syncFile("a.jsonl", file).inserted(1)
+		equal(p, "value", p.query("SELECT "+c.query), []string{c.want})
+	})
+}
+
+func TestResumeReadsACorrectedSource(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64,note:string", upsert(), readingBy(land.IgnoreUndeclared()))
+	p.load("1|1|a").inserted(1)
+	p = p.as("monday").with(resuming)
+	p.syncFile("a.csv", "id,v,remark\n1,2,b").failed(land.ErrMissingField)
+	p.must(p.syncFile("a.csv", "id,v,note\n1,2,b").err)
+	p.wantRows("note", "b")
+}
