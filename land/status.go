@@ -43,7 +43,7 @@ type Status struct {
 	Rejected *merge.Entry `json:"rejected,omitzero"`
 	// Unaudited is true if the caller of the last load records no failures, so that Failed could be wrong.
 	Unaudited bool `json:"unaudited,omitzero"`
-	// Undone is true if the last load has been undone, and was no backfill.
+	// Undone is true if the last load, backfills aside, has been undone, or if a backup that may lack it has been adopted.
 	Undone bool `json:"undone,omitzero"`
 	// Unknown is true if nothing shows that the table is up to date: the ledger has no load of it, its last load
 	// is Undone, or it is Unaudited and has no Freshness.
@@ -229,7 +229,7 @@ func (r inspection) status(head ledger.Head, a ledger.Activity, lost error) Stat
 		return status
 	}
 	status.Unaudited = !cmp.Or(a.Regular, a.Last).Audited
-	status.Undone = a.Undone && a.Last == a.Regular
+	status.Undone = a.Undone
 	status.Unknown = status.Undone || status.Unaudited && r.Table.Freshness == 0
 	if r.Table.Freshness > 0 {
 		status.Overdue, status.Stalled = r.judgeFreshness(head, a)

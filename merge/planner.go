@@ -72,7 +72,7 @@ func (p planner) Children() iter.Seq2[Spec, tabledef.ChildLayout] {
 func (p planner) RowPlan() *shape.Plan {
 	return &shape.Plan{
 		Dialect: p.spec.Dialect, Declared: p.declared, Lists: p.lists,
-		Key: p.key, NeverNull: filtered(p.declared, p.neverNull), NeededByDeletes: union(p.key, p.version, p.cursor),
+		Key: p.traits.key, NeverNull: filtered(p.declared, p.neverNull), NeededByDeletes: union(p.key, p.version, p.cursor),
 		Partition: p.partition, HardDelete: p.hardDelete, Cursor: p.cursor, Unit: p.unit(),
 		Bounded: p.bounded, Scope: p.owned,
 		Hashed: p.traits.hashed, Salt: p.salt, OlderHashes: p.olderHashes,

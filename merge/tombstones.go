@@ -56,14 +56,18 @@ func (b *Builder) consultsTombstones(s scope) bool {
 
 // countsTombstones is true where the classifying query would show that someone has emptied their table. No warehouse bills for such a count.
 func (b *Builder) countsTombstones(s scope) bool {
-	return s.Written != nil && s.Tombstones && b.version != nil && b.hardDelete != nil
+	return s.Written != nil && s.Tombstones && b.version != nil
 }
 
-func (s *survey) Tombstones() (before, written int64, counted bool) {
-	if s.tally == nil || s.tally.rows == 0 || !s.b.countsTombstones(s.scope) {
+func (s *survey) Tombstones() (before, leastAfter int64, counted bool) {
+	t := s.tally
+	switch {
+	case t == nil || t.rows == 0 || !s.b.countsTombstones(s.scope):
 		return 0, 0, false
+	case s.b.hardDelete == nil: // the batch can only remove a snapshot's marks
+		return t.storedTombstones, t.storedTombstones - t.tombstones, true
 	}
-	return s.tally.storedTombstones, s.tally.tombstones, true
+	return t.storedTombstones, max(t.storedTombstones, t.tombstones), true
 }
 
 func (u upserter) joinTombstones(s scope) string {

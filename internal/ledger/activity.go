@@ -11,7 +11,7 @@ type Activity struct {
 	Progress *Entry
 	// Rejected had new rows that were all bad. No load has changed a row since, but for backfills after a regular one.
 	Rejected *Entry
-	// Undone is true if Last has been taken back.
+	// Undone is true if Regular has been taken back, or may have been by a restore.
 	Undone bool
 }
 
@@ -23,12 +23,13 @@ func (h Head) ActivityOf(entries []Entry) (a Activity) {
 		case e.IsPart():
 			a.add(&e)
 		case e.Kind == merge.KindUndo:
-			a.Undone = a.Undone || a.Last != nil && a.Last.LoadID == e.LoadID
+			a.Undone = a.Undone || a.Regular != nil && a.Regular.LoadID == e.LoadID
 			if a.Rejected != nil && a.Rejected.LoadID == e.LoadID {
 				a.Rejected = nil
 			}
 		}
 	}
+	a.Undone = a.Undone || a.Regular != nil && a.Regular.Seq < h.RestoredAt
 	return a
 }
 
@@ -46,9 +47,9 @@ func (a *Activity) add(e *Entry) {
 		a.Rejected = e
 	}
 
-	a.Last, a.Undone = e, false
+	a.Last = e
 	if isRegular {
-		a.Regular = e
+		a.Regular, a.Undone = e, false
 	}
 	if isRegular && (changedRows || e.Since != e.Watermark || len(e.Moved.To) > 0 && !e.Stands) {
 		a.Progress = e

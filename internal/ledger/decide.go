@@ -160,7 +160,7 @@ func (v View) conflict(load Load, next Head) error {
 
 // AdmitSeed refuses a new seed of rows with no identity, once syncs have landed some of them.
 func (h Head) AdmitSeed(idempotent bool) error {
-	if idempotent || h.Seed.Open || h.Loads == 0 || h.Position().IsZero() {
+	if idempotent || h.Seed.Open || !h.Bound() || h.Position().IsZero() {
 		return nil
 	}
 	return Conflict("the table is synced, and its rows have no identity, so a seed would double them: " +

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/watermark"
@@ -54,13 +55,16 @@ func (h Head) checkWholeRead(load Load) error {
 	case load.Mode != modeReplace || !load.Rows:
 		return nil
 	}
-	for _, name := range h.Position().Names() {
-		if name != watermark.AsOf && load.to()[name].IsZero() {
-			return fmt.Errorf("the table is synced by %s, and its rows have no identity, so the next sync could lose or double those of a replace: "+
-				"%s for how far they reach, or if it is synced no more, reset it first", SpellMark(name), howToReport(name))
-		}
+	if names := h.unreported(load); len(names) > 0 {
+		return fmt.Errorf("the table is synced by %s, and its rows have no identity, so the next sync could lose or double those of a replace: "+
+			"%s for how far they reach, or if it is synced no more, reset it first", SpellMark(names[0]), howToReport(names[0]))
 	}
 	return h.checkOtherFeeds(load)
+}
+
+// unreported names the stored marks that a source reads from, and that a load says nothing of.
+func (h Head) unreported(load Load) []string {
+	return slices.DeleteFunc(Offsets(h.Position()).Names(), func(name string) bool { return !load.to()[name].IsZero() })
 }
 
 func howToReport(mark string) string {
@@ -70,7 +74,7 @@ func howToReport(mark string) string {
 	return "end its source with a watermark.Moved"
 }
 
-// Offsets returns the named marks that a source reads from.
+// Offsets returns those of some marks that a source reads from.
 func Offsets(marks map[string]watermark.Mark) Position {
 	offsets := maps.Clone(marks)
 	delete(offsets, watermark.AsOf)
@@ -80,11 +84,12 @@ func Offsets(marks map[string]watermark.Mark) Position {
 // checkSnapshot keeps a reported position from starting again. Its source may be a log that lacks the
 // deletes which the snapshot is for, and to read that again would bring their rows back.
 func (h Head) checkSnapshot(load Load) error {
-	if h.hasReportedWatermark() && load.Reached.IsZero() || len(Offsets(h.Marks)) > 0 && len(Offsets(load.Moved.To)) == 0 {
-		return errors.New("the table is synced by a position that its source reports, and the snapshot reports none, " +
-			"so the next sync would read from the start, and could bring back the rows that it removes: " +
-			"end its source with a watermark.Reached or watermark.Moved for how far it reaches, give its shards a HandOver, " +
-			"or to read all again, clear the watermark and marks first")
+	for _, name := range h.unreported(load) {
+		if name != Watermark || h.hasReportedWatermark() {
+			return fmt.Errorf("the table is synced by %s, which the snapshot does not report, so the next sync would read from the start, "+
+				"and could bring back the rows that it removes: %s for how far it reaches, or to read all again, clear the watermark and marks first",
+				SpellMark(name), howToReport(name))
+		}
 	}
 	for _, feed := range h.overlappingFeeds() {
 		if other := h.For(feed); other.hasReportedWatermark() || len(other.Marks) > 0 {

@@ -29,6 +29,8 @@ type Witness struct {
 	Removed bool `json:"removed,omitzero"`
 	// Backfilled is true if the last load that added rows was a backfill or a correction, which the fields above do not show.
 	Backfilled bool `json:"backfilled,omitzero"`
+	// FilledChildren names the child tables that may have had rows.
+	FilledChildren []string `json:"filled_children,omitzero"`
 	// HasTombstones is true if their table cannot be empty.
 	HasTombstones bool `json:"has_tombstones,omitzero"`
 }

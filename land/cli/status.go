@@ -103,7 +103,7 @@ func troublesOf(s land.Status) (troubles []trouble) {
 	add(s.Stalled, "stalled", "its loads commit, but have brought nothing from within its Freshness: check the source")
 	if s.Unknown && troubles == nil {
 		add(s.Last == nil, "unknown", "the ledger has no load of it")
-		add(s.Undone, "unknown", "its last load has been undone, and none has come since")
+		add(s.Undone, "unknown", "its last load has been undone, or may have been by a restore, and none has come since")
 		add(s.Last != nil && !s.Undone, "unknown", "its last load's program records no failures: give the table Options.Freshness, or Options.Audit")
 	}
 	return troubles

@@ -241,6 +241,8 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 		return asLookalike
 	case mayStandIn && inBatch && kindNow == 0 && r.rows >= nullsBeyondChance && kindBefore != 0 && mayBeOne(kind, kindBefore):
 		return "it is new, and that field has only been NULL beside it"
+	case mayStandIn && r.Stored != nil && seen.holds[place]: // the old field may have stayed, with no value or the same
+		return "it is new, and has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
 	case inBatch && seen.without[place] == 0: // it is always beside that field, or like the members of a Parquet struct in no header
 		return ""
 	case seen.holds[place] && !seen.holdsBeside[place] && !r.storesMember(field, place):

@@ -162,6 +162,9 @@ func (p *participant) draft(ctx context.Context, trial bool) (commit.Proposal, e
 		d.head.PositionUnknown = false
 	}
 	err := p.change.draft(ctx, d)
+	if movesLedger := t.OtherPlace != "" || p.change.FromBookkeeping != ""; err == nil && !movesLedger && kind != merge.KindAdopt && kind != merge.KindReset {
+		err = t.CheckLedgerKept(ctx) // or the new ledger would hide the loss
+	}
 	if err == nil {
 		d.head.Witness, err = d.witness(ctx)
 	}

@@ -3,18 +3,38 @@ package admin
 import (
 	"context"
 
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
 
-// witness returns what a drafted change leaves in the target, so that loads still notice a restore in place.
+// witness returns what a drafted change leaves in the tables, so that loads still notice a restore in place.
 func (d *draft) witness(ctx context.Context) (ledger.Witness, error) {
-	w, removed := d.head.Witness, d.entry.Counts.Removed
-	if d.Kind != merge.KindWatermark { // it may have removed them, and the next load counts them again
-		w.HasTombstones = false
+	w, err := d.witnessOfRows(ctx)
+	if err == nil {
+		w.HasTombstones, err = d.leavesTombstones(ctx)
 	}
+	return w, err
+}
+
+// leavesTombstones counts them only for a change that takes charge of them, as a count would hide that someone has emptied their table.
+func (d *draft) leavesTombstones(ctx context.Context) (bool, error) {
+	sql, err := d.sql()
+	if err != nil || !d.head.Tombstones || d.head.TombstoneSuffix != d.Ledger.Head.TombstoneSuffix {
+		return false, err
+	}
+	removed := d.Removed[sql.Tombstones().String()]
+	if removed == 0 && d.Kind != merge.KindAdopt {
+		return d.head.Witness.HasTombstones, nil
+	}
+	stored, err := d.Conn.Value(ctx, sql.All(sql.Tombstones()).Count())
+	return stored.Int64() > removed, call.UnlessNotFound(err)
+}
+
+func (d *draft) witnessOfRows(ctx context.Context) (ledger.Witness, error) {
+	w, removed := d.head.Witness, d.entry.Counts.Removed
 	if d.Kind == merge.KindGC {
 		return w, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 // Begin reads the ledger and the target, and refuses a load that could not commit. It
@@ -81,11 +82,18 @@ func RereadsRejects(t *target.Table) bool {
 	}
 	head := t.Ledger.Head
 	// Where the later row wins, a log's bad message that is like an earlier one is another change to its key.
-	if !t.Opts.Layout.Commutes && t.Opts.Cursor.Column == "" && head.Mark.IsZero() && len(ledger.Offsets(head.Marks)) > 0 {
+	if !t.Opts.Layout.Commutes && readsLog(t) {
 		return false
 	}
 	hasPosition := t.Opts.Cursor.Column != "" || head.IsSynced() || head.WasSynced
 	return hasPosition || t.Ledger.Parts() != nil || feedid.IsSeed(t.Conn.Tag.LoadID)
+}
+
+// readsLog reports whether a source goes on after the position that it has reported. One that goes by a time, or looks back, reads some rows again.
+func readsLog(t *target.Table) bool {
+	head, cursor := t.Ledger.Head, t.Opts.Cursor
+	readsAgain := cursor.Column != "" || head.Mark.Kind() == watermark.KindTime || cursor.Since(head.Mark) != head.Mark
+	return !readsAgain && len(ledger.Offsets(head.Position())) > 0 && !feedid.IsSeed(t.Conn.Tag.LoadID)
 }
 
 // KnownRejects reads what the reject table holds.

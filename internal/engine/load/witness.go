@@ -30,9 +30,9 @@ func (p *Part) witness(counts merge.Counts) ledger.Witness {
 		change.Cursor = p.staged.Newest
 	}
 	witness := t.Ledger.Head.Witness.After(change)
-	before, written, counted := p.surveyed.Tombstones()
-	if counted || t.Opts.Shape.HardDelete == "" { // a soft delete can remove a snapshot's marks
-		witness.HasTombstones = before+written > 0
+	witness.FilledChildren = t.FilledChildren(p.staged.ChildRows)
+	if _, left, counted := p.surveyed.Tombstones(); counted {
+		witness.HasTombstones = left > 0
 	}
 	return witness
 }

@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,12 +18,25 @@ import (
 // rowsChecked is the state in which [Table.CheckRows] last found nothing wrong.
 type rowsChecked struct{ seq, rows int64 }
 
-// CheckRows is [Table.CheckStoredRows] for a load. One that will replace them all need not look.
+// CheckRows is [Table.CheckStoredRows] for a load. One that will replace them all needs only the ledger.
 func (t *Table) CheckRows(ctx context.Context) error {
 	if !t.Opts.Columnless && t.Opts.Layout.ReplacesAll && !t.Finished() {
-		return nil
+		return t.CheckLedgerKept(ctx)
 	}
 	return t.CheckStoredRows(ctx)
+}
+
+const ledgerLost = "which holds rows that Landfall has loaded, and the ledger is missing or older: restore the ledger, or " + wayout.AdoptOrReset
+
+// CheckLedgerKept makes sure that a target with no ledger has not had one.
+func (t *Table) CheckLedgerKept(ctx context.Context) error {
+	if t.Ledger.Exists {
+		return nil
+	}
+	if forgotten, err := t.HasUnknownLoads(ctx); !forgotten || err != nil {
+		return call.UnlessNotFound(err)
+	}
+	return t.lostUnlessOvertaken(ctx, ledgerLost)
 }
 
 // CheckStoredRows makes sure that the target has the rows of the ledger's latest loads, and that the ledger of its rows has not
@@ -112,10 +126,33 @@ func (t *Table) findLoss(ctx context.Context) (string, error) {
 		return sqltext.When(lacks, "which lacks its last load, as after a restore in place or a TRUNCATE: replace it under a new load ID"), err
 	}
 	if forgotten, err := t.HasUnknownLoads(ctx); forgotten || err != nil {
-		return "which holds rows that Landfall has loaded, and the ledger is missing or older: restore the ledger, or " + wayout.AdoptOrReset, err
+		return ledgerLost, err
 	}
 	if lacks, err := t.lacksRows(ctx); lacks || err != nil {
 		return "which lacks its latest loads or removals, as after a restore in place or a TRUNCATE: " + wayout.AdoptToReadAgain, err
+	}
+	return t.findEmptiedChild(ctx)
+}
+
+// FilledChildren returns the recorded names of the child tables that have rows, or that a load has staged some for.
+func (t *Table) FilledChildren(staged map[string]int64) (names []string) {
+	for i, child := range t.children {
+		if name := t.Opts.Shape.Children[i].Name; staged[name] > 0 || child.Info != nil && child.Info.Rows != nil && *child.Info.Rows > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// findEmptiedChild is [Table.findLoss] for the child tables. It reads them only if one has just become empty. A repair fills them again.
+func (t *Table) findEmptiedChild(ctx context.Context) (string, error) {
+	filled := t.FilledChildren(nil)
+	for _, child := range t.Opts.Shape.Children {
+		if t.Opts.Spec.PerLoad.Repair || slices.Contains(filled, child.Name) || !slices.Contains(t.Ledger.Head.Witness.FilledChildren, child.Name) {
+			continue
+		}
+		faults, err := t.ChildFaults(ctx)
+		return sqltext.When(faults != nil, "of which a child table was emptied: "+strings.Join(faults, "; ")), err
 	}
 	return "", nil
 }

@@ -136,7 +136,7 @@ func (t Table) Decode(rows []typemap.Row) (head Head, entries []Entry, _ error) 
 
 // Damaged returns the error for a ledger whose rows cannot be understood.
 func (t Table) Damaged(cause error) error {
-	return fmt.Errorf("ledger %s is damaged: %w", t.name, cause)
+	return fmt.Errorf("ledger %s is damaged: %w; restore it, or drop it and adopt the table", t.name, cause)
 }
 
 // Advance replaces the head, and affects no row unless its sequence number is still

@@ -74,8 +74,8 @@ type Survey interface {
 	Written() tabledef.Written
 	// MissesWritten reports whether there are signs that the target lacks the Written that the batch was given.
 	MissesWritten() bool
-	// Tombstones returns how many were stored before a batch of a mode with hard deletes, and how many it writes.
-	Tombstones() (before, written int64, counted bool)
+	// Tombstones returns how many were stored before the batch, and how many it leaves at least.
+	Tombstones() (before, leastAfter int64, counted bool)
 }
 
 // Survey starts a survey of a batch.

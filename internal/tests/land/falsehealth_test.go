@@ -85,6 +85,56 @@ func TestAnEmptiedTableOfTombstonesStopsLoads(t *testing.T) {
 	})
 }
 
+func TestEmptiedTombstonesShowWhateverCameBetween(t *testing.T) {
+	withoutFlag := all(columns("id:int64,v:int64"), inMode(upsert()))
+	each(t, map[string]func(pipeline){
+		"gc":      func(p pipeline) { p.applied(p.admin().GC(p.Context(), land.Retention{Tombstones: 2400 * time.Hour})) },
+		"erasure": func(p pipeline) { p.erase(2) },
+		"adopt":   func(p pipeline) { p.applied(p.admin().Adopt(p.Context())) },
+		"a load":  func(p pipeline) { p.with(withoutFlag).load("3|1").inserted(1) },
+	}, func(t *testing.T, between func(pipeline)) {
+		p := newPipeline(t, "id:int64,v:int64,gone:bool", upsert(hardDeletes))
+		p.must(p.load("1|2|true", "2|2|true", "4|1|false").err)
+		between(p)
+		p.exec("TRUNCATE t__tombstones")
+		p.with(withoutFlag).load("1|1").failed(land.ErrTargetLost)
+	})
+}
+
+func TestAnEmptiedChildTableStopsLoads(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64,items:table<int64>", upsert())
+	p.load("1|1|[7]").inserted(1)
+	p.load("1|2|[]").committed(merge.Counts{Updated: 1})
+	p.load("1|3|[7]").committed(merge.Counts{Updated: 1})
+	p.exec("TRUNCATE t__items")
+	equal(p, "lost", p.status().Lost, true)
+	p.wantMention(p.load("2|1|[8]").failed(land.ErrTargetLost).err, "t__items")
+	p.must(p.with(perLoad(merge.PerLoad{Repair: true})).load("1|3|[7]").err)
+	p.load("2|1|[8]").inserted(1)
+}
+
+func TestStatusDoubtsALoadThatMayBeGone(t *testing.T) {
+	t.Run("undone behind a backfill", func(t *testing.T) {
+		p := newPipeline(t, "id:int64", merge.Append{})
+		p.opts.Audit = true
+		p.as("today").load("2").inserted(1)
+		p.with(perLoad(merge.PerLoad{Backfill: true})).load("1").inserted(1)
+		p.applied(p.admin().Undo(t.Context(), "today"))
+		equal(p, "unknown", p.status().Unknown, true)
+	})
+	t.Run("restored", func(t *testing.T) {
+		p := newPipeline(t, "id:int64,v:int64", upsert())
+		p.opts.Audit = true
+		p.load("1|1").inserted(1)
+		p.backUp("backup")
+		p.load("2|1").inserted(1)
+		p.applied(p.restore("backup"))
+		equal(p, "unknown", p.status().Unknown, true)
+		p.load("2|1").inserted(1)
+		equal(p, "unknown", p.status().Unknown, false)
+	})
+}
+
 func TestAnUndoneLoadIsNoSignOfHealth(t *testing.T) {
 	p := newPipeline(t, "id:int64", merge.Append{}).as("monday")
 	p.opts.Audit = true

@@ -6,6 +6,8 @@ import (
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func (p pipeline) adoptWithoutLedger() {
@@ -56,4 +58,41 @@ func TestRowHashesOfALostLedgerAreNotGuessed(t *testing.T) {
 	p = p.with(inMode(keyedAppend("id")))
 	p.applied(p.admin().Adopt(t.Context()))
 	p.sync("1|1|5", "2|1|6").committed(merge.Counts{Duplicate: 2})
+}
+
+func TestNoChangeHidesALostLedger(t *testing.T) {
+	each(t, map[string]func(pipeline) error{
+		"gc":        func(p pipeline) error { return errorOf(p.admin().GC(p.Context(), land.Retention{})) },
+		"redefine":  func(p pipeline) error { return errorOf(p.admin().Redefine(p.Context(), nil)) },
+		"watermark": func(p pipeline) error { return errorOf(p.admin().SetWatermark(p.Context(), watermark.Int(2))) },
+		"erase": func(p pipeline) error {
+			return errorOf(p.admin().Erase(p.Context(), typemap.Row{typemap.Int64Value(9)}))
+		},
+		"replace": func(p pipeline) error { return p.with(inMode(merge.Replace{}), cursor("")).load("2|1|false").err },
+	}, func(t *testing.T, change func(pipeline) error) {
+		p := newPipeline(t, "id:int64,v:int64,gone:bool", upsert(hardDeletes), cursor("v"))
+		p.load("1|2|true", "2|1|false").committed(merge.Counts{Inserted: 1, Deleted: 1})
+		p.exec("DROP TABLE t__ledger")
+		p.wantNoWrite(func() { p.ended(land.Result{}, change(p)).failed(land.ErrTargetLost) })
+		p.applied(p.admin().Adopt(t.Context()))
+		p.must(change(p))
+	})
+}
+
+func errorOf(_ land.Change, err error) error { return err }
+
+func TestALostLedgerMayHaveHashedOtherMembers(t *testing.T) {
+	p := newPipeline(t, "v:int64,ship:struct<city:string>", merge.Append{}, cursor("v"))
+	p.sync(`1|{"city":"Oslo"}`).inserted(1)
+	p.exec("DROP TABLE t__ledger")
+	p.wantMention(errorOf(p.admin().Adopt(t.Context())), "nested", "Key")
+}
+
+func TestAnEmptiedLedgerHasAWayOut(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.load("1|1").inserted(1)
+	p.exec("TRUNCATE t__ledger")
+	p.wantMention(p.load("2|1").err, "drop it and adopt")
+	p.adoptWithoutLedger()
+	p.load("2|1").inserted(1)
 }

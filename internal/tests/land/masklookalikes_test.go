@@ -70,3 +70,18 @@ func TestADropThatComesCloseToAColumnIsRefused(t *testing.T) {
 	must(land.NewTable[tagged](p.warehouse, "t", dropping(land.Rename("ssn", "unwanted"), land.Drop("unwanted"))))
 	p.with(underRules(land.Drop("data"), land.Drop("address2"), land.Drop("email_password"))).table()
 }
+
+func TestAMaskedFieldThatMovesIntoANewObjectAndLeavesItsName(t *testing.T) {
+	for _, left := range []string{"null", `""`, `"ann@example.com"`} {
+		table := guessing(inMemory(t), func(o *land.Options) {
+			o.Columns, o.Contract.AddColumns = []land.Rule{land.Drop("email")}, true
+		})
+		if err := loadLine(t, table, `{"id":1,"email":"bob@example.com"}`); err != nil {
+			t.Fatal(err)
+		}
+		err := loadLine(t, table, `{"id":2,"email":`+left+`,"contact":{"email":"ann@example.com"}}`)
+		if err == nil || !strings.Contains(err.Error(), "would land in clear") {
+			t.Errorf("with %s left: got %v, want a refusal", left, err)
+		}
+	}
+}

@@ -18,7 +18,7 @@ func TestAnOlderDumpLeavesNoPositionAhead(t *testing.T) {
 			p.must(kind.consume(p.with(dump), 0, 2, rows[0], rows[1]).err)
 			equal(p, "reported position", kind.stored(p), 2)
 			if unreported := p.with(dump); unreported.call.Snapshot != nil {
-				p.wantMention(unreported.load(rows[0]).err, "reports none")
+				p.wantMention(unreported.load(rows[0]).err, "does not report")
 				return
 			}
 			p.must(p.with(dump).load(rows[0]).err)

@@ -97,3 +97,39 @@ func TestALogsBadMessageIsNewEachTime(t *testing.T) {
 	p.consume(movedBy("p", 1, 2), "1|7").inserted(1)
 	p.consume(movedBy("p", 2, 3), "1|n/a").committed(merge.Counts{Rejected: 1})
 }
+
+func TestABadMessageIsNewEachTimeUnderReached(t *testing.T) {
+	p := newPipeline(t, "id:int64,n:int64", merge.Upsert{Key: []string{"id"}}, budget(land.RejectBudget{Rows: 9}))
+	p.sync("1|n/a", "@int:1").committed(merge.Counts{Rejected: 1})
+	p.sync("1|7", "@int:2").inserted(1)
+	p.sync("1|n/a", "@int:3").committed(merge.Counts{Rejected: 1})
+}
+
+func TestASnapshotMustReportEachStoredMark(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.consume(movedBy("a", 0, 1), "1|1").inserted(1)
+	p.consume(movedBy("b", 0, 1), "2|1").inserted(1)
+	snapshot := p.with(perLoad(merge.PerLoad{Snapshot: &merge.Snapshot{MaxShare: 1}}))
+	p.wantMention(snapshot.consume(movedBy("a", 0, 1), "1|1").err, `the mark "b"`)
+}
+
+func TestASeedDoesNotDoubleAdoptedRows(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{})
+	p.exec("CREATE TABLE t AS SELECT 1::BIGINT AS id")
+	p.applied(p.admin().Adopt(t.Context()))
+	p.applied(p.admin().SetWatermark(t.Context(), watermark.Int(1)))
+	p.seed(1, "1", "@int:1").failed(land.ErrConflict)
+}
+
+func TestAShardThatReportsAPositionNeedsAHandOver(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{}).as("first")
+	source := land.ShardSource[typemap.Row]{Read: func(context.Context, land.Shard) rowSource { return lines("1", "@int:1") }}
+	must(p.table().Split(t.Context(), 1, source, &p.call))
+	p.wantMention(p.ended(p.table().StageShard(t.Context(), "first", 0, source)).err, "HandOver")
+}
+
+func TestNoPartEndsWithinAMicrosecond(t *testing.T) {
+	p := newPipeline(t, "id:int64,at:timestamp", keyedAppend("id"), cursor("at"), checkpoint(1))
+	p.opts.Checks = []merge.Check{merge.Unique("at")}
+	wantFailedCheck(t, p.sync("1|2025-01-01T00:00:00.000000100Z", "2|2025-01-01T00:00:00.000000900Z").err)
+}

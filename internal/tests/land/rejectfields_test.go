@@ -3,6 +3,7 @@ package land_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/source"
@@ -97,7 +98,7 @@ func TestMaskedRejectsThatDifferInAFieldWithNoColumnAreBothStored(t *testing.T) 
 			})
 			must(table.Load(t.Context(), csvOf("id,ssn\n1,a\n"), nil))
 			for page, note := range []string{"first", "second", "second"} {
-				must(0, syncThenReach(t, table, file(note), watermark.Int(int64(page))))
+				must(0, syncThenReach(t, table, file(note), watermark.Time(time.Unix(int64(page), 0))))
 			}
 			if rejects := storedRejects(t, table.Admin()); len(rejects) != 2 {
 				t.Errorf("the rejects are %+v", rejects)

@@ -14,7 +14,7 @@ func TestALogIsNotReadAgainOverASnapshot(t *testing.T) {
 		log.catchUp(p, 2).inserted(2)
 		refusal := p.with(asSnapshot).load("1|1").err
 		log.catchUp(p, 3).inserted(1)
-		p.wantMention(refusal, "watermark.Reached", "clear")
+		p.wantMention(refusal, "end its source with a watermark.", "clear")
 
 		p.must(kind.consume(p.with(asSnapshot), 0, 3, "1|1", "3|3").err)
 		log.catchUp(p, 4).inserted(1)
