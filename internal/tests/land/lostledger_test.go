@@ -61,6 +61,7 @@ func TestRowHashesOfALostLedgerAreNotGuessed(t *testing.T) {
 }
 
 func TestNoChangeHidesALostLedger(t *testing.T) {
+	asDump := all(columns("id:int64,v:int64"), inMode(merge.Replace{}), cursor(""))
 	each(t, map[string]func(pipeline) error{
 		"gc":        func(p pipeline) error { return errorOf(p.admin().GC(p.Context(), land.Retention{})) },
 		"redefine":  func(p pipeline) error { return errorOf(p.admin().Redefine(p.Context(), nil)) },
@@ -68,7 +69,7 @@ func TestNoChangeHidesALostLedger(t *testing.T) {
 		"erase": func(p pipeline) error {
 			return errorOf(p.admin().Erase(p.Context(), typemap.Row{typemap.Int64Value(9)}))
 		},
-		"replace": func(p pipeline) error { return p.with(inMode(merge.Replace{}), cursor("")).load("2|1|false").err },
+		"replace": func(p pipeline) error { return p.with(asDump).load("2|1").err },
 	}, func(t *testing.T, change func(pipeline) error) {
 		p := newPipeline(t, "id:int64,v:int64,gone:bool", upsert(hardDeletes), cursor("v"))
 		p.load("1|2|true", "2|1|false").committed(merge.Counts{Inserted: 1, Deleted: 1})
