@@ -2,6 +2,7 @@ package land
 
 import (
 	"encoding"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func goNamesOf[T any](encoder *typemap.Encoder[T]) (names []rules.GoNames) {
 		types := map[reflect.Type]bool{}
 		found := rules.GoNames{Own: namesAt(row, column.Offset, column.Type), Inner: namesInside(column.Type, types)}
 		for t := range types {
-			found.HasMap = found.HasMap || t.Kind() == reflect.Map
+			found.HasMap = found.HasMap || t.Kind() == reflect.Map || t.Kind() == reflect.Interface || t == reflect.TypeFor[json.RawMessage]()
 		}
 		names = append(names, found)
 	}

@@ -156,7 +156,7 @@ func CustomCheck(name, query string) Check {
 // onlyFiltersBatch reports whether a query surely returns nothing for an empty batch. If in doubt it says no.
 func onlyFiltersBatch(query string) bool {
 	selectsPlainly := regexp.MustCompile(`(?i)^\s*SELECT\s[^()]*\sFROM\s+\{batch\}`)
-	addsRows := regexp.MustCompile(`(?i)\b(HAVING|UNION|RIGHT|FULL|ROLLUP|CUBE|GROUPING|ORDER)\b`)
+	addsRows := regexp.MustCompile(`(?i)\b(HAVING|UNION|EXCEPT|MINUS|RIGHT|FULL|OUTER|POSITIONAL|ROLLUP|CUBE|GROUPING|GROUP|ORDER)\b`)
 	return selectsPlainly.MatchString(query) && !addsRows.MatchString(query)
 }
 

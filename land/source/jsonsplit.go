@@ -146,6 +146,7 @@ func (s *objectSplitter) show(witness *infer.Witness) {
 		s.names = append(s.names, m.name)
 	}
 	witness.NoteFields(s.names)
+	witness.NoteValues(len(s.members), func(field int) string { return s.members[field].raw })
 	for _, m := range s.members {
 		if m.raw[0] == '{' || m.raw[0] == '[' {
 			witness.NoteNested(m.name, typemap.JSONValue(m.raw))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -98,6 +99,23 @@ func QuotedIn(text string) (contents []string) {
 		content, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
 		contents = append(contents, asUTF8(content))
 		text = text[start+len(quoted):]
+	}
+}
+
+// HasWord reports whether a text has another, with no letter or digit just before or after it.
+func HasWord(text, word string) bool {
+	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return false
+		}
+		from += i
+		before, _ := utf8.DecodeLastRuneInString(text[:from])
+		after, _ := utf8.DecodeRuneInString(text[from+len(word):])
+		if !isInWord(before) && !isInWord(after) {
+			return true
+		}
 	}
 }
 

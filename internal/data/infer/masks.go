@@ -33,8 +33,9 @@ type maskWatch struct {
 type watchedField struct {
 	// is is true for the masked field itself, and beside if a record had both.
 	is, beside []bool
-	// holds is true if its value had a member of that name, and holdsBeside if that was in a record with the masked field.
-	holds, holdsBeside []bool
+	// holds is true if its value had a member of that name, and holdsBeside if that was in a record with a value in the masked field.
+	// repeats is true if it had that very value.
+	holds, holdsBeside, repeats []bool
 	// without counts the lists that had this field and lacked the masked one.
 	without []int
 }
@@ -64,7 +65,7 @@ func (w *maskWatch) field(name string) *watchedField {
 	}
 	n := len(w.masked)
 	f := &watchedField{is: make([]bool, n), beside: make([]bool, n), without: make([]int, n)}
-	f.holds, f.holdsBeside = make([]bool, n), make([]bool, n)
+	f.holds, f.holdsBeside, f.repeats = make([]bool, n), make([]bool, n), make([]bool, n)
 	for i, masked := range w.masked {
 		f.is[i] = w.batch.Rules.Same(name, masked)
 	}
@@ -119,6 +120,9 @@ type Witness struct {
 	// last has the names of the last record, and lacking the places of the masked fields that are not among them.
 	last    []string
 	lacking []int
+	// at has each masked field's place in last, or -1, and values its JSON text if the source shows that.
+	at     []int
+	values []string
 }
 
 // NewWitness returns nil if no field is masked.
@@ -126,7 +130,7 @@ func (b *Batch) NewWitness() *Witness {
 	if b.masks == nil {
 		return nil
 	}
-	w := &Witness{watch: b.masks}
+	w := &Witness{watch: b.masks, at: slices.Repeat([]int{-1}, len(b.masks.masked)), values: make([]string, len(b.masks.masked))}
 	for i := range b.masks.masked {
 		w.lacking = append(w.lacking, i)
 	}
@@ -143,7 +147,22 @@ func (w *Witness) NoteFields(names []string) {
 		w.last = append(w.last, strings.Clone(name))
 	}
 	w.lacking = w.watch.note(names, false)
+	for i, masked := range w.watch.masked {
+		w.at[i] = slices.IndexFunc(names, func(name string) bool { return w.watch.batch.Rules.Same(name, masked) })
+	}
 }
+
+// NoteValues takes how many fields the last record has, and what gives the JSON text of each.
+func (w *Witness) NoteValues(fields int, valueOf func(field int) string) {
+	for i, field := range w.at {
+		if w.values[i] = ""; field >= 0 && field < fields {
+			w.values[i] = valueOf(field)
+		}
+	}
+}
+
+// shortestSecret is the length, in JSON, below which two values are often equal by chance.
+const shortestSecret = len(`"1234"`)
 
 // NoteNested takes a field of the last record whose value is an object or a list.
 func (w *Witness) NoteNested(name string, v typemap.Value) {
@@ -153,7 +172,9 @@ func (w *Witness) NoteNested(name string, v typemap.Value) {
 			w.watch.mu.Lock()
 			f := w.watch.field(name)
 			f.holds[i] = true
-			f.holdsBeside[i] = f.holdsBeside[i] || !slices.Contains(w.lacking, i)
+			masked := w.values[i]
+			f.holdsBeside[i] = f.holdsBeside[i] || !slices.Contains(w.lacking, i) && masked != "null" && masked != `""`
+			f.repeats[i] = f.repeats[i] || len(masked) >= shortestSecret && strings.Contains(v.String(), masked)
 			w.watch.mu.Unlock()
 		}
 	}
@@ -171,10 +192,12 @@ func plainly(text string) string {
 	}, text)
 }
 
+// hasMember overlooks one that is null.
 func hasMember(json, name string) bool {
 	for {
 		_, rest, found := strings.Cut(json, `"`+name+`"`)
-		if !found || strings.HasPrefix(strings.TrimSpace(rest), ":") {
+		value, isMember := strings.CutPrefix(strings.TrimSpace(rest), ":")
+		if !found || isMember && !strings.HasPrefix(strings.TrimSpace(value), "null") {
 			return found
 		}
 		json = rest
@@ -232,6 +255,11 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 	isAboutIt := (kind == typemap.Bool || kind == typemap.Timestamp) && kind != cmp.Or(kindNow, kindBefore)
 	mayStandIn := !isAboutIt && !r.Knows(field) && !r.isNamedChild(r.Rules.Name(field))
 
+	// The members of a Parquet struct are in no header, and count as that too.
+	isAlwaysBeside := inBatch && seen.without[place] == 0
+	mayHaveMovedIn := !seen.holdsBeside[place] && (seen.beside[place] || !isAlwaysBeside) && !r.storesMember(field, place)
+	const reachOfARule = "which a rule reaches only with Inference.Flatten, and not in a list"
+
 	switch asLookalike := r.doubtOfLookalike(field, masked); {
 	case rules.SameButForPadding(field, masked):
 		return "the names differ only at their ends"
@@ -241,12 +269,12 @@ func (r resolver) doubtOf(field string, place int, inBatch bool) string {
 		return asLookalike
 	case mayStandIn && inBatch && kindNow == 0 && r.rows >= nullsBeyondChance && kindBefore != 0 && mayBeOne(kind, kindBefore):
 		return "it is new, and that field has only been NULL beside it"
-	case mayStandIn && r.Stored != nil && seen.holds[place]: // the old field may have stayed, with no value or the same
-		return "it is new, and has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
-	case inBatch && seen.without[place] == 0: // it is always beside that field, or like the members of a Parquet struct in no header
+	case seen.repeats[place]:
+		return "it has a member of that name and a row has the same value in both, " + reachOfARule
+	case seen.holds[place] && (mayHaveMovedIn || mayStandIn && r.Stored != nil):
+		return "it has a member of that name, " + reachOfARule
+	case isAlwaysBeside:
 		return ""
-	case seen.holds[place] && !seen.holdsBeside[place] && !r.storesMember(field, place):
-		return "it has a member of that name, which a rule reaches only with Inference.Flatten, and not in a list"
 	case r.Knows(field), seen.beside[place], r.isNamedChild(r.Rules.Name(field)): // the program expects a named child
 		return ""
 	}

@@ -23,7 +23,8 @@ func (r resolver) findMissing(fields []*Field) (missing []string) {
 		_, declared := r.declared[rules.Fold(c.Name)]
 		f := fieldNamed(fields, c.Name)
 		isApart := func(other typemap.Column) bool {
-			return mayBeOne(other.Type.Kind, c.Type.Kind) && (f == nil || r.isApartFrom(fieldNamed(fields, other.Name), c.Name))
+			mayHoldIt := f == nil && other.Type.Kind == typemap.JSON && !declared // as when Flatten is left out
+			return mayHoldIt || mayBeOne(other.Type.Kind, c.Type.Kind) && (f == nil || r.isApartFrom(fieldNamed(fields, other.Name), c.Name))
 		}
 		isStillMissing := has(r.MissingBefore, c.Name) && !declared && (f == nil || slices.ContainsFunc(r.Stored[place+1:], isApart))
 		if isStillMissing || slices.ContainsFunc(added, isApart) {

@@ -74,7 +74,7 @@ func (s *Set) checkMiss(field string, c typemap.Column, names GoNames) error {
 		c.Type.Kind == typemap.String && slices.ContainsFunc(names.Own, func(name string) bool { return Alike(field, name) }):
 		return fmt.Errorf("the rule for %q finds no column, and %q has a like name: if it is for that, name it so; %s", field, c.Name, keepApart(field))
 	case names.HasMap:
-		return fmt.Errorf("the rule for %q finds no column, and cannot reach a key of the map in %q: delete that from the map; %s",
+		return fmt.Errorf("the rule for %q finds no column, and cannot reach a key of the map or document in %q: delete it from there; %s",
 			field, c.Name, keepApart(field))
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/landfall/landfall/internal/data/erased"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/sql/upkeep"
@@ -75,7 +77,24 @@ func (f *rejectFinder) judge(r storedReject) finding {
 			}
 		}
 	}
+	if found == hasNothing && f.isAmidText(r.text("source_row")) {
+		return mayHaveErased
+	}
 	return found
+}
+
+// isAmidText looks for a value as a word of a row whose fields are not named, and may have been told apart wrongly.
+func (f *rejectFinder) isAmidText(row string) bool {
+	if !f.hasText || strings.HasPrefix(row, "{") && jsontext.Value(row).IsValid() {
+		return false
+	}
+	row = f.normal(row)
+	for text := range f.texts {
+		if erased.HasWord(row, text) {
+			return true
+		}
+	}
+	return false
 }
 
 // namesOf returns what the column of a field may be called today. A name that was freed may be that of two.

@@ -145,9 +145,10 @@ func (r correctedRow) checkNotKept(reject *Reject, edited map[string]json.RawMes
 }
 
 // checkNulls refuses a null that may stand for a value. A source leaves out each value that it
-// cannot read, and the reject names only the first.
+// cannot read, and the reject names only the first. One under an undeclared name may have been ignored.
 func (r correctedRow) checkNulls(reject *Reject, edited map[string]json.RawMessage) error {
-	if reject.Values[reject.Column] != nil || reject.Code == string(typemap.CodeNull) {
+	wasReadWhole := reject.Values[reject.Column] != nil || reject.Code == string(typemap.CodeNull)
+	if wasReadWhole && !r.plan.IgnoresUndeclared() {
 		return nil
 	}
 	var doubtful []string

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
@@ -109,6 +110,11 @@ func (d *Destination) newPlan(ctx context.Context) (*intake.Staged, error) {
 	}
 	if split.Boundaries, err = d.request.fixBoundaries(ctx); err != nil {
 		return nil, err
+	}
+	isText := func(mark watermark.Mark) bool { return mark.Kind() == watermark.KindToken }
+	if len(job.Opts.Layout.Key) == 0 && len(job.Opts.Rules.Secrets()) > 0 && slices.ContainsFunc(split.Boundaries, isText) {
+		return nil, errors.New("the table masks a column and has no key, and the plan would hold in clear Boundaries that may be of that column: " +
+			"give numbers or times, or share the rows out by Shard.Index")
 	}
 	return intake.NewPlan(job.Opts, job.Tag.LoadID, job.Started, notes)
 }

@@ -85,3 +85,24 @@ func TestAMaskedFieldThatMovesIntoANewObjectAndLeavesItsName(t *testing.T) {
 		}
 	}
 }
+
+func TestAMaskedFieldInsideAnObjectThatTheTableHas(t *testing.T) {
+	const first = `{"id":1,"ssn":"1","user":{"name":"a"},"docs":[{"name":"a"}]}`
+	for line, isRefused := range map[string]bool{
+		`{"id":2,"ssn":null,"user":{"ssn":"123-45-6789"}}`:          true,
+		`{"id":2,"ssn":null,"docs":[{"ssn":"123-45-6789"}]}`:        true,
+		`{"id":2,"ssn":"123-45-6789","user":{"ssn":"123-45-6789"}}`: true,
+		`{"id":2,"ssn":"123-45-6789","user":{"ssn":"another"}}`:     false,
+		`{"id":2,"ssn":null,"user":{"ssn":null}}`:                   false,
+	} {
+		table := guessing(inMemory(t), func(o *land.Options) {
+			o.Columns, o.Contract.AddColumns = []land.Rule{land.Drop("ssn")}, true
+		})
+		if err := loadLine(t, table, first); err != nil {
+			t.Fatal(err)
+		}
+		if err := loadLine(t, table, line); isRefused != (err != nil && strings.Contains(err.Error(), "would land in clear")) {
+			t.Errorf("%s: got %v", line, err)
+		}
+	}
+}

@@ -149,3 +149,23 @@ func TestALoopOverObjectsJudgesThemTogether(t *testing.T) {
 	must(0, load(map[string]any{"id": 1, "other": 1}, map[string]any{"id": 2, "note": "new", "other": 1}))
 	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{2, new("new")})
 }
+
+func TestLeavingOutFlattenClearsNothing(t *testing.T) {
+	wh := inMemory(t)
+	growing := func(o *land.Options) { o.Contract.AddColumns = true }
+	if err := loadLine(t, guessing(wh, growing, func(o *land.Options) { o.Infer.Flatten = true }), `{"id":1,"ship":{"city":"Paris"}}`); err != nil {
+		t.Fatal(err)
+	}
+	if err := loadLine(t, guessing(wh, growing), `{"id":1,"ship":{"city":"Paris"}}`); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v, want a missing field", err)
+	}
+}
+
+func TestACorrectionClearsNoValueThatItsFileHadUnderAnotherName(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64,amount:int64!,note:string", upsert(), budget(land.RejectBudget{Rows: 9}), readingBy(land.IgnoreUndeclared()))
+	p.load("1|1|5|call back").inserted(1)
+	p.must(p.syncFile("a.csv", "id,v,amount,remark\n1,2,,call back\n2,2,5,new\n").err)
+	rejects := storedRejects(t, p.admin())
+	rejects[0].Source = strings.Replace(rejects[0].Source, `"amount":null`, `"amount":"6"`, 1)
+	p.wantMention(p.ended(p.admin().Correct(t.Context(), rejects, fileNamed("a.jsonl", rejects[0].Source, nil))).err, "note", "null")
+}

@@ -132,3 +132,10 @@ func TestASeedWithAUniqueCheckCommitsWhole(t *testing.T) {
 	p.seed(9, "1|7", "@int:1", "2|8", "@int:2").inserted(2)
 	p.wantWatermark("int:9")
 }
+
+func TestACheckForWhatTheBatchLacksJudgesAnEmptyOne(t *testing.T) {
+	p := newPipeline(t, "region:string", merge.Replace{AllowEmpty: true})
+	p.opts.Checks = []merge.Check{merge.CustomCheck("every region reports", "SELECT 'eu' EXCEPT SELECT region FROM {batch}")}
+	p.load("eu").inserted(1)
+	wantFailedCheck(t, p.load().err)
+}
