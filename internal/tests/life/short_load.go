@@ -71,6 +71,8 @@ type reading struct {
 	start  position
 	polls  []poll
 	cancel context.CancelFunc
+	// began is false if the call has not asked for any rows.
+	began bool
 }
 
 func (s *shortLife) tryLoad(p shortPlan, f fault) *shortCall {
@@ -125,6 +127,8 @@ func (r *reading) landed(c *shortCall) (_ []poll, finished bool) {
 	switch {
 	case c.commits == 0:
 		return nil, false
+	case r.inParts() && !r.began:
+		return r.lastPolls(r.life.lastEntries(1)[0].Counts.Read), true
 	case c.err == nil || !r.inParts():
 		return r.polls, true
 	}
@@ -140,6 +144,15 @@ func (r *reading) landed(c *shortCall) (_ []poll, finished bool) {
 	}
 	r.life.failf("the parts have %d rows, and no poll ends there", rows)
 	return nil, finished
+}
+
+// lastPolls returns those of a staged last part with so many rows. A read from a cursor would also have given the row before them.
+func (r *reading) lastPolls(rows int64) []poll {
+	polls := r.polls
+	for int64(len(messagesOf(polls))) > rows {
+		polls = polls[1:]
+	}
+	return polls
 }
 
 func (r *reading) judgeParts(c *shortCall, landed []poll) {
@@ -204,6 +217,7 @@ func (r *reading) runTogether(ctx context.Context, t tables) (land.Result, error
 }
 
 func (r *reading) begin(since watermark.Mark) {
+	r.began = true
 	if since != intMark(r.start[""]) {
 		r.life.failf("%s was asked to read from %q, but the position is %v", r.name, since, r.start)
 	}
