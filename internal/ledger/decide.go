@@ -91,6 +91,9 @@ func (v View) Follow(load Load) (Head, error) {
 		next.SetCursor(load.Cursor)
 	}
 	next.move(load)
+	if load.Kind == merge.KindLoad && !load.Backfill && (load.Removes || !load.to().IsZero()) {
+		next.SetBack = load.Removes && v.Head.IsSynced()
+	}
 	next.trackLeads(load)
 	next.countLoad(load.Removes)
 	return next, nil

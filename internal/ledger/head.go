@@ -61,6 +61,8 @@ type State struct {
 	BeforeCheckpoints *watermark.Mark `json:"before_checkpoints,omitempty"`
 	// WasSynced is true once a transaction has found a position, of any feed. It outlasts the position, as the rejects do.
 	WasSynced bool `json:"was_synced,omitzero"`
+	// SetBack is true from a change that may have taken a position back, until a load that moves one has finished.
+	SetBack bool `json:"set_back,omitzero"`
 	// Witness is zero until the first load, and after a reset.
 	Witness Witness `json:"witness,omitzero"`
 	// PositionUnknown is true from the adoption of rows with no identity and no entries, until an operator sets a position.

@@ -169,6 +169,7 @@ func (p *participant) draft(ctx context.Context, trial bool) (commit.Proposal, e
 		d.head.Witness, err = d.witness(ctx)
 	}
 	d.After = d.head.Mark
+	d.head.SetBack = d.head.SetBack || !maps.Equal(t.Ledger.Head.Position(), d.head.Position())
 	d.entry.Kind, d.entry.LoadID, d.entry.Attempt, d.entry.Since = kind, t.Conn.Tag.LoadID, p.attempt, d.Before.String()
 	p.last = d.Report
 	return commit.Proposal{Head: d.head, Changes: d.changes, Entry: &d.entry}, err

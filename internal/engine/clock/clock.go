@@ -2,6 +2,8 @@
 package clock
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/landfall/landfall/land/driver"
@@ -15,6 +17,19 @@ func Of(warehouse interface{ Dialect() typemap.Dialect }) driver.Clock {
 		return own
 	}
 	return system{}
+}
+
+// NewAttempt returns an ID that sorts after those of earlier attempts. A test's clock may stand still, so there the
+// system's microseconds take the place of most of the random digits.
+func NewAttempt(c driver.Clock, now time.Time) string {
+	id := stage.NewID(now)
+	if _, runs := c.(system); runs {
+		return id
+	}
+	micros := strconv.FormatInt(time.Now().UnixMicro(), 36)
+	stamp, random, _ := strings.Cut(id, "_")
+	const digits = 8 // which come round in a month
+	return stamp + "_" + micros[len(micros)-digits:] + random[digits:]
 }
 
 type system struct{}

@@ -92,7 +92,7 @@ func RereadsRejects(t *target.Table) bool {
 // readsLog reports whether a source goes on after the position that it has reported. One that goes by a time, or looks back, reads some rows again.
 func readsLog(t *target.Table) bool {
 	head, cursor := t.Ledger.Head, t.Opts.Cursor
-	readsAgain := cursor.Column != "" || head.Mark.Kind() == watermark.KindTime || cursor.Since(head.Mark) != head.Mark
+	readsAgain := head.SetBack || cursor.Column != "" || head.Mark.Kind() == watermark.KindTime || cursor.Since(head.Mark) != head.Mark
 	return !readsAgain && len(ledger.Offsets(head.Position())) > 0 && !feedid.IsSeed(t.Conn.Tag.LoadID)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/engine/clock"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger/feedid"
@@ -40,7 +41,7 @@ func newDestination(t *Table, request Request) *Destination {
 		id = t.Clock.NewLoadID()
 	}
 	id, feedErr := feedid.Qualify(t.Feed, id)
-	tag := audit.Tag{Pipeline: t.Pipeline, Env: t.Env, Table: t.Name().String(), LoadID: id, Attempt: stage.NewID(now), Labels: labels}
+	tag := audit.Tag{Pipeline: t.Pipeline, Env: t.Env, Table: t.Name().String(), LoadID: id, Attempt: clock.NewAttempt(t.Clock, now), Labels: labels}
 
 	opts, optionsErr := request.applyTo(t.Options)
 	if optionsErr != nil {

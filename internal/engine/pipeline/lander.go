@@ -137,6 +137,9 @@ func (all Destinations) setOf(found []*intake.Staged) Set {
 	set := make(Set, len(all))
 	for i, files := range found {
 		set[i] = Staged{Files: files, Since: all[i].startOfRead()}
+		if files != nil && files.Meaning != nil && all[i].Target.Opts.Layout.Incremental && !files.PerLoad.Backfill {
+			set[i].Since = files.Meaning.Since
+		}
 		if files != nil {
 			set[i].Read = files.Rows.Rows + files.Rejected + files.KnownRejects + files.Erased.LeftOut
 		}

@@ -94,10 +94,23 @@ func (n *lander) resume(ctx context.Context) error {
 	default:
 		n.removeFiles(ctx, set)
 	}
-	if err := n.all.readHeads(ctx); err != nil { // the try at a commit may have seen later heads
+	// The try at a commit may have seen later heads, and has taken on the files' columns.
+	if err := n.all.each(func(_ int, d *Destination) error { return d.beginAgain(ctx) }); err != nil {
 		return err
 	}
 	return n.all.agree(ctx)
+}
+
+func (d *Destination) beginAgain(ctx context.Context) error {
+	if d.Table.Settings.Infers {
+		if err := d.useNoColumns(); err != nil {
+			return err
+		}
+		if err := d.useStoredColumns(ctx); err != nil {
+			return err
+		}
+	}
+	return d.readHead(ctx)
 }
 
 func needsNewExtraction(err error) bool {

@@ -203,7 +203,7 @@ func (s *stager) follow(receipt Receipt) {
 // In a set it commits, to hold the load ID like the others.
 func (s *stager) hasNothingToCommit() bool {
 	t := s.tables[0]
-	hasMoved := t.signalled && t.job.Opts.Layout.Incremental
+	hasMoved := t.signalled && t.job.Opts.Layout.Incremental || t.job.Seed != nil
 	return len(s.tables) == 1 && s.part == 0 && t.job.Opts.Columnless && !hasMoved
 }
 

@@ -133,3 +133,11 @@ func TestNoPartEndsWithinAMicrosecond(t *testing.T) {
 	p.opts.Checks = []merge.Check{merge.Unique("at")}
 	wantFailedCheck(t, p.sync("1|2025-01-01T00:00:00.000000100Z", "2|2025-01-01T00:00:00.000000900Z").err)
 }
+
+func TestALogThatIsReadAgainStoresNoRejectAgain(t *testing.T) {
+	p := newPipeline(t, "id:int64,n:int64", merge.Upsert{Key: []string{"id"}}, budget(land.RejectBudget{Rows: 9}))
+	p.sync("1|n/a", "@int:2").committed(merge.Counts{Rejected: 1})
+	p.applied(p.admin().SetWatermark(t.Context(), watermark.Int(1)))
+	p.sync("1|n/a", "@int:2").committed(merge.Counts{Duplicate: 1})
+	p.sync("1|n/a", "@int:3").committed(merge.Counts{Rejected: 1})
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -51,4 +52,33 @@ func TestResumeReadsACorrectedSource(t *testing.T) {
 	p.syncFile("a.csv", "id,v,remark\n1,2,b").failed(land.ErrMissingField)
 	p.must(p.syncFile("a.csv", "id,v,note\n1,2,b").err)
 	p.wantRows("note", "b")
+}
+
+func TestResumeForgetsTheColumnsOfFilesThatItGivesUp(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Upsert{Key: []string{"id"}})
+	p.opts.Infer, p.opts.Contract.AddColumns = &land.Inference{Lists: typemap.Table}, true
+	p.syncFile("a.jsonl", `{"id":0}`).inserted(1)
+	monday := p.as("monday")
+	must(p.table().Stage(t.Context(), func(context.Context, watermark.Mark) rowSource { return fileNamed("a.jsonl", `{"id":1}`, nil) }, &monday.call))
+	p.syncFile("a.jsonl", `{"id":2,"tags":[1]}`).inserted(1)
+	monday.with(resuming).syncFile("a.jsonl", `{"id":1,"tags":[2]}`).inserted(1)
+}
+
+func TestTheLastAttemptLandsUnderAClockThatStandsStill(t *testing.T) {
+	p := newPipeline(t, "id:int64,note:string", merge.Upsert{Key: []string{"id"}})
+	for _, id := range []string{"a", "b", "c", "d", "e", "f"} {
+		p = p.as(id)
+		p.stage("1|wrong")
+		p.stage("1|corrected")
+		p.must(p.loadStaged().err)
+		p.wantRows("note", "corrected")
+	}
+}
+
+func TestAnEmptySeedOfATableThatInfersKeepsItsHandOver(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{})
+	p.opts.Schema, p.opts.Infer = nil, &land.Inference{}
+	p.must(p.seed(2).err)
+	equal(p, "watermark", must(p.table().Watermark(t.Context())), watermark.Int(2))
+	equal(p, "replayed", p.seed(3).Replayed(), true)
 }
