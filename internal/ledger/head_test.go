@@ -26,7 +26,8 @@ func TestANewMemberOfTheHeadNeedsANewFormat(t *testing.T) {
 		2: "loads tombstones rejects identity unmanaged floor barrier seed verified overwritten before_checkpoints key_trend " +
 			"definition cursor cursor_changed_at recorded_floor marks feeds hashes tombstone_suffix children members rules " +
 			"inferred waiting superseded renamed restored_at removed_at leads leftover_seq moved_to",
-		3: "witness was_synced position_unknown masks drafts former_children owner former_places former_keys former_names former_rules erased expired_deletes missing",
+		3: "witness was_synced position_unknown masks drafts former_children owner former_places former_keys former_names former_rules erased expired_deletes " +
+			"missing set_back",
 	}
 	var listed []string
 	for format := range ledgersql.Format {

@@ -62,8 +62,7 @@ func Undo() Change {
 		}
 		// A row names its load ID, and not which use of that ID it came from.
 		if own := ledger.Total(parts).Inserted - erasedFrom(loadID, later); d.entry.Counts.Removed > own {
-			return fmt.Errorf("the table has %d rows under this load ID, and only %d are of the load in the ledger: the others are of an earlier one, which retention or a reset "+
-				"has forgotten, so delete the right ones by hand", d.entry.Counts.Removed, own)
+			return d.refuseOtherRows(ctx, own)
 		}
 		if feedid.IsSeed(loadID) {
 			d.head.Seed = ledger.SeedState{}
@@ -139,4 +138,17 @@ func (d *draft) rewindUnderOtherCursor(parts []ledger.Entry) {
 	}
 	d.head.SetWatermark(watermark.Mark{})
 	d.note("The cursor has changed since, so the next sync reads from the start. If you know better, set the watermark.")
+}
+
+// refuseOtherRows is for more rows under a load ID than its entries account for. If a part has committed meanwhile, the change is drafted again.
+func (d *draft) refuseOtherRows(ctx context.Context, own int64) error {
+	since, err := d.Ledger.Select(ctx, d.Ledger.SQL.From(d.Ledger.Head.Seq+1))
+	switch {
+	case err != nil:
+		return err
+	case len(since) > 0 && !d.trial:
+		return &driver.MismatchError{Step: merge.StepHead, Want: 1}
+	}
+	return fmt.Errorf("the table has %d rows under this load ID, and only %d are of the load in the ledger: the others are of an earlier one, "+
+		"which retention or a reset has forgotten, so delete the right ones by hand", d.entry.Counts.Removed, own)
 }
