@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/admin"
 	"github.com/landfall/landfall/internal/engine/commit"
 	"github.com/landfall/landfall/internal/engine/intake"
@@ -157,3 +158,6 @@ func (e *Error) wayOut() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// Is lets a load tell another's failure, which its source has passed on, from a bad row of its own.
+func (e *Error) Is(target error) bool { return target == rules.ErrLoadFailed }

@@ -303,9 +303,15 @@ func (p *Plan) quotesSecret(message string, row typemap.Row) bool {
 	return false
 }
 
+// ErrLoadFailed matches the error of a whole load, which a source can meet if it lands another table.
+var ErrLoadFailed = errors.New("a load has failed")
+
 // BadRow returns the row error in err, or nil. It looks through wrappers, but not into
-// joined errors, of which another may be fatal.
+// joined errors, of which another may be fatal, nor into another load's failure.
 func BadRow(err error) *typemap.RowError {
+	if errors.Is(err, ErrLoadFailed) {
+		return nil
+	}
 	for ; err != nil; err = errors.Unwrap(err) {
 		if bad, ok := err.(*typemap.RowError); ok { //nolint:errorlint
 			return bad

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/merge"
 )
@@ -23,7 +24,7 @@ func (l *Load) stopReading(cause error) {
 	case l.err != nil || cause == nil:
 	case errors.Is(cause, errCommitted):
 		l.state = committed
-	case errors.Is(cause, intake.ErrUnordered) && l.stager != nil && l.request.Way != WaySeed:
+	case l.mustRewind(cause):
 		l.err = l.lander.rewind(l.ctx, cause, l.stager.part+1)
 	default:
 		l.err = cause
@@ -31,6 +32,12 @@ func (l *Load) stopReading(cause error) {
 			l.err = l.lander.rewind(l.ctx, fmt.Errorf("%w; and before that: %w", cause, unordered), l.stager.part+1)
 		}
 	}
+}
+
+// mustRewind reports whether the call's own rows have shown its load's checkpoints to be false. A seed's move no watermark, and a dry run writes nothing.
+func (l *Load) mustRewind(cause error) bool {
+	isOwn := errors.Is(cause, intake.ErrUnordered) && !errors.Is(cause, rules.ErrLoadFailed)
+	return isOwn && l.stager != nil && l.request.Way != WaySeed && l.request.Way != WayDryRun
 }
 
 // stopStream lands what a stream has read if its context has ended, and says how many rows it could not land.

@@ -137,6 +137,7 @@ func (f *Feeder[T]) Flush() {
 
 func (f *Feeder[T]) takeCurrent() error {
 	if f.yielded != nil {
+		f.noteLoopsOfBadRow()
 		return f.addError(f.yielded)
 	}
 	if f.currentRow != nil {

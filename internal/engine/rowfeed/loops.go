@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/intake"
 )
 
@@ -175,6 +176,17 @@ func (f *Feeder[T]) noteLoops() {
 	f.Intake.NoteMissing(missing, f.loops.members)
 	if len(state.open) > 0 || f.loops.lack.Ignores {
 		f.Intake.NoteLack(f.loops.lack)
+	}
+}
+
+// noteLoopsOfBadRow is called before each error, as the last bad row may be the only one with a field that is ignored.
+func (f *Feeder[T]) noteLoopsOfBadRow() {
+	if rules.BadRow(f.yielded) == nil {
+		return
+	}
+	f.noteLoops()
+	if f.currentRow != nil && f.loops.lack.Ignores {
+		f.Intake.NoteLack(intake.Lack{Columns: f.Intake.Lack().Columns, Ignores: true})
 	}
 }
 

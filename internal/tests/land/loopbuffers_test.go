@@ -48,3 +48,22 @@ func TestALoopCanFillAColumnOfARowByTheTablesName(t *testing.T) {
 	rows := heldBack[typemap.Row](t, table.Bind(fileNamed("a.csv", "id,v\n1,2\n", nil), "sales_region"), slices.Clone)
 	p.ended(table.Load(t.Context(), rows, nil)).committed(merge.Counts{Updated: 1})
 }
+
+func TestALoopHidesNoRenameInALastBadRow(t *testing.T) {
+	const file = `{"id":1,"v":2}` + "\n" + `{"id":"bad","v":2,"remark":"z"}`
+	p := newPipeline(t, "id:int64,v:int64,note:string", upsert(), readingBy(land.IgnoreUndeclared()), budget(land.RejectBudget{Rows: 5}))
+	p.load("1|1|kept").inserted(1)
+	table := p.table()
+	p.ended(table.Load(t.Context(), rowByRow(table.Bind(fileNamed("a.jsonl", file, nil))), nil)).failed(land.ErrMissingField)
+}
+
+func TestAnotherLoadsFailureIsNoBadRow(t *testing.T) {
+	failure := newPipeline(t, "id:int64", merge.Append{}).load("x").err
+	p := newPipeline(t, "id:int64", merge.Replace{}, budget(land.RejectBudget{Rows: 5}))
+	p.load("1", "2").inserted(2)
+	p.ended(p.table().Load(t.Context(), func(yield func(typemap.Row, error) bool) {
+		lines("1")(yield)
+		yield(nil, failure)
+	}, nil)).failed(failure)
+	p.wantRows("id", "1", "2")
+}
