@@ -23,8 +23,28 @@ func (l *layout) expectHeader() {
 // expectNoMembers is for a struct that the load flattens, whose members only its values show.
 func (l *layout) expectNoMembers(field string) {
 	for i, c := range l.schema {
-		if rules.IsInside(c.Name, field) || rules.IsInside(c.Name, l.table.Rules.Name(field)) {
+		if l.isInside(c.Name, field) {
 			l.expected[i].Store(false)
+		}
+	}
+}
+
+func (l *layout) isInside(column, field string) bool {
+	return rules.IsInside(column, field) || rules.IsInside(column, l.table.Rules.Name(field))
+}
+
+// expectOtherMembers takes a value of such a struct, which shows every member that the file has for it, down to those that are NULL.
+func (c *columns) expectOtherMembers(field string, value typemap.Value) {
+	mayCome := make([]bool, len(c.schema))
+	eachFlattened(c.table.Batch, field, value, 0, func(member string, _ typemap.Value) {
+		position, _ := c.find(member)
+		for i, column := range c.schema {
+			mayCome[i] = mayCome[i] || i == position || c.isInside(column.Name, member)
+		}
+	})
+	for i, column := range c.schema {
+		if !mayCome[i] && c.isInside(column.Name, field) {
+			c.expected[i].Store(true)
 		}
 	}
 }

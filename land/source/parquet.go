@@ -96,12 +96,14 @@ type typedRows struct {
 	// placed has the fields in the schema's order, and nil where the file has none. It is not used if rows go one by one.
 	placed   []block.Column
 	oneByOne bool
-	block    *block.Block
+	// hasShownMembers is true for the fields that have had a struct.
+	hasShownMembers []bool
+	block           *block.Block
 }
 
 func newTypedRows(names []string, fields []typedField, l *layout) (*typedRows, error) {
 	p := &typedRows{columns: l.columns(), names: names, fields: fields, placed: make([]block.Column, len(l.schema)), block: l.table.NewBlock(l.schema)}
-	p.block.Fields = p.fieldsAt
+	p.block.Fields, p.hasShownMembers = p.fieldsAt, make([]bool, len(fields))
 	h := header{names: names, declared: len(names), named: len(names)}
 	if err := h.bind(p.columns); err != nil {
 		return nil, err
@@ -163,7 +165,12 @@ func (p *typedRows) inferredRow(index int) (row typemap.Row, bad *typemap.RowErr
 	c := p.columns
 	row = make(typemap.Row, len(c.schema))
 	for i, field := range p.fields {
-		eachFlattened(c.table.Batch, p.names[i], field.Value(index), 0, func(name string, v typemap.Value) {
+		value := field.Value(index)
+		if !p.hasShownMembers[i] && value.Kind() == typemap.Struct && c.table.Batch.Flattens(p.names[i], 0) {
+			p.hasShownMembers[i] = true
+			c.expectOtherMembers(p.names[i], value)
+		}
+		eachFlattened(c.table.Batch, p.names[i], value, 0, func(name string, v typemap.Value) {
 			position, _ := c.find(name)
 			var err error
 			switch {

@@ -181,7 +181,7 @@ func (f *Feeder[T]) noteLoops() {
 
 // noteLoopsOfBadRow is called before each error, as the last bad row may be the only one with a field that is ignored.
 func (f *Feeder[T]) noteLoopsOfBadRow() {
-	if rules.BadRow(f.yielded) == nil {
+	if f.Loops == nil || rules.BadRow(f.yielded) == nil {
 		return
 	}
 	f.noteLoops()

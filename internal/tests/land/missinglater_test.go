@@ -169,3 +169,17 @@ func TestACorrectionClearsNoValueThatItsFileHadUnderAnotherName(t *testing.T) {
 	rejects[0].Source = strings.Replace(rejects[0].Source, `"amount":null`, `"amount":"6"`, 1)
 	p.wantMention(p.ended(p.admin().Correct(t.Context(), rejects, fileNamed("a.jsonl", rejects[0].Source, nil))).err, "note", "null")
 }
+
+func TestAFlattenedStructThatLacksAMemberClearsNothing(t *testing.T) {
+	type ship struct{ City, Zip *string }
+	type order[S any] struct {
+		ID   int64
+		Ship S
+	}
+	table := guessing(inMemory(t), func(o *land.Options) { o.Infer.Flatten = true })
+	must(table.Load(t.Context(), parquetOf(order[ship]{1, ship{new("Oslo"), new("K1A")}}), nil))
+	if _, err := table.Load(t.Context(), parquetOf(order[struct{ City string }]{ID: 1}), nil); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v, want a missing field", err)
+	}
+	must(table.Load(t.Context(), parquetOf(order[ship]{1, ship{City: new("Oslo")}}), nil))
+}
