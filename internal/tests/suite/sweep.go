@@ -8,6 +8,7 @@ import (
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/engine/intercept"
+	"github.com/landfall/landfall/merge"
 )
 
 // sweepMode strikes each call of a load in turn, and retries from a new table. Each strike
@@ -28,6 +29,10 @@ func sweepMode(e env, h history, score *scoreboard) {
 			loads++
 			var calls atomic.Int64
 			id, batch := fmt.Sprintf("%s at call %d", name, n), h.batch(loads)
+			for tracked, ok := m.(*historyModel); ok && tracked.refuses(batch); batch = h.batch(loads) {
+				x.load(inputLines(batch)...).failed(merge.ErrLateVersion)
+				loads++
+			}
 			ctx, cancel := context.WithCancel(x.ctx)
 			count := intercept.Before(func(*intercept.Call) { calls.Add(1) })
 			struck := x.as(id).under(ctx).hooked(count, strike(n, cancel)).load(inputLines(batch)...)
