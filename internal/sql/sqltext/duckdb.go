@@ -60,19 +60,21 @@ func duckDBTruncate(expr string, kind typemap.Kind, unit string) string {
 }
 
 // DuckDB reads a JSON number through a float. So each number first becomes a string that starts with
-// this mark, and is given its own text back once it is extracted.
+// this mark, and is given its own text back once it is extracted. Where the document has the mark itself, it is doubled.
 const duckDBNumberMark = "_lf_number:"
 
 func duckDBJSONRows(s Syntax, table, document string) string {
 	// Each match starts where the last ended, and so outside a string, as long as a number is still to come. The added " 0" sees to that.
 	const upToNumber = `((?:"(?:[^"\\]|\\.)*"|[^"0-9-])*)(-?[0-9][0-9.eE+-]*)`
+	escaped := fmt.Sprintf("replace(%s, %s, %s)", document, s.String(`"`+duckDBNumberMark), s.String(`"`+duckDBNumberMark+duckDBNumberMark))
 	marked := fmt.Sprintf("left(regexp_replace(%s || ' 0', %s, %s, 'g'), -%d)",
-		document, s.String(upToNumber), s.String(`\1"`+duckDBNumberMark+`\2"`), len(` "`+duckDBNumberMark+`0"`))
+		escaped, s.String(upToNumber), s.String(`\1"`+duckDBNumberMark+`\2"`), len(` "`+duckDBNumberMark+`0"`))
 	return Nested(Lines("SELECT * REPLACE ("+marked+" AS "+document+")", "FROM "+table))
 }
 
 func duckDBUnmarked(s Syntax, text string) string {
-	return fmt.Sprintf(`regexp_replace(%s, %s, '\1\2', 'g')`, text, s.String(`^`+duckDBNumberMark+`(.*)|"`+duckDBNumberMark+`([^"]*)"`))
+	marks := fmt.Sprintf(`^%[1]s|("%[1]s)%[1]s|"%[1]s([^"]*)"`, duckDBNumberMark)
+	return fmt.Sprintf(`regexp_replace(%s, %s, '\1\2', 'g')`, text, s.String(marks))
 }
 
 func duckDBJSONNode(s Syntax, p jsonPlace) string {

@@ -33,3 +33,11 @@ func TestLatestReadsNoNumberThroughAFloat(t *testing.T) {
 		})
 	})
 }
+
+func TestLatestKeepsAStringThatLooksLikeItsOwnMark(t *testing.T) {
+	p := newPipeline(t, "payload:json", merge.Raw{})
+	const doc = `{"x":["_lf_number:5",6]}`
+	p.load(`{"id":1,"note":"_lf_number:5 \"_lf_number:7\"","doc":` + doc + `}`).inserted(1)
+	latest := merge.Latest{Dialect: typemap.DuckDB, Key: []string{"id"}, Schema: must(typemap.ParseSchema("id:int64,note:string,doc:json"))}
+	equal(p, "rows", p.query("SELECT concat_ws('|', note, doc) FROM ("+must(latest.Select("t"))+")"), []string{`_lf_number:5 "_lf_number:7"|` + doc})
+}
