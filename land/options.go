@@ -118,7 +118,7 @@ type LoadOptions struct {
 	// Checkpoint replaces the table's. An empty one makes the load commit whole.
 	Checkpoint *Checkpoint
 	// Resume commits the files that an earlier attempt staged under this ID, and reads no source. If they are damaged,
-	// outdated or were staged under other options, the source is read as usual. Stage, DryRun and Plan refuse it.
+	// outdated or were staged under other options, the source is read as usual. Stage, Split, DryRun and Plan refuse it.
 	Resume bool
 	merge.PerLoad
 }

@@ -154,6 +154,7 @@ func CustomCheck(name, query string) Check {
 }
 
 // onlyFiltersBatch reports whether a query surely returns nothing for an empty batch. If in doubt it says no.
+// A table that has yet to infer its columns can run no query, and passes only such a check.
 func onlyFiltersBatch(query string) bool {
 	selectsPlainly := regexp.MustCompile(`(?i)^\s*SELECT\s[^()]*\sFROM\s+\{batch\}`)
 	addsRows := regexp.MustCompile(`(?i)\b(HAVING|UNION|EXCEPT|MINUS|RIGHT|FULL|OUTER|POSITIONAL|ROLLUP|CUBE|GROUPING|GROUP|ORDER)\b`)
@@ -186,18 +187,30 @@ func (p planner) Checks(checks ...Check) (checkList, error) {
 // false if there are none.
 func (cs checkList) Query(staging Name) (Query, bool) { return cs.queryOver(cs.b.table(staging)) }
 
+// QueryWithoutCopies is Query for a batch that holds some rows several times, under one position.
+func (cs checkList) QueryWithoutCopies(staging Name) (Query, bool) {
+	position := cs.b.sql.Ident(positionColumn)
+	return cs.queryWith(fmt.Sprintf("SELECT * FROM %s QUALIFY ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %[2]s) = 1", cs.b.table(staging), position))
+}
+
 // QueryOfNoRows is Query for a batch that has no rows, and so no staging table. It returns false if no check could fail for that.
 func (cs checkList) QueryOfNoRows() (Query, bool) {
-	const batch = "_lf_batch"
 	columns := sqltext.Each(cs.b.StagingSchema(), func(c typemap.Column) string {
 		if c.Type.Kind == typemap.JSON {
 			c.Type.Kind = typemap.String
 		}
 		return cs.b.sql.Cast("NULL", c.Type) + " AS " + cs.b.ident(c)
 	})
-	q, _ := cs.queryOver(batch)
-	q.SQL = sqltext.Lines("WITH "+batch+" AS (SELECT "+sqltext.List(columns...)+" LIMIT 0)", q.SQL)
+	q, _ := cs.queryWith("SELECT " + sqltext.List(columns...) + " LIMIT 0")
 	return q, slices.ContainsFunc(cs.checks, func(c Check) bool { return c.judgesNoRows })
+}
+
+// queryWith takes the query of the batch's rows.
+func (cs checkList) queryWith(rows string) (Query, bool) {
+	const batch = "_lf_batch"
+	q, asks := cs.queryOver(batch)
+	q.SQL = sqltext.Lines("WITH "+batch+" AS ("+rows+")", q.SQL)
+	return q, asks
 }
 
 func (cs checkList) queryOver(batch string) (Query, bool) {

@@ -25,15 +25,12 @@ const maxComparedRows = 200_000
 
 // OtherAttempts returns the whole loads that were staged under the same ID and options. Inferred columns may differ.
 func (s *Staged) OtherAttempts(ctx context.Context, store stage.Store, opts *call.Options) (others []*Staged, _ error) {
-	if s.Split != nil {
-		return nil, nil
-	}
 	attempts, err := finishedAttempts(ctx, store, s.Rows)
 	if err != nil {
 		return nil, err
 	}
 	for _, attempt := range attempts {
-		if attempt == s.Rows.Attempt || attempt == committedAttempt {
+		if attempt == s.Rows.Attempt || attempt == committedAttempt || strings.HasPrefix(attempt, shardAttempts) {
 			continue
 		}
 		m, err := (&stage.Manifest{LoadID: s.Rows.LoadID, Attempt: attempt}).Sibling(ctx, store, s.Rows.Table)

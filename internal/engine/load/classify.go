@@ -214,7 +214,7 @@ func (p *Part) addRejects(ctx context.Context, proposal *commit.Proposal) error 
 		p.addAllRejects(proposal)
 		return nil
 	}
-	statements, err := t.Counted(ctx, t.Opts.Upkeep.NewRejects(*p.rejects, t.Ledger.Head.Feed))
+	statements, err := t.Counted(ctx, t.Opts.Upkeep.NewRejects(p.stagedRejects(), t.Ledger.Head.Feed))
 	var stored int64
 	for _, statement := range statements {
 		statement.Step, stored = merge.StepRejects, statement.Affects
@@ -230,10 +230,17 @@ func (p *Part) addAllRejects(proposal *commit.Proposal) {
 		if s.Meaning == nil {
 			table = p.table.Opts.Upkeep.Rejects()
 		}
-		staging := cmp.Or(p.rejects, new(p.stagingName(rejectsSuffix)))
-		proposal.Changes = append(proposal.Changes, table.InsertStaged(merge.StepRejects, *staging, s.Rejected))
+		proposal.Changes = append(proposal.Changes, table.InsertFrom(merge.StepRejects, p.stagedRejects(), s.Rejected))
 	}
 	p.countRejects(proposal.Entry, p.staged.Rejected)
+}
+
+func (p *Part) stagedRejects() string {
+	staging := *cmp.Or(p.rejects, new(p.stagingName(rejectsSuffix)))
+	if p.staged.Split != nil {
+		return p.table.Opts.Upkeep.ShardsRejects(staging)
+	}
+	return p.table.Opts.Upkeep.StagedRejects(staging)
 }
 
 // countRejects counts as duplicates the bad rows that are not stored now, as they were before.
@@ -261,6 +268,9 @@ func (p *Part) runChecks(ctx context.Context, proposal commit.Proposal) error {
 		whole.Rejected += p.staged.KnownRejects + p.staged.Rejected - proposal.Entry.Counts.Rejected
 	}
 	query, asks := opts.BatchChecks.Query(*p.rows)
+	if p.staged.Repeated > 0 {
+		query, asks = opts.BatchChecks.QueryWithoutCopies(*p.rows)
+	}
 	if p.staged.Rows.Rows == 0 {
 		query, asks = opts.BatchChecks.QueryOfNoRows()
 		earlier := ledger.Total(p.Ledger().Parts())

@@ -56,7 +56,7 @@ func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 
 	case way == WayPlan && (ending == Commit || ending == LeaveStaged):
 		return errors.New("a Tx from BeginOffline can only give its plan")
-	case r.Resume && (way == WayStage || way == WayDryRun || way == WayPlan):
+	case r.Resume && (way == WayStage || way == WaySplit || way == WayDryRun || way == WayPlan):
 		return fmt.Errorf("%s commits nothing, and Resume commits staged files: leave Resume out", way)
 	case r.Resume && (ending == Preview || ending == LeaveStaged):
 		return errors.New("a Tx that ends by Stage or DryRun commits nothing, and with Resume, Begin has committed any staged files: leave Resume out")

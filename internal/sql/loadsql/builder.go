@@ -61,6 +61,8 @@ func (b *Builder) JoinSummaries(shares []*summary.Summary) (*summary.Summary, er
 type Checks interface {
 	// Query returns one query for all the checks that read the staging table, or false if there are none.
 	Query(staging merge.Name) (merge.Query, bool)
+	// QueryWithoutCopies is Query for a batch that holds some rows several times, under one position.
+	QueryWithoutCopies(staging merge.Name) (merge.Query, bool)
 	// QueryOfNoRows is Query for a batch that has no rows. It returns false if no check could fail for that.
 	QueryOfNoRows() (merge.Query, bool)
 	// Violations takes the row of that query, and the counts of the whole load.

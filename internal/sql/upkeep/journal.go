@@ -42,7 +42,12 @@ func (j Journal) Create() []merge.Statement {
 
 // InsertStaged returns the statement that adds the rows of a staging table.
 func (j Journal) InsertStaged(step string, staging merge.Name, rows int64) merge.Statement {
-	statement := j.insert(step, "SELECT "+j.columns()+" FROM "+path(j.sql(), staging), rows)
+	return j.InsertFrom(step, path(j.sql(), staging), rows)
+}
+
+// InsertFrom is [Journal.InsertStaged] for all that a FROM clause can name.
+func (j Journal) InsertFrom(step, from string, rows int64) merge.Statement {
+	statement := j.insert(step, "SELECT "+j.columns()+" FROM "+from, rows)
 	statement.Asserted = true
 	return statement
 }

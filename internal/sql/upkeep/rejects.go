@@ -62,11 +62,25 @@ func (t Target) Unfingerprinted(hasColumn bool) merge.Query {
 	return q
 }
 
-// NewRejects adds the staged bad rows whose fingerprint a feed's rejects lack.
-func (t Target) NewRejects(staging merge.Name, feed string) Edit {
+// StagedRejects returns a staging table of bad rows, as a FROM clause names it.
+func (t Target) StagedRejects(staging merge.Name) string { return path(t.sql, staging) }
+
+// ShardsRejects is [Target.StagedRejects] for a load in shards. Each shard has numbered its identical bad rows from 1,
+// so they are numbered again, as one read of all the shards would have.
+func (t Target) ShardsRejects(staging merge.Name) string {
+	const beforeNumber = 33 // a digest in hex, and a dot
+	fingerprint := t.sql.Ident(FingerprintColumn)
+	content := fmt.Sprintf("SUBSTR(%s, 1, %d)", t.ref(FingerprintColumn), beforeNumber)
+	number := t.sql.Cast("ROW_NUMBER() OVER (PARTITION BY "+content+" ORDER BY "+t.ref("position")+")", typemap.Type{Kind: typemap.String})
+	columns := append(sqltext.Each(t.Rejects().Schema.Names(), t.ref), content+" || "+number+" AS "+fingerprint)
+	return sqltext.Nested(sqltext.Lines("SELECT "+sqltext.List(columns...), "FROM "+path(t.sql, staging)+" AS "+alias))
+}
+
+// NewRejects adds the staged bad rows whose fingerprint a feed's rejects lack. It takes the result of [Target.StagedRejects].
+func (t Target) NewRejects(staged, feed string) Edit {
 	j := t.FingerprintedRejects()
 	known := "SELECT 1 FROM " + j.table() + " AS " + otherAlias + " WHERE " + sqltext.And(t.matches(j.Schema[len(j.Schema)-1:]), t.sql.InFeed(otherAlias+"."+t.sql.Ident("load_id"), feed))
-	return t.insertion(j.Name, j.Schema.Names(), sqltext.Each(j.Schema.Names(), t.ref), t.from(staging, "NOT EXISTS ("+known+")"))
+	return t.insertion(j.Name, j.Schema.Names(), sqltext.Each(j.Schema.Names(), t.ref), sqltext.Lines("FROM "+staged+" AS "+alias, "WHERE NOT EXISTS ("+known+")"))
 }
 
 // RowsOfLoadsLike is the target's rows whose load ID has a text, which must have no wildcard of LIKE.

@@ -104,3 +104,11 @@ func TestAnEarlierHashRuleIsBoundedOnceTheTableHasRows(t *testing.T) {
 	must(0, loadLine(t, table, `{"day":3,"note":"a"}`))
 	wantTiesToCrossParts(t, wh, func(o *land.Options) { o.Cursor.Column = "day" })
 }
+
+func TestACheckSeesEachRowThatTiesOnce(t *testing.T) {
+	t.Parallel()
+	wantTiesToCrossParts(t, inMemory(t), func(o *land.Options) {
+		o.Cursor.Column = "day"
+		o.Checks = []merge.Check{merge.CustomCheck("one row in each part", "SELECT 1 FROM {batch} HAVING COUNT(*) > 1")}
+	})
+}

@@ -134,8 +134,7 @@ func callOptions() map[string]option {
 		"Checkpoint/Empty": {shows: "'checkpoint'", hides: true, set: func(tr *trial) { tr.call.Checkpoint = new(land.Checkpoint) },
 			prepare: func(tr *trial, _ string) { tr.opts.Checkpoint.Rows = 2 }},
 		"Resume": {shows: "source read", hides: true, set: func(tr *trial) { tr.call.Resume = true }, prepare: stageFirst,
-			refused: forWays("Resume", "Stage", "DryRun", "Plan", "BeginOffline", "Tx.Stage", "Tx.DryRun"),
-			moot:    forWays("a split always goes on with its stored plan", "Split")},
+			refused: forWays("Resume", "Stage", "Split", "DryRun", "Plan", "BeginOffline", "Tx.Stage", "Tx.DryRun")},
 		"Partitions": {shows: "2025-03-04", set: func(tr *trial) {
 			tr.call.Partitions = []time.Time{time.Date(2025, 3, 4, 0, 0, 0, 0, time.UTC), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 		}, prepare: func(tr *trial, _ string) { tr.opts.Mode, tr.opts.Partition = merge.Overwrite{}, merge.ByDay("day") }},
@@ -220,6 +219,7 @@ func (o option) check(tr *trial, way string) {
 }
 
 func TestEachOptionIsHonouredOrRefusedByEachWayIn(t *testing.T) {
+	skipIfShort(t)
 	for group, options := range map[string]map[string]option{"Options": tableOptions(), "LoadOptions": callOptions()} {
 		t.Run(group, func(t *testing.T) {
 			each(t, options, func(t *testing.T, o option) {
