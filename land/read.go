@@ -28,11 +28,15 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options, filled ...string) ite
 // the source has no field for stays unset. A [typemap.Row] has the columns and kinds of
 // [Table.Schema], or is a bad row. If the table infers its columns, each row carries its fields' names: see [source.Field].
 //
-// A load refuses to clear a stored value for a struct whose source has no such field. Name in filled the columns that the loop fills, if it may leave them nil.
+// A load refuses to clear a stored value for a struct whose source has no such field. If no load of the table is open, the
+// iterator ends with [ErrMissingField] instead. Name in filled the columns that the loop fills, if it may leave them nil.
 func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) iter.Seq2[T, error] {
 	columns := t.table.Columns
-	if named, ok := any(rows).(iter.Seq2[T, error]); ok && columns.Infer != nil { // no column is known until the last row has been seen
-		return named
+	if records, ok := any(rowfeed.Records(rows)).(iter.Seq2[T, error]); ok && columns.Infer != nil {
+		return records
 	}
-	return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Loops: t.table.Loops, Filled: filled})
+	layout := t.table.Options.Layout
+	return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{
+		Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Loops: t.table.Loops, Filled: filled, OnlyAdds: layout.Appends && !layout.Hashed,
+	})
 }

@@ -39,6 +39,8 @@ type Table struct {
 	Inferred *infer.Reading
 	// Known is set in the first pass. It returns an empty batch with the names that the table knows, or false if the load has failed.
 	Known func() (*infer.Batch, bool)
+	// WantsRecords is true for a loop before that pass.
+	WantsRecords bool
 	// Lacks is told of the places in Schema for which a source with rows had no field.
 	Lacks func(positions []int)
 	// Blank is told of the lines of a CSV file that held no value, and so gave no row.
@@ -138,7 +140,7 @@ func (o Output) Send(b *block.Block) bool {
 }
 
 // Infers reports whether this is the first pass of inference, which takes no blocks, whatever schema the source has.
-func (o Output) Infers() bool { return o.Known != nil }
+func (o Output) Infers() bool { return o.Known != nil || o.WantsRecords }
 
 // Surveys reports whether that pass takes whole surveys, and not only records.
 func (o Output) Surveys() bool { return o.load != nil && o.load.Survey != nil }

@@ -117,7 +117,6 @@ func (l *Load) startStaging(jobs []Job) error {
 	}
 	l.stager = newStager(l.ctx, l.all, jobs, l.knownRejects)
 	err := l.all.each(func(i int, d *Destination) error {
-		l.stager.tables[i].loopsBefore = d.Table.Loops.Ended()
 		if l.request.Way != WayPlan {
 			d.Conn.Enter(l.ctx, call.PhaseStage)
 		}

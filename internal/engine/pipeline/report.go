@@ -44,7 +44,8 @@ func (l *Load) end(ending Ending, plan load.DryRun) Report {
 		defer l.stream.release()
 	}
 	if l.stager != nil {
-		for i := range l.all {
+		for i, d := range l.all {
+			d.Table.Loops.EndLoad()
 			l.lander.tallies[i].failedCleanup(l.stager.close(i))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -22,6 +23,8 @@ type Bound struct {
 	Loops   *Loops
 	// Filled names the columns that the caller's loop fills.
 	Filled []string
+	// OnlyAdds is true if a load cannot clear a stored value, nor double a row that comes again without one.
+	OnlyAdds bool
 }
 
 // Bind reads a source as a load into a table with declared columns would, and yields the rows before any rule has changed a value.
@@ -38,7 +41,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		}
 		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
 		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Loops.format2.Load()}
-		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
+		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}, loadsBefore: table.Loops.loadsEnded.Load()}
 		defer b.loop.end()
 		for _, name := range table.Filled {
 			column := slices.IndexFunc(plan.In, func(c typemap.Column) bool { return strings.EqualFold(set.Name(c.Name), name) })
@@ -75,8 +78,22 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		}
 		rows(between.Yield)
 		b.records.Flush()
+		if err := b.checkUntold(); err != nil && !b.stopped && !table.OnlyAdds {
+			yield(*new(T), err)
+		}
 		b.stopped = true
 	}
+}
+
+// checkUntold refuses rows that were collected for a later load, which could not tell their missing fields from NULLs.
+func (b *binding[T]) checkUntold() error {
+	for _, i := range b.loop.untold(b.structs != nil) {
+		if column := b.plan.In[i]; !b.plan.Drops(column.Name) && !column.Partial {
+			return fmt.Errorf("%w: rows that are read before a load of the table begins would clear the stored values of %q: "+
+				"give the loop to the load, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, b.plan.Name(column.Name))
+		}
+	}
+	return nil
 }
 
 // binding stands between a source and a loop, and is a load to the source.

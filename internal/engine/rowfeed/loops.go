@@ -18,6 +18,8 @@ type Loops struct {
 	latest atomic.Pointer[loopsState]
 	// format2 goes the other way. It tells the loops the [handover.Table.Format2] of the table's last load.
 	format2 atomic.Bool
+	// These count the table's loads.
+	loadsBegun, loadsEnded atomic.Int64
 }
 
 func (l *Loops) noteFormat2(format2 bool) {
@@ -63,8 +65,14 @@ func (l *Loops) state() loopsState {
 	return *l.latest.Load()
 }
 
-// Ended returns a number for [Config.LoopsBefore].
-func (l *Loops) Ended() int { return l.state().ended }
+// BeginLoad returns a number for [Config.LoopsBefore]. Follow it with [Loops.EndLoad].
+func (l *Loops) BeginLoad() int {
+	l.loadsBegun.Add(1)
+	return l.state().ended
+}
+
+// EndLoad says that a load reads no more rows.
+func (l *Loops) EndLoad() { l.loadsEnded.Add(1) }
 
 func (l *Loops) update(change func(*loopsState)) {
 	l.mu.Lock()
@@ -87,6 +95,23 @@ type loop struct {
 	filled  []int
 	ignored block.IgnoredFields
 	shown   fields
+	// loadsBefore had ended when it began.
+	loadsBefore int64
+}
+
+// untold returns the places of the columns whose fields are missing, if no load has been open to learn of them.
+// A row shows some of those by itself, and a struct none.
+func (l *loop) untold(areStructs bool) (columns []int) {
+	if l.all.loadsBegun.Load() > l.loadsBefore {
+		return nil
+	}
+	if areStructs {
+		columns = slices.Concat(l.shown.missing, l.shown.displaced)
+	}
+	for _, member := range l.shown.members {
+		columns = append(columns, member.Column)
+	}
+	return append(columns, l.shown.ignored.Displaced()...)
 }
 
 // gives is told of each run of a block's rows, before them.

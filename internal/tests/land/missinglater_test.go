@@ -110,9 +110,7 @@ func TestALookAtAFileHidesNothingFromALoadUnderRules(t *testing.T) {
 	read := func() iter.Seq2[row, error] {
 		return table.Read(strings.NewReader("id\n1\n"), &source.Options{Name: "a.csv"})
 	}
-	for _, err := range read() {
-		must(0, err)
-	}
+	_ = lastError(read())
 	if _, err := table.Load(t.Context(), read(), nil); !errors.Is(err, land.ErrMissingField) {
 		t.Errorf("got %v", err)
 	}

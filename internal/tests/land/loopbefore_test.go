@@ -1,0 +1,53 @@
+package land_test
+
+import (
+	"errors"
+	"iter"
+	"strings"
+	"testing"
+
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/source"
+	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
+)
+
+func lastError[T any](rows iter.Seq2[T, error]) (last error) {
+	for _, err := range rows {
+		last = err
+	}
+	return last
+}
+
+func TestStructsThatAreReadBeforeTheirLoadHideNoMissingField(t *testing.T) {
+	type person struct {
+		ID    int64
+		Email *string
+	}
+	wh := inMemory(t)
+	read := func(mode merge.Mode, text string, filled ...string) error {
+		table := must(land.NewTable[person](wh, "people", land.Options{Mode: mode}))
+		return lastError(table.Read(strings.NewReader(text), &source.Options{Format: source.CSV}, filled...))
+	}
+	byID := merge.Upsert{Key: []string{"id"}}
+	if err := read(byID, "id\n1\n"); !errors.Is(err, land.ErrMissingField) || !strings.Contains(err.Error(), `"Email"`) {
+		t.Errorf("a file that lacks a column gave %v", err)
+	}
+	if err := errors.Join(read(byID, "id\n1\n", "email"), read(byID, "id,email\n1,\n"), read(merge.Append{}, "id\n1\n")); err != nil {
+		t.Errorf("rows that clear nothing by mistake gave %v", err)
+	}
+}
+
+func TestALoopUnderInferenceTakesASourceWithASchema(t *testing.T) {
+	wh := inMemory(t)
+	table := appendOf(t, wh, "a", infers)
+	file := source.Read(strings.NewReader("page,note\n1,a\n"), must(typemap.ParseSchema("page:int64,note:string")), &source.Options{Format: source.CSV})
+	must(table.Load(t.Context(), func(yield func(typemap.Row, error) bool) {
+		for row, err := range table.Bind(file) {
+			if !yield(row, err) {
+				return
+			}
+		}
+	}, nil))
+	wantText(t, wh, "SELECT page || note FROM a", "1a")
+}
