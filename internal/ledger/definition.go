@@ -136,8 +136,10 @@ func (h *Head) SetCursor(cursor tabledef.Column) {
 	}
 }
 
-// sameCursor lets a string grow, which changes no token.
-func sameCursor(a, b tabledef.Column) bool { return a.Name == b.Name && a.BaseType() == b.BaseType() }
+// sameCursor lets a string grow, which changes no token. A column that has yet to be inferred has no type.
+func sameCursor(a, b tabledef.Column) bool {
+	return a.Name == b.Name && (a.BaseType() == b.BaseType() || a.Type == "" || b.Type == "")
+}
 
 // Admit is [Head.AdmitRows], with the feed's scope and, for a load with a cursor column, [Head.AdmitCursor].
 func (h Head) Admit(load Shape) (Head, error) {

@@ -3,6 +3,7 @@ package call
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -32,6 +33,7 @@ func CompileColumnless(s Settings) (*Options, error) {
 	}
 	o.Columnless = true
 	o.Cursor = s.Cursor
+	o.Shape.Cursor.Name = strings.ToLower(s.Cursor.Column)
 	switch spec.Mode.(type) {
 	case merge.Overwrite, *merge.Overwrite:
 		o.Layout.Incremental = false

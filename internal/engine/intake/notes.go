@@ -87,6 +87,11 @@ func (n Notes) Move() ledger.Move {
 	return ledger.Move{Reached: n.Watermark, Highest: n.Highest, Moved: n.Moved, Seed: n.Seed}
 }
 
+// IsBackfill reports whether the rows are outside the table's regular reads.
+func (n Notes) IsBackfill() bool {
+	return n.PerLoad.Backfill && n.Seed == nil || isRepairAlone(n.PerLoad, !n.Unpositioned)
+}
+
 // Meaning is all else that a table's options had to do with the staged rows.
 type Meaning struct {
 	Definition tabledef.Definition `json:"definition"`

@@ -42,7 +42,10 @@ func (in *Intake) move(kind merge.EntryKind) (ledger.Move, error) {
 		if kind == merge.KindCheckpoint && in.cursor >= 0 && in.signalledAt < in.Read && in.highest.Before(reported) {
 			reported = watermark.Mark{} // later rows were below it, and more of those may come
 		}
-		move.Reached = cmp.Or(reported, in.reachedByCursor())
+		move.Reached = reported
+		if !isRepairAlone(in.Opts.Spec.PerLoad, in.goesOnFromPosition()) {
+			move.Reached = cmp.Or(reported, in.reachedByCursor())
+		}
 		if reported.IsZero() && in.start.Advance(move.Reached) != in.start {
 			in.checkpointed = move.Reached
 		}
@@ -51,6 +54,11 @@ func (in *Intake) move(kind merge.EntryKind) (ledger.Move, error) {
 		move.Highest = highest
 	}
 	return move, nil
+}
+
+// isRepairAlone reports whether a load has only some rows to mend. Their cursors say nothing of the rows that syncs have yet to read.
+func isRepairAlone(load merge.PerLoad, fromPosition bool) bool {
+	return load.Repair && load.Snapshot == nil && !fromPosition
 }
 
 // moveSeed keeps the source's position apart, as that is not in the watermark's terms.

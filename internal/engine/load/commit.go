@@ -15,7 +15,6 @@ import (
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/target"
 	"github.com/landfall/landfall/internal/ledger"
-	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/driver"
@@ -224,9 +223,6 @@ func (p *Part) follow() (ledger.Head, error) {
 		Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.WritesTombstones(s.Summary), Rejects: s.Rejected > 0,
 	}
 	if t.Opts.Columnless {
-		if t.Opts.Cursor.Column != "" { // a watermark is recorded with its column's type, and with no row it need not move
-			load.Reached = watermark.Mark{}
-		}
 		head, err := t.Ledger.FollowWithoutColumns(load)
 		return head, cmp.Or(t.CheckSet(), err)
 	}
@@ -325,7 +321,7 @@ func (p *Part) entry() *ledger.Entry {
 	}
 	e := &ledger.Entry{Entry: merge.Entry{Kind: p.staged.Kind, LoadID: p.table.Conn.Tag.LoadID, Attempt: p.attempt, Since: since.String(), Note: p.staged.Note}}
 	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects, Overtakes: p.staged.Overtakes}
-	e.Backfill = p.staged.PerLoad.Backfill && !feedid.IsSeed(e.LoadID)
+	e.Backfill = p.staged.IsBackfill()
 	e.Stands = len(e.Moved.To) > 0 && maps.Equal(e.Moved.From, e.Moved.To)
 	e.Removes = removesRows(p.table.Opts)
 	e.Audited = p.table.Conn.AuditsFailures

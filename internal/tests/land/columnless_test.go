@@ -1,12 +1,15 @@
 package land_test
 
 import (
+	"context"
 	"errors"
+	"iter"
 	"strings"
 	"testing"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -91,4 +94,21 @@ func TestThePositionOfATableWithNoColumnsKeepsItsMeaning(t *testing.T) {
 		t.Errorf("the watermark was %s", change.Before)
 	}
 	must(none.Feed("eu").Where("page", "1").Load(t.Context(), mapRows(map[string]any{"page": 1}), nil))
+}
+
+func TestAnEmptyInferringSeedHandsOverToItsCursorColumn(t *testing.T) {
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) { infers(o); o.Cursor.Column = "page" })
+	seeded := must(table.Seed(t.Context(), land.SeedSource[typemap.Row]{
+		Ranges:   func(context.Context, watermark.Mark) iter.Seq2[typemap.Row, error] { return mapRows() },
+		HandOver: func(context.Context) (watermark.Mark, error) { return watermark.Int(5), nil },
+	}))
+	if seeded.Watermark != watermark.Int(5) {
+		t.Errorf("the seed left the watermark %q", seeded.Watermark)
+	}
+	if _, err := table.Load(t.Context(), mapRows(map[string]any{"page": "2026-01-01"}), nil); !errors.As(err, new(*land.DefinitionError)) {
+		t.Errorf("a cursor of another kind gave %v", err)
+	}
+	if result := must(table.Load(t.Context(), mapRows(map[string]any{"page": 6}), nil)); result.Watermark != watermark.Int(6) {
+		t.Errorf("the first rows left the watermark %q", result.Watermark)
+	}
 }

@@ -71,3 +71,13 @@ func TestAHistoryGainsTheColumnForTrackWithoutAContract(t *testing.T) {
 		load(2, "b").failed(merge.ErrLateVersion)
 	})
 }
+
+func TestARepairTakesTheWatermarkPastNoUnreadRow(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert(), cursor("v"))
+	repairing := p.with(perLoad(merge.PerLoad{Repair: true}))
+	p.sync("1|1").inserted(1)
+	equal(p, "is a backfill", repairing.load("1|9").committed(merge.Counts{Updated: 1}).Backfill, true)
+	p.wantWatermark("int:1")
+	equal(p, "is a backfill", repairing.sync("2|5").inserted(1).Backfill, false)
+	p.wantWatermark("int:5")
+}
