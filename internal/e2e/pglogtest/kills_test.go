@@ -17,6 +17,7 @@ import (
 
 	"github.com/landfall/landfall/internal/e2e/dbserver"
 	"github.com/landfall/landfall/internal/e2e/processtest/doubles"
+	"github.com/landfall/landfall/internal/e2e/stress"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/land/duckdb"
@@ -137,7 +138,7 @@ func moment(kill, duringCopy int) string {
 	return "mirrored in part"
 }
 
-func TestPgmirrorIsKilled50Times(t *testing.T) {
+func TestPgmirrorSurvivesKills(t *testing.T) {
 	t.Parallel()
 	f, data := startSource(t), t.TempDir()
 	program, file := filepath.Join(t.TempDir(), "pgmirror"), filepath.Join(data, "mirror.duckdb")
@@ -155,7 +156,8 @@ func TestPgmirrorIsKilled50Times(t *testing.T) {
 	stop, random := f.startPgbench(100_000), rand.New(rand.NewPCG(1, 1))
 	const duringCopy = 4
 	var seen []int
-	for kill := range 50 {
+	kills := stress.Size(16, 50)
+	for kill := range kills {
 		var transfers int
 		for wait := time.Duration(random.IntN(400)) * time.Millisecond; ; wait /= 2 {
 			f.killAfter(pgmirror("-every", "50ms"), moment(kill, duringCopy), wait)
@@ -177,7 +179,7 @@ func TestPgmirrorIsKilled50Times(t *testing.T) {
 		t.Errorf("the status has no lag:\n%s", status)
 	}
 	look(f.samePgbench)
-	if t.Logf("transfers after each kill, or -1 before the first copy: %v", seen); !slices.IsSorted(seen) || len(slices.Compact(seen)) < 15 || f.slots() != 1 {
+	if t.Logf("transfers after each kill, or -1 before the first copy: %v", seen); !slices.IsSorted(seen) || len(slices.Compact(seen)) < kills*3/10 || f.slots() != 1 {
 		t.Errorf("want them to grow, and one slot of %d", f.slots())
 	}
 	if f.run(pgmirror("remove")); f.slots() != 0 {

@@ -67,6 +67,7 @@ func readsBackEqual(kind typemap.Kind, given, stored string) bool {
 }
 
 func TestEveryInferredValueReadsBackEqual(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const columns, kinds, rowsPerFile = 12, 19, 6
 	wh := inMemory(t)

@@ -83,6 +83,7 @@ func dyingAt(wh land.Warehouse, call int64) (_ land.Warehouse, died func() bool)
 func tryingOnce(o *land.Options) { o.Retry.Tries = 1 }
 
 func TestAFirstLoadThatDiesLeavesNoGuess(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for call := int64(1); ; call++ {
 		wh := inMemory(t)
@@ -99,6 +100,7 @@ func TestAFirstLoadThatDiesLeavesNoGuess(t *testing.T) {
 }
 
 func TestALoadThatDiesWhileItDiscardsAGuessLeavesNone(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for call := int64(1); ; call++ {
 		wh := inMemory(t)
@@ -196,6 +198,7 @@ func TestATableThatAPersonHasTouchedIsNoGuess(t *testing.T) {
 
 // Whichever call of one load a whole rival comes before, each load that succeeds keeps its row, and the other can extract again.
 func TestRivalsOverAGuessLoseNoRow(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for _, leftover := range []bool{false, true} {
 		for call, raced := 1, true; raced; call++ {

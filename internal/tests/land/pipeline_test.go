@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -314,12 +315,22 @@ func (p pipeline) wantNoWrite(calls func()) {
 	equal(p, "tables and files", p.dump(), before)
 }
 
-// each runs a parallel subtest for each named case.
+// each runs a parallel subtest for each named case, or in a short run for the first.
 func each[C any](t *testing.T, cases map[string]C, test func(*testing.T, C)) {
-	for name, c := range cases {
+	for i, name := range slices.Sorted(maps.Keys(cases)) {
 		t.Run(name, func(t *testing.T) {
+			if i > 0 {
+				skipIfShort(t)
+			}
 			t.Parallel()
-			test(t, c)
+			test(t, cases[name])
 		})
+	}
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("NOT RUN: leave out -short")
 	}
 }

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAShiftedRowGivesNoMaskedValueAway(t *testing.T) {
+	skipIfShort(t)
 	extra, ragged := &source.Options{DropExtraFields: true}, &source.Options{Ragged: true}
 	for name, c := range map[string]struct {
 		header, line string

@@ -41,6 +41,7 @@ func wantErrorText(t *testing.T, err error, words string) {
 }
 
 func TestTxSurvivesEveryCrash(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	landtest.CrashAndRetry(t, duckdb.InMemory, func(ctx context.Context, wh land.Warehouse) error {
 		invoices, payments := invoicesAndPayments(wh, land.Options{})

@@ -123,6 +123,7 @@ func countRows(t *testing.T, wh *duckdb.Warehouse, table string) string {
 }
 
 func TestATxThatCrashesBetweenCheckpointsGoesOnWithEachRowOnce(t *testing.T) {
+	skipIfShort(t)
 	var resumed atomic.Int64
 	t.Run("seeds", func(t *testing.T) {
 		for seed := range uint64(24) {
