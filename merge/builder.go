@@ -90,7 +90,7 @@ type Builder struct {
 	// What planner.Given was told, and what follows from it.
 	state       tabledef.Stored
 	missing     typemap.Schema // declared, and not yet in the target
-	salt        int
+	hashForm    shape.HashForm
 	olderHashes []shape.OlderHash
 }
 

@@ -26,14 +26,15 @@ func (b *Builder) configureHashes() error {
 			return fmt.Errorf("row hash: the schema has no column %q", rule.Columns[at])
 		}
 		columns := filtered(b.declared, func(c typemap.Column) bool { return paths[strings.ToLower(c.Name)] })
+		form := shape.HashForm{Salt: rule.Salt, Format2: rule.Format2}
 		if i == len(rules)-1 {
 			if len(paths) < len(all) {
 				return errors.New("row hash: the newest rule must cover every column")
 			}
-			b.salt = rule.Salt
+			b.hashForm = form
 			break
 		}
-		older := shape.OlderHash{Staged: column(sqltext.OlderHashPrefix+strconv.Itoa(i), typemap.String), Columns: columns, Paths: paths, Salt: rule.Salt}
+		older := shape.OlderHash{Staged: column(sqltext.OlderHashPrefix+strconv.Itoa(i), typemap.String), Columns: columns, Paths: paths, HashForm: form}
 		older.EmptyAsNull = nested.EmptyLists{Paths: rule.EmptyAsNull, Nested: rule.Format2}
 		if rule.Until != "" && has(columns, b.cursor[0]) {
 			var err error
@@ -72,7 +73,8 @@ func (b *Builder) hashRoles() string {
 	older := sqltext.Each(b.olderHashes, func(h shape.OlderHash) string {
 		return fmt.Sprintf("%d columns, salt %d, until %s", len(h.Paths), h.Salt, h.Until)
 	})
-	return sqltext.When(b.salt != 0 || len(older) > 0, fmt.Sprintf(" salt=%d older hashes=%q", b.salt, older))
+	salt := b.hashForm.Salt
+	return sqltext.When(salt != 0 || len(older) > 0, fmt.Sprintf(" salt=%d older hashes=%q", salt, older))
 }
 
 // pairedByHash selects the staged rows with _lf_match: the hash of the stored row that

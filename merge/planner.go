@@ -75,7 +75,7 @@ func (p planner) RowPlan() *shape.Plan {
 		Key: p.traits.key, NeverNull: filtered(p.declared, p.neverNull), NeededByDeletes: union(p.key, p.version, p.cursor),
 		Partition: p.partition, HardDelete: p.hardDelete, Cursor: p.cursor, Unit: p.unit(),
 		Bounded: p.bounded, Scope: p.owned,
-		Hashed: p.traits.hashed, Salt: p.salt, OlderHashes: p.olderHashes,
+		Hashed: p.traits.hashed, HashForm: p.hashForm, OlderHashes: p.olderHashes,
 		AddsRowID: p.rowID != nil, AddsPosition: p.positioned(),
 		Roles: p.roles(), PartitionLimit: p.partitionLimit(),
 		CheckPartitions: p.checkPartitionCount, CheckBatch: p.strategy.checkBatch,

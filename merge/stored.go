@@ -26,7 +26,7 @@ func (p planner) Given(stored tabledef.Stored) (*Builder, error) {
 // isDefault reports whether a stored state leaves all SQL and staged rows as they are without it.
 func (b *Builder) isDefault(state tabledef.Stored) bool {
 	plainHash := !b.traits.hashed || len(state.Hashes) == 0 ||
-		len(state.Hashes) == 1 && state.Hashes[0].Salt == 0 && len(state.Hashes[0].Columns) == len(nested.SchemaPaths(b.declared))
+		len(state.Hashes) == 1 && state.Hashes[0].Salt == 0 && !state.Hashes[0].Format2 && len(state.Hashes[0].Columns) == len(nested.SchemaPaths(b.declared))
 	return plainHash && state.TombstoneSuffix == "" && len(state.MissingColumns) == 0 && len(state.Types) == 0 && !state.HasLastRepeat
 }
 

@@ -155,7 +155,7 @@ func (v View) conflict(load Load, next Head) error {
 		return fmt.Errorf("%w from the same watermark, and these rows could be doubled: extract again", ErrConflict)
 	case !load.Idempotent && continued:
 		return fmt.Errorf("%w under this ID, in part, and these rows could double its rows: extract again", ErrConflict)
-	case !tabledef.SameHashes(load.Hashes, next.Hashes):
+	case !tabledef.SameHashes(load.Hashes, next.Hashes), load.Rows && !tabledef.SameFormats(load.Hashes, head.Hashes):
 		return fmt.Errorf("%w: the table's row hashes have changed since these rows were hashed: extract again", ErrConflict)
 	}
 	return nil

@@ -79,6 +79,9 @@ func (h Head) hashesAfter(load Load, rules []tabledef.HashRule) []tabledef.HashR
 	}
 	rules = slices.Clone(rules)
 	newest := &rules[len(rules)-1]
+	if load.Rows { // an earlier release may have staged the rule's first
+		newest.Format2 = load.Hashes[len(rules)-1].Format2
+	}
 	newest.Unused = !load.Rows && (newest.Unused || len(rules) > len(h.Hashes))
 	return rules
 }

@@ -89,3 +89,13 @@ func OfFormat2(rules []HashRule) []HashRule {
 func HasFormat2Rows(rules []HashRule) bool {
 	return slices.ContainsFunc(rules, func(rule HashRule) bool { return rule.Format2 })
 }
+
+// SameFormats reports whether a load's rules spell values as those of a table do. The load may bring a new one.
+func SameFormats(load, stored []HashRule) bool {
+	for i, rule := range stored[:min(len(load), len(stored))] {
+		if rule.Format2 != load[i].Format2 && !rule.Unused {
+			return false
+		}
+	}
+	return true
+}

@@ -33,7 +33,8 @@ type HashRule struct {
 	Until string `json:"until,omitzero"`
 	// EmptyAsNull lists those of Columns whose empty lists were left out of the hashes, as they showed no type yet.
 	EmptyAsNull []string `json:"empty_as_null,omitzero"`
-	// Format2 is true if a release up to that format hashed rows by the rule. Some Go values had another text then.
+	// Format2 is true if a release up to that format hashed rows by the rule. Some Go values had another text then,
+	// and JSON was hashed as it was spelled.
 	Format2 bool `json:"format_2,omitzero"`
 	// Unused is true if the rule is known to have hashed no row.
 	Unused bool `json:"unused,omitzero"`

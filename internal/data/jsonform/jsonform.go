@@ -12,3 +12,12 @@ func Canonical(text string) string {
 	}
 	return string(document)
 }
+
+// Ordered is [Canonical] but for numbers, which keep their text, so that no two that differ become one.
+func Ordered(text string) string {
+	document := jsontext.Value(text)
+	if document.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)) != nil {
+		return text
+	}
+	return string(document)
+}

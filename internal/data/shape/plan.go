@@ -26,9 +26,9 @@ type Plan struct {
 	Bounded typemap.Schema
 	Scope   []ScopeColumn
 
-	// Hashed rows gain _row_hash, made with Salt, and then a column for each of OlderHashes.
+	// Hashed rows gain _row_hash, made in HashForm, and then a column for each of OlderHashes.
 	Hashed      bool
-	Salt        int
+	HashForm    HashForm
 	OlderHashes []OlderHash
 	// AddsRowID and AddsPosition give each row a unique ID, and its place in the batch.
 	AddsRowID, AddsPosition bool
@@ -42,6 +42,12 @@ type Plan struct {
 	CheckBatch      func(*summary.Summary) error
 }
 
+// HashForm is what a row's hash turns on, beside its values. Its fields are as in a ledger's rule.
+type HashForm struct {
+	Salt    int
+	Format2 bool
+}
+
 // OlderHash is a rule that hashed stored rows before the table gained columns. A staged
 // row is hashed by it too, or it would not be recognised among those rows.
 type OlderHash struct {
@@ -52,7 +58,7 @@ type OlderHash struct {
 	Paths map[string]bool
 	// EmptyAsNull has those of Paths at which an empty list was hashed as NULL.
 	EmptyAsNull nested.EmptyLists
-	Salt        int
+	HashForm
 	// Until is the highest cursor that the rule hashed. It is NULL if that is not known.
 	Until typemap.Value
 }

@@ -15,7 +15,7 @@ import (
 
 // rowHasher computes _row_hash. The hash is stored, so this encoding is fixed:
 // 128 bits of SHA-256 over each name and value that is not NULL, in name order.
-// Reordering columns, adding a NULL one or widening a number does not change it.
+// Reordering columns, adding a NULL one or widening a number does not change it. Nor, from format 3 on, do a document's spaces, escapes and order of members.
 type rowHasher struct {
 	names []string
 	order []int
@@ -24,12 +24,17 @@ type rowHasher struct {
 	paths map[string]bool
 	// emptyAsNull is as in [OlderHash].
 	emptyAsNull nested.EmptyLists
-	buffer      []byte
+	// ordersJSON is true for the columns whose documents are respelled first.
+	ordersJSON []bool
+	buffer     []byte
 }
 
 // newRowHasher hashes the given columns of rows of a schema.
-func newRowHasher(schema, columns typemap.Schema, salt int) rowHasher {
-	h := rowHasher{names: sqltext.Each(schema.Names(), strings.ToLower), salt: salt}
+func newRowHasher(schema, columns typemap.Schema, form HashForm) rowHasher {
+	h := rowHasher{names: sqltext.Each(schema.Names(), strings.ToLower), salt: form.Salt}
+	for _, c := range schema {
+		h.ordersJSON = append(h.ordersJSON, !form.Format2 && nested.HoldsJSON(c.Type))
+	}
 	for _, c := range columns {
 		h.order = append(h.order, schema.Index(c.Name))
 	}
@@ -46,6 +51,9 @@ func (h *rowHasher) hash(row typemap.Row) typemap.Value {
 		v := row[i]
 		if h.emptyAsNull.Paths != nil {
 			v = h.emptyAsNull.AsNull(v, h.names[i])
+		}
+		if h.ordersJSON[i] {
+			v = nested.WithOrderedJSON(v)
 		}
 		if !v.IsNull() {
 			h.write(h.names[i], nested.HashedText(v, h.names[i], h.paths))

@@ -65,10 +65,10 @@ func (p *Plan) NewStager() *Stager {
 		}
 	}
 	if p.Hashed {
-		s.hasher = newRowHasher(schema, schema, p.Salt)
+		s.hasher = newRowHasher(schema, schema, p.HashForm)
 	}
 	for _, h := range p.OlderHashes {
-		hasher := newRowHasher(schema, h.Columns, h.Salt)
+		hasher := newRowHasher(schema, h.Columns, h.HashForm)
 		hasher.paths = h.Paths
 		hasher.emptyAsNull = h.EmptyAsNull
 		s.olderHashers = append(s.olderHashers, hasher)

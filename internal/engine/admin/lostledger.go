@@ -49,13 +49,14 @@ func (d *draft) takeOverTombstones(ctx context.Context) error {
 
 // checkHashesAreKnown goes by the order of the columns. Each that came after the row hash began a rule, whose salt only
 // the ledger had. So did each new member of a list or a struct, of which the table shows nothing.
+// Nor does it show whether JSON was hashed as it was spelled.
 func (d *draft) checkHashesAreKnown(ctx context.Context) error {
 	if !d.Opts.Layout.Hashed || d.Info == nil {
 		return nil
 	}
 	hash := slices.IndexFunc(d.Info.Columns, func(c typemap.StoredColumn) bool { return d.SamePlace(c.Name, sqltext.RowHashColumn) })
 	isHashed := func(c typemap.StoredColumn) bool { return d.Opts.Spec.Schema.Index(c.Name) >= 0 }
-	hasMembers := slices.ContainsFunc(d.Opts.Spec.Schema, func(c typemap.Column) bool { return c.Type.Kind.Nested() })
+	hasMembers := slices.ContainsFunc(d.Opts.Spec.Schema, func(c typemap.Column) bool { return c.Type.Kind.Nested() || c.Type.Kind == typemap.JSON })
 	if hash < 0 || !hasMembers && !slices.ContainsFunc(d.Info.Columns[hash:], isHashed) {
 		return nil
 	}
@@ -63,7 +64,7 @@ func (d *draft) checkHashesAreKnown(ctx context.Context) error {
 	if err != nil || rows.Int64() == 0 {
 		return err
 	}
-	return errors.New("the table has gained columns, or has nested ones that may have gained fields, and only its lost ledger said " +
+	return errors.New("the table has gained columns, or has JSON or nested ones, and only its lost ledger said " +
 		"how its rows were then hashed, so one that is read again could double: " +
 		"restore the ledger, give the Append a Key, or empty the table and reset it")
 }

@@ -258,10 +258,14 @@ func (s *Staged) Unusable(difference error) error {
 
 // HashRules returns the rules that the rows were hashed by, if a table's rows have hashes.
 func (s *Staged) HashRules(opts *call.Options) []tabledef.HashRule {
-	if s.Hashes == nil && opts.Layout.Hashed { // a manifest of format 1 may imply its one rule
-		return []tabledef.HashRule{{Columns: opts.Shape.Columns}}
+	rules := s.Hashes
+	if rules == nil && opts.Layout.Hashed { // a manifest of format 1 may imply its one rule
+		rules = []tabledef.HashRule{{Columns: opts.Shape.Columns}}
 	}
-	return s.Hashes
+	if s.Rows != nil && s.Rows.Format < 3 {
+		return tabledef.OfFormat2(rules)
+	}
+	return rules
 }
 
 // CheckColumns returns how the files differ from those that a table would stage.

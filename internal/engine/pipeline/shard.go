@@ -40,7 +40,7 @@ func (l *Load) shardJobs() ([]Job, error) {
 	shard := &intake.Split{Plan: plan.Split.Plan, Count: count, Index: index, Since: plan.Split.Since}
 	job := Job{From: plan.From, Since: plan.Split.Since, FilesAttempt: shard.Attempt(d.Conn.Tag.Attempt), Plan: plan}
 	job.Config = intake.Config{
-		Opts: opts, Head: ledger.Head{Record: ledger.Record{Definition: plan.Split.Definition, Hashes: plan.Hashes}},
+		Opts: opts, Head: ledger.Head{Record: ledger.Record{Definition: plan.Split.Definition, Hashes: plan.HashRules(opts)}},
 		Tag: d.Conn.Tag, Started: d.Conn.Started, Now: d.Table.Clock.Now, Shard: shard, Until: plan.Watermark,
 	}
 	job.Traces = plan.Split.Traces
@@ -80,7 +80,7 @@ func (d *Destination) optionsOfPlan(plan *intake.Staged) (*call.Options, error) 
 	if err := cmp.Or(plan.CheckTable(opts), plan.CheckColumns(opts), redacts, invalid); err != nil {
 		return nil, fmt.Errorf("the load was split under other options: %w", err)
 	}
-	return opts.Given(tabledef.Stored{Hashes: plan.Hashes})
+	return opts.Given(tabledef.Stored{Hashes: plan.HashRules(opts)})
 }
 
 // leaveShard leaves a shard for the commit of its load. It keeps a slow worker from leaving files behind,

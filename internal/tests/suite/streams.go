@@ -85,7 +85,8 @@ func timerCommitsQuietSource(e env) {
 func quietTiesAreKept(e env) {
 	w := e.table("at:int64,tags:table<string>", merge.Append{}).following("at").streaming(land.Checkpoint{Every: 20 * time.Millisecond})
 	const a, b = `1|["a"]`, `1|["b"]`
-	w.sync(script(a, a, w.untilLanded(2), b, a, w.untilLanded(2), a, `2|[]`)).committed(counts{Inserted: 6})
+	seesNoCopy := merge.CustomCheck("at most two rows in a part", "SELECT COUNT(*) AS n FROM {batch} HAVING COUNT(*) > 2")
+	w.checking(seesNoCopy).sync(script(a, a, w.untilLanded(2), b, a, w.untilLanded(2), a, `2|[]`)).committed(counts{Inserted: 6})
 	w.load(a, a, a, a, b).committed(counts{Duplicate: 5})
 	w.expectChild("tags", "value", "a", "a", "a", "a", "b")
 }
