@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/landfall/landfall/internal/data/summary"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -152,18 +152,24 @@ func (d *draft) discardStagedFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ever := time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
-	isOwnOrMark := func(name string) bool {
-		return strings.Contains(name, d.Conn.Tag.Attempt) || intake.IsCommittedMark(name)
+	// A folder has its table's name as that load spelled it, so a prefix would miss some.
+	objects, err := d.Conn.Session.Store().List(ctx, "")
+	if err != nil {
+		return err
 	}
+	folders := sqltext.Each(tables, func(table merge.Name) string { return topFolder((&stage.Manifest{Table: table.String()}).Folder()) })
 	d.files.barred = nil
-	for _, table := range tables {
-		names, err := stage.Expired(ctx, d.Conn.Session.Store(), table.String(), ever)
-		if err != nil {
-			return err
+	for _, object := range objects {
+		isOfTable := slices.ContainsFunc(folders, func(folder string) bool { return d.SamePlace(folder, topFolder(object.Name)) })
+		if isOfTable && !strings.Contains(object.Name, d.Conn.Tag.Attempt) && !intake.IsCommittedMark(object.Name) {
+			d.files.barred = append(d.files.barred, object.Name)
 		}
-		d.files.barred = append(d.files.barred, slices.DeleteFunc(names, isOwnOrMark)...)
 	}
 	d.Files = len(d.files.barred)
 	return nil
+}
+
+func topFolder(name string) string {
+	folder, _, _ := strings.Cut(name, "/")
+	return folder
 }

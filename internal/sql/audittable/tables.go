@@ -78,7 +78,7 @@ func (t Tables) Failures(table, idPrefix string, since time.Time) merge.Query {
 	among := func(column string, texts ...string) string {
 		return sql.Ident(column) + " IN (" + sqltext.List(sqltext.Each(texts, sql.String)...) + ")"
 	}
-	return t.Runs.SelectNewest(since, most, sql.StartsWith(sql.Ident("load_id"), idPrefix), among("table_name", table),
+	return t.Runs.SelectNewest(since, most, sql.StartsWith(sql.Ident("load_id"), idPrefix), sql.IsName(sql.Ident("table_name"), table),
 		among("kind", string(merge.KindLoad), kindBackfill), among("outcome", string(audit.Failed), string(audit.Unknown)))
 }
 

@@ -31,6 +31,14 @@ func (s Syntax) SameName(a, b string) bool {
 	return a == b || !s.dialect().caseSensitiveTables && strings.EqualFold(a, b)
 }
 
+// IsName is [Syntax.SameName] as a condition on some text.
+func (s Syntax) IsName(expr, name string) string {
+	if s.dialect().caseSensitiveTables {
+		return expr + " = " + s.String(name)
+	}
+	return "LOWER(" + expr + ") = LOWER(" + s.String(name) + ")"
+}
+
 // CheckTableName refuses a name of a table or schema that the warehouse does not take even in quotes.
 func (s Syntax) CheckTableName(name string) error {
 	if check := s.dialect().checkTableName; check != nil {

@@ -2,9 +2,11 @@ package land_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 )
 
 // DuckDB takes a missing table whose name ends like a file's for that file.
@@ -19,4 +21,17 @@ func TestATableMayBeNamedAsAFileEnds(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnotherCaseOfATablesNameHidesNoFileAndNoFailure(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.opts.Audit = true
+	p.load("1|1").inserted(1)
+	p.warehouse.SetNow(p.warehouse.Now().Add(time.Minute))
+	upper := must(land.NewTable[typemap.Row](p.warehouse, "T", p.opts))
+	p.ended(upper.Load(t.Context(), lines("down"), nil)).failed(errSourceDown)
+	equal(p, "has a failure", p.status().Failed, true)
+	p.must(p.extract(upper.Stage, []string{"1|2"}).err)
+	p.erase(1)
+	equal(p, "files", p.files(), nil)
 }
