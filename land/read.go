@@ -1,6 +1,7 @@
 package land
 
 import (
+	"errors"
 	"io"
 	"iter"
 
@@ -30,9 +31,15 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options, filled ...string) ite
 //
 // A load refuses to clear a stored value for a struct whose source has no such field. If no load of the table is open, the
 // iterator ends with [ErrMissingField] instead. Name in filled the columns that the loop fills, if it may leave them nil.
+// A table that infers refuses such names.
 func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) iter.Seq2[T, error] {
 	columns := t.table.Columns
 	if records, ok := any(rowfeed.Records(rows)).(iter.Seq2[T, error]); ok && columns.Infer != nil {
+		if len(filled) > 0 {
+			return func(yield func(T, error) bool) {
+				yield(*new(T), errors.New("a table that infers its columns takes no names of filled ones: have the loop set each by a source.Field, to nil if it has no value"))
+			}
+		}
 		return records
 	}
 	layout := t.table.Options.Layout

@@ -64,6 +64,8 @@ func (m *memory) Record(loads []call.Recorded) (err error) {
 		m.keepEntry(load)
 		if load.Rows != nil {
 			m.keepColumns(load)
+		}
+		if load.Entry.Kind != string(merge.KindWatermark) {
 			m.keepRows(load, rows[i])
 		}
 	}

@@ -41,6 +41,9 @@ func readStaged(store stage.Store, manifest *stage.Manifest) (rows []typemap.Row
 
 // with returns these rows and those of the next part, less any copies of earlier ones that a stream has added to it.
 func (s *stagedRows) with(part call.Recorded, rows []typemap.Row) *stagedRows {
+	if part.Rows == nil { // its table has yet to infer a column
+		return s
+	}
 	earlier := s.inColumns(part.Rows.Schema)
 	if hash := part.Rows.Schema.Index(sqltext.RowHashColumn); part.Repeats {
 		copies := map[string]int{}
@@ -79,6 +82,9 @@ func diffGiven[T any](given *stagedRows, want []T) (string, error) {
 	}
 	if err != nil {
 		return "", err
+	}
+	if given.staged == nil {
+		given = &stagedRows{dialect: given.dialect, declared: encoder.Schema(), staged: encoder.Schema()}
 	}
 	columns, err := pickDeclared(encoder.Schema(), given.staged)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
@@ -138,7 +139,8 @@ func HoldsSeed(ctx context.Context, t *target.Table) (holds bool, err error) {
 
 // HasSeedRows reports whether any row of the target has the seed's load ID.
 func HasSeedRows(ctx context.Context, t *target.Table) (has bool, err error) {
-	if !target.HasColumn(t.Info, sqltext.LoadIDColumn) {
+	_, isRecorded := driver.As[call.Recorder](t.Conn.Session) // its ledger forgets no seed
+	if isRecorded || !target.HasColumn(t.Info, sqltext.LoadIDColumn) {
 		return false, nil
 	}
 	err = t.Conn.Retry(ctx, func() error {

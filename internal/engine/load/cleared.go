@@ -43,7 +43,7 @@ func (p *Part) errCleared(name string, rows int64) error {
 	}
 	return fmt.Errorf("%w, so %d of the stored values of %q would turn NULL: if the field has another name now, Rename it by a rule; "+
 		"to clear them, give it as NULL, in JSON Drop or declare each field that has no column, or declare an inferred column; "+
-		"if a loop fills it, name it to Table.Read or Table.Bind; "+
+		"if a loop fills it, name it to Table.Read or Table.Bind, or under Infer set it in each row; "+
 		"to stop loading the column, Drop it by a rule, with Contract.OtherColumns",
 		intake.ErrMissingField, rows, name)
 }

@@ -65,7 +65,9 @@ func (r Recorded) Rewind(ctx context.Context, t *target.Table, attempt string) e
 func (p *Part) recorded(head ledger.Head) call.Recorded {
 	t, entry := p.table, p.entry()
 	if t.Opts.Columnless {
-		return ledgerChange(t, head, entry)
+		load := ledgerChange(t, head, entry)
+		load.Since = p.Since
+		return load
 	}
 	entry.Counts = merge.Counts{Read: p.staged.Rows.Rows - p.staged.Repeated}
 	p.countRejects(entry, p.staged.Rejected)

@@ -114,6 +114,10 @@ func (l *Load) startStaging(jobs []Job) error {
 	if every := shortestWait(jobs); every > 0 {
 		l.stream, l.ctx = newStream(l.ctx, every)
 		l.lander.checkpointsPerRecord = 1
+		for i, d := range l.all { // each checkpoint of an earlier try has had its record
+			earlier := ledger.Total(d.Target.Ledger.Parts())
+			l.lander.tallies[i].published = published{counts: earlier, readBefore: earlier.Read}
+		}
 	}
 	l.stager = newStager(l.ctx, l.all, jobs, l.knownRejects)
 	err := l.all.each(func(i int, d *Destination) error {

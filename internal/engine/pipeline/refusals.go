@@ -47,8 +47,12 @@ func refuse(r Request, ending Ending, t *Table, all []*Table) error {
 	case checkpoints && (ending == LeaveStaged || ending == Preview):
 		return errors.New("the Tx commits at its tables' Checkpoint, and may have already, so it cannot end by Stage or DryRun: " + commitWhole)
 	case !limits.IsZero() && unique != "":
+		whole := "give the call an empty LoadOptions.Checkpoint"
+		if way == WaySeed {
+			whole = "seed a Table that has no Options.Checkpoint"
+		}
 		return fmt.Errorf("the check %q would see one checkpoint's rows at a time, and miss a value that is in two: "+
-			"give the call an empty LoadOptions.Checkpoint, so that it commits whole, or make the check a Warning of each part", unique)
+			"%s, so that it commits whole, or make the check a Warning of each part", unique, whole)
 	case asksForCuts && !way.commitsAsItReads():
 		return fmt.Errorf("%s commits nothing as it reads, so it takes no LoadOptions.Checkpoint: leave that out", way)
 	case asksForCuts && (r.PerLoad.Backfill || r.PerLoad.Snapshot != nil):

@@ -103,8 +103,8 @@ func (s *stager) start(table int, job Job) error {
 	t := s.tables[table]
 	if t.intake != nil && t.intake.Pending() > 0 {
 		if !t.job.StagesLike(job.Config) {
-			why := cmp.Or[error](s.checkRejectedShares(), ledger.Conflict("the stream was stopping"))
-			return fmt.Errorf("rows with new columns came while earlier rows could not commit: %w", why)
+			return fmt.Errorf("rows with new columns came while earlier rows could not commit: %w; "+
+				"call again, to read them all in one batch, or declare the new columns", s.whyRowsWait())
 		}
 		t.intake.Waiting = intake.Union(t.intake.Waiting, job.Waiting)
 		t.intake.Masked = t.intake.Masked.With(job.Masked)
@@ -125,6 +125,13 @@ func (s *stager) start(table int, job Job) error {
 	}
 	t.intake = intake.New(job.Config, func() (*intake.KnownRejects, error) { return s.knownRejects(table) })
 	return t.intake.StartPart(sink, job.From)
+}
+
+func (s *stager) whyRowsWait() error {
+	if slices.ContainsFunc(s.tables, (*tableStager).lacksRows) {
+		return ledger.Conflict("they are fewer than MinRows")
+	}
+	return cmp.Or[error](s.checkRejectedShares(), ledger.Conflict("the stream was stopping"))
 }
 
 // newSink starts the files of a table's share in the current part.

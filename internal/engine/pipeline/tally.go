@@ -43,8 +43,10 @@ type tally struct {
 type published struct {
 	records int
 	// until is when the last record ended.
-	until      time.Time
+	until time.Time
+	// counts includes those of a stream's earlier tries, which read readBefore rows.
 	counts     merge.Counts
+	readBefore int64
 	cost       audit.Cost
 	violations []merge.Violation
 	cleanup    error
@@ -93,14 +95,17 @@ func (t *tally) publishCheckpoints(ctx context.Context, d *Destination) {
 // publishEnd leaves out of a call's last record what the earlier records have, and gives its result all.
 func (t *tally) publishEnd(ctx context.Context, d *Destination, r *Result) {
 	kept := &t.published
-	if kept.records == 0 {
-		d.Publish(ctx, r)
-		return
-	}
 	last := *r
 	last.Counts = less(r.Counts, kept.counts)
+	if r.Outcome != audit.Committed && r.Outcome != audit.Replayed { // its Read is this call's own
+		last.Read = max(0, r.Read-kept.counts.Read+kept.readBefore)
+	}
 	kept.startAfterLast(&last)
 	d.Publish(ctx, &last)
+	if kept.records == 0 {
+		r.Statements, r.Cleanup = last.Statements, last.Cleanup
+		return
+	}
 
 	earlier := audit.Statement{Step: stepCheckpoints, Started: r.Started, Duration: kept.until.Sub(r.Started), Cost: kept.cost}
 	r.Statements = append([]audit.Statement{earlier}, last.Statements...)

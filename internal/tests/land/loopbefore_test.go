@@ -51,3 +51,10 @@ func TestALoopUnderInferenceTakesASourceWithASchema(t *testing.T) {
 	}, nil))
 	wantText(t, wh, "SELECT page || note FROM a", "1a")
 }
+
+func TestATableThatInfersRefusesTheNamesOfFilledColumns(t *testing.T) {
+	table := appendOf(t, inMemory(t), "a", infers)
+	if err := lastError(table.Bind(mapRows(), "page")); err == nil || !strings.Contains(err.Error(), "source.Field") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -210,3 +210,15 @@ func TestAFailureDoesNotHideSurveyedRowsOutOfOrder(t *testing.T) {
 		t.Errorf("got %v, with the watermark at %s", err, mark)
 	}
 }
+
+func TestTheRecordsOfARestartedStreamCountEachRowOnce(t *testing.T) {
+	var recorded merge.Counts
+	p := newPipeline(t, "id:int64", merge.Append{}).as("fixed")
+	p.opts.Checkpoint = land.Checkpoint{Rows: 1, Every: time.Hour}
+	p.opts.Observe = func(_ context.Context, record audit.Load) { recorded = recorded.Plus(record.Counts) }
+	p.sync("1", "@int:1", "2", "@int:2", "down").failed(errSourceDown)
+	p.sync("down").failed(errSourceDown)
+	p.sync("3", "@int:3", "down").failed(errSourceDown)
+	p.sync("4", "@int:4").inserted(4)
+	equal(p, "the sum of the records", recorded, merge.Counts{Read: 4, Inserted: 4})
+}

@@ -121,3 +121,27 @@ func TestARecorderKeepsFeedsTablesAndColumnsApart(t *testing.T) {
 		t.Error("a dropped column was recorded")
 	}
 }
+
+func TestARecorderSeedsEachFeed(t *testing.T) {
+	table, err := land.NewTable[line](landtest.NewRecorder(t, typemap.BigQuery), "lines", land.Options{Mode: merge.Append{}})
+	check(t, err)
+	for _, feed := range []string{"eu", "us"} {
+		_, err := table.Feed(feed).Seed(t.Context(), land.SeedSource[line]{
+			Ranges: func(context.Context, watermark.Mark) iter.Seq2[line, error] { return land.Rows(line{"tea"}) },
+		})
+		check(t, err)
+	}
+}
+
+func TestARecorderListsALoadThatHasNoColumnsYet(t *testing.T) {
+	wh := landtest.NewRecorder(t, typemap.BigQuery)
+	table, err := land.NewTable[typemap.Row](wh, "lines", land.Options{Mode: merge.Append{}, Infer: &land.Inference{}})
+	check(t, err)
+	_, err = table.Load(t.Context(), func(yield func(typemap.Row, error) bool) { yield(nil, watermark.Reached{Mark: watermark.Int(3)}) }, nil)
+	check(t, err)
+	loads := wh.Loads("lines")
+	if len(loads) != 1 || loads[0].Watermark != watermark.Int(3) {
+		t.Fatalf("got %+v", loads)
+	}
+	landtest.WantGiven[line](t, loads[0])
+}
