@@ -22,8 +22,8 @@ func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
 	if err != nil || !held.Before(head.Mark) {
 		return err
 	}
-	if opts.Shape.Mode == "overwrite" {
-		// The partitions of a past window end before the watermark anyway.
+	// The partitions of a past window end before the watermark anyway. But no stored row shows a delete that the batch would undo.
+	if hasHardDeletes := head.Definition.HardDelete != ""; opts.Shape.Mode == "overwrite" && !hasHardDeletes {
 		if loses, err := p.removesRowsAfter(ctx, column, held); !loses || err != nil {
 			return err
 		}

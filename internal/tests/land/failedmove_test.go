@@ -33,3 +33,11 @@ func TestTheLedgerThatAFailedMoveLeavesStopsNoLoadAfterAReset(t *testing.T) {
 	_, err := tableOn(wh, "").Load(t.Context(), csvOf("id\n3\n"), nil)
 	wantErrorText(t, err, "Bookkeeping")
 }
+
+func TestAMoveDoesNotTakeOverTheGuessOfAFailedLoad(t *testing.T) {
+	wh := inMemory(t)
+	failCheck(t, wh, wrongGuess, func(o *land.Options) { o.Bookkeeping = "books" })
+	declared := must(land.NewTable[typemap.Row](wh, "t", land.Options{Schema: must(typemap.ParseSchema("id:int64")), Mode: merge.Append{}}))
+	_, err := declared.Admin().Redefine(t.Context(), &land.RedefineOptions{FromBookkeeping: "books"})
+	wantErrorText(t, err, "drop the table")
+}

@@ -64,3 +64,13 @@ func TestAnOverwriteOfSyncedRowsWithNoIdentityMustEndAtTheirPosition(t *testing.
 	p.applied(p.admin().Reset(t.Context()))
 	p.must(overwriting.load(rows[0]).err)
 }
+
+func TestAnOverwriteFromBeforeADeleteHasItReadAgain(t *testing.T) {
+	p := newPipeline(t, datedColumns+",gone:bool", upsert(hardDeletes), cursor("v"), byDay)
+	const kept, deleted, deletion = "1|1|2026-01-01|false", "2|2|2026-01-01|false", "2|3|2026-01-01|true"
+	p.sync(kept, deleted).inserted(2)
+	p.sync(deletion).committed(merge.Counts{Deleted: 1})
+	p.must(p.with(asOverwrite, columns(datedColumns)).load("1|1|2026-01-01", "2|2|2026-01-01").err)
+	p.must(p.sync(deleted, deletion).read("int:2").err)
+	p.wantRows("id", "1")
+}

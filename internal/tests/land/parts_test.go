@@ -1,6 +1,8 @@
 package land_test
 
 import (
+	"context"
+	"iter"
 	"slices"
 	"strconv"
 	"testing"
@@ -138,4 +140,15 @@ func TestRedactionDoesNotMakeANewBadRowPassForAStoredOne(t *testing.T) {
 	p := newPipeline(t, "id:int64", keyedAppend("id"), cursor("id"), budget(land.RejectBudget{Rows: 1}), redacting)
 	p.sync("1", "secret").committed(merge.Counts{Inserted: 1, Rejected: 1})
 	p.sync("2", "private").committed(merge.Counts{Inserted: 1, Rejected: 1})
+}
+
+func TestADryRunOfASourceOutOfOrderSetsNoWatermarkBack(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert(), checkpoint(1)).as("parts")
+	p.sync("1|1", "@int:1", "down").failed(errSourceDown)
+	p.wantNoWrite(func() {
+		_, err := p.table().DryRun(t.Context(), func(context.Context, watermark.Mark) iter.Seq2[typemap.Row, error] {
+			return func(yield func(typemap.Row, error) bool) { yield(nil, land.ErrUnordered) }
+		}, &p.call)
+		p.ended(land.Result{}, err).failed(land.ErrUnordered)
+	})
 }
