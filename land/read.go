@@ -30,7 +30,7 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options, filled ...string) ite
 // [Table.Schema], or is a bad row. If the table infers its columns, each row carries its fields' names: see [source.Field].
 //
 // A load refuses to clear a stored value for a struct whose source has no such field. If no load of the table is open, the
-// iterator ends with [ErrMissingField] instead. Name in filled the columns that the loop fills, if it may leave them nil.
+// iterator fails with [ErrMissingField] instead. Name in filled the columns that the loop fills, if it may leave them nil.
 // A table that infers refuses such names.
 func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) iter.Seq2[T, error] {
 	columns := t.table.Columns

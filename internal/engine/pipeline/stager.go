@@ -89,7 +89,7 @@ func newStager(ctx context.Context, all Destinations, jobs []Job, knownRejects f
 		s.store = all[0].store()
 	}
 	for i, d := range all {
-		t := &tableStager{job: jobs[i], blame: d.Conn.Blame, described: d.Target.Info, loopsBefore: d.Table.Loops.BeginLoad()}
+		t := &tableStager{job: jobs[i], blame: d.Conn.Blame, described: d.Target.Info, loopsBefore: d.loopsBefore}
 		if d.Table.Settings.Infers {
 			t.columns = new(d.inference())
 		}

@@ -39,9 +39,9 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			yield(*new(T), err)
 			return
 		}
-		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
+		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield), onlyAdds: table.OnlyAdds}
 		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Loops.format2.Load()}
-		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}, loadsBefore: table.Loops.loadsEnded.Load()}
+		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
 		defer b.loop.end()
 		for _, name := range table.Filled {
 			column := slices.IndexFunc(plan.In, func(c typemap.Column) bool { return strings.EqualFold(set.Name(c.Name), name) })
@@ -78,19 +78,16 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		}
 		rows(between.Yield)
 		b.records.Flush()
-		if err := b.checkUntold(); err != nil && !b.stopped && !table.OnlyAdds {
-			yield(*new(T), err)
-		}
 		b.stopped = true
 	}
 }
 
-// checkUntold refuses rows that were collected for a later load, which could not tell their missing fields from NULLs.
+// checkUntold refuses rows that are collected for a later load, which could not tell their missing fields from NULLs.
 func (b *binding[T]) checkUntold() error {
 	for _, i := range b.loop.untold(b.structs != nil) {
-		if column := b.plan.In[i]; !b.plan.Drops(column.Name) && !column.Partial {
-			return fmt.Errorf("%w: rows that are read before a load of the table begins would clear the stored values of %q: "+
-				"give the loop to the load, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, b.plan.Name(column.Name))
+		if column := b.plan.In[i]; !b.onlyAdds && !b.plan.Drops(column.Name) && !column.Partial {
+			return fmt.Errorf("%w: rows that are read while no load of the table is open could clear the stored values of %q: "+
+				"begin the load first, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, b.plan.Name(column.Name))
 		}
 	}
 	return nil
@@ -98,7 +95,8 @@ func (b *binding[T]) checkUntold() error {
 
 // binding stands between a source and a loop, and is a load to the source.
 type binding[T any] struct {
-	plan *rules.Plan
+	plan     *rules.Plan
+	onlyAdds bool
 	// schema is land.Table.Schema, whose kinds a loop relies on.
 	schema  typemap.Schema
 	records handover.Decoders
@@ -198,8 +196,13 @@ func (b *binding[T]) startRun(rows *block.Block, index int) bool {
 	b.run.Find(rows, index)
 	if b.load == nil {
 		b.loop.gives(rows, b.run)
+		err := b.checkUntold()
+		if err != nil {
+			b.yield(*new(T), err)
+		}
+		return err == nil
 	}
-	return b.load == nil || b.load.Survey != nil || b.tellMissing(rows)
+	return b.load.Survey != nil || b.tellMissing(rows)
 }
 
 // tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.

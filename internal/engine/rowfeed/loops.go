@@ -17,9 +17,8 @@ type Loops struct {
 	mu     sync.Mutex
 	latest atomic.Pointer[loopsState]
 	// format2 goes the other way. It tells the loops the [handover.Table.Format2] of the table's last load.
-	format2 atomic.Bool
-	// These count the table's loads.
-	loadsBegun, loadsEnded atomic.Int64
+	format2   atomic.Bool
+	openLoads atomic.Int64
 }
 
 func (l *Loops) noteFormat2(format2 bool) {
@@ -67,12 +66,12 @@ func (l *Loops) state() loopsState {
 
 // BeginLoad returns a number for [Config.LoopsBefore]. Follow it with [Loops.EndLoad].
 func (l *Loops) BeginLoad() int {
-	l.loadsBegun.Add(1)
+	l.openLoads.Add(1)
 	return l.state().ended
 }
 
 // EndLoad says that a load reads no more rows.
-func (l *Loops) EndLoad() { l.loadsEnded.Add(1) }
+func (l *Loops) EndLoad() { l.openLoads.Add(-1) }
 
 func (l *Loops) update(change func(*loopsState)) {
 	l.mu.Lock()
@@ -95,14 +94,12 @@ type loop struct {
 	filled  []int
 	ignored block.IgnoredFields
 	shown   fields
-	// loadsBefore had ended when it began.
-	loadsBefore int64
 }
 
-// untold returns the places of the columns whose fields are missing, if no load has been open to learn of them.
+// untold returns the places of the columns whose fields are missing, if no load is open to learn of them.
 // A row shows some of those by itself, and a struct none.
 func (l *loop) untold(areStructs bool) (columns []int) {
-	if l.all.loadsBegun.Load() > l.loadsBefore {
+	if l.all.openLoads.Load() > 0 {
 		return nil
 	}
 	if areStructs {

@@ -33,6 +33,19 @@ func TestStructsThatAreReadBeforeTheirLoadHideNoMissingField(t *testing.T) {
 	if err := read(byID, "id\n1\n"); !errors.Is(err, land.ErrMissingField) || !strings.Contains(err.Error(), `"Email"`) {
 		t.Errorf("a file that lacks a column gave %v", err)
 	}
+	table := must(land.NewTable[person](wh, "people", land.Options{Mode: byID}))
+	for _, err := range table.Read(strings.NewReader("id\n1\n2\n"), &source.Options{Format: source.CSV}) {
+		if err == nil {
+			t.Error("a loop that loads in chunks, or stops early, was given a row")
+		}
+	}
+	for range 2 { // the second is a replay
+		batch := must(table.Begin(t.Context(), &land.LoadOptions{LoadID: "one"}))
+		for row, err := range table.Read(strings.NewReader("id\n1\n"), &source.Options{Format: source.CSV}) {
+			must(0, errors.Join(err, batch.Add(row)))
+		}
+		must(batch.Commit())
+	}
 	if err := errors.Join(read(byID, "id\n1\n", "email"), read(byID, "id,email\n1,\n"), read(merge.Append{}, "id\n1\n")); err != nil {
 		t.Errorf("rows that clear nothing by mistake gave %v", err)
 	}
