@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/landfall/landfall/audit"
 	"github.com/landfall/landfall/internal/engine/admin"
@@ -89,6 +90,9 @@ func readTables(ctx context.Context, all pipeline.Destinations, kind merge.Entry
 		onlyMasks := err == nil && kind == merge.KindRedefine && d.Target.HasOnlyMasks()
 		if err == nil && d.Target.Opts.Columnless && kind != merge.KindReset && kind != merge.KindGC && !onlyLedger && !onlyMasks {
 			err = d.WhyColumnless
+			if kind == merge.KindRedefine && d.Target.Info == nil {
+				err = fmt.Errorf("%w: to change its cursor or scope until then, reset it", err)
+			}
 		}
 		if err != nil {
 			return d.Conn.Blame(err)

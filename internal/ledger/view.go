@@ -43,6 +43,8 @@ type Detail struct {
 	Backfill bool `json:"backfill,omitzero"`
 	// Audited is true if the caller would have written a failure to the audit tables.
 	Audited bool `json:"audited,omitzero"`
+	// RecordOf counts the checkpoints, up to this one, that have had an audit record of their own.
+	RecordOf int `json:"record_of,omitzero"`
 	// Corrects names the rejects that the load's rows stand for, by the load that rejected them.
 	Corrects map[string][]string `json:"corrects,omitzero"`
 	// Overtakes is true if a good row followed a bad one of its key, in a mode where the later row wins.
@@ -175,6 +177,19 @@ func (v View) Folded() []Entry {
 func Total(entries []Entry) (total merge.Counts) {
 	for _, e := range entries {
 		total = total.Plus(e.Counts)
+	}
+	return total
+}
+
+// Recorded sums the counts of the load's checkpoints that have had audit records of their own.
+func (v View) Recorded() (total merge.Counts) {
+	covered := 0
+	for _, part := range slices.Backward(v.Parts()) {
+		covered += part.RecordOf
+		if covered > 0 {
+			total = total.Plus(part.Counts)
+			covered--
+		}
 	}
 	return total
 }

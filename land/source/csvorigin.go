@@ -76,6 +76,9 @@ func sendCSVRecords(file *input, lines *lineReader, opts *Options, out handover.
 		return blank
 	}
 	err := sendChunks(newCSVChunker(file, lines, o.syntax), o, isBlank, out)
+	if out.Blank != nil { // no record may be left to carry them
+		out.Blank(o.TakeBlank())
+	}
 	if err == io.EOF && !hasRecords && o.HeaderInDoubt() { // no record will take the line to a table that could judge it
 		return atLine(o.headerLine, errors.New("the file has only this line, and behind a loop nothing shows that it is a header: "+
 			"if it is a row, give the file a header; otherwise give the file straight to the load, "+

@@ -1,10 +1,13 @@
 package call
 
 import (
+	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/sql/loadsql"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
 )
@@ -20,9 +23,8 @@ func CompileColumnless(s Settings) (*Options, error) {
 		standIns = append(standIns, typemap.Column{Name: column, Type: typemap.Type{Kind: typemap.String}})
 	}
 	var mode merge.Mode = merge.Append{}
-	switch spec.Mode.(type) {
-	case merge.Replace, *merge.Replace: // which may refuse a batch with no rows
-		mode = spec.Mode
+	if replace, ok := byValue(spec.Mode).(merge.Replace); ok { // which may refuse a batch with no rows
+		mode = replace
 	}
 	o, err := Compile(Settings{Rejects: s.Rejects, Budget: s.Budget, Retry: s.Retry, Checkpoint: s.Checkpoint, Spec: merge.Spec{
 		Dialect: spec.Dialect, Target: spec.Target, Bookkeeping: spec.Bookkeeping, Table: spec.Table, Scope: spec.Scope,
@@ -32,13 +34,41 @@ func CompileColumnless(s Settings) (*Options, error) {
 		return nil, err
 	}
 	o.Columnless = true
+	o.Settings.Spec.Mode, o.Settings.Spec.Cursor = spec.Mode, spec.Cursor // for the settings of each load
 	o.Cursor = s.Cursor
 	o.Shape.Cursor.Name = strings.ToLower(s.Cursor.Column)
-	switch spec.Mode.(type) {
-	case merge.Overwrite, *merge.Overwrite:
-		o.Layout.Incremental = false
+	ofMode, err := layoutOfMode(spec)
+	o.Layout.Incremental, o.Layout.Idempotent = ofMode.Incremental, ofMode.Idempotent
+	return o, err
+}
+
+// layoutOfMode returns that of a spec's kind of mode, over columns that stand in for its own. It refuses per-load options that the mode would.
+func layoutOfMode(spec merge.Spec) (loadsql.Layout, error) {
+	schema, _ := typemap.ParseSchema("id:int64,at:timestamp")
+	like := merge.Spec{Dialect: spec.Dialect, Target: spec.Target, Schema: schema, PerLoad: spec.PerLoad}
+	key := []string{"id"}
+	switch mode := byValue(spec.Mode).(type) {
+	case merge.Upsert:
+		like.Mode = merge.Upsert{Key: key}
+	case merge.History:
+		like.Mode = merge.History{Key: key, Version: "at"}
+	case merge.Overwrite:
+		like.Mode, like.Partition = mode, merge.ByDay("at")
+	case merge.Replace:
+		like.Mode = mode
+	case merge.Append:
+		like.Mode = merge.Append{}
+		if len(mode.Key) > 0 || spec.Cursor != "" {
+			like.Mode = merge.Append{Key: key}
+		}
+	default:
+		like.Mode = merge.Append{}
 	}
-	return o, nil
+	sql, err := loadsql.New(like)
+	if err != nil {
+		return loadsql.Layout{}, err
+	}
+	return sql.Layout(), nil
 }
 
 // ViolatedByNoRows returns which of some checks a load with no rows fails. Those that name a column have no row to judge.
@@ -88,13 +118,21 @@ func (o *Options) InPlace(schema string) (*Options, error) {
 	return Compile(settings)
 }
 
-// With returns the options of the same table under the settings of one load. Without columns,
-// those are only noted, and are checked when the columns come.
+// With returns the options of the same table under the settings of one load.
 func (o *Options) With(s Settings) (*Options, error) {
 	if !o.Columnless {
 		return Compile(s)
 	}
 	other := *o
 	other.Settings = s
-	return &other, nil
+	_, err := layoutOfMode(s.Spec)
+	return &other, cmp.Or(s.validateLimits(), err)
+}
+
+// byValue takes a mode, or a pointer to one.
+func byValue(mode merge.Mode) merge.Mode {
+	if pointer := reflect.ValueOf(mode); pointer.Kind() == reflect.Pointer && !pointer.IsNil() {
+		mode, _ = pointer.Elem().Interface().(merge.Mode)
+	}
+	return mode
 }

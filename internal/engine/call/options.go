@@ -147,7 +147,7 @@ func (o *Options) undeclaredMembers() map[string]string {
 	return members
 }
 
-func (s Settings) validate() error {
+func (s Settings) validateLimits() error {
 	switch {
 	case s.Retry.Tries < 0 || s.Retry.FirstWait < 0 || s.Retry.MaxWait < 0:
 		return errors.New("retry: tries and waits cannot be negative")
@@ -159,6 +159,13 @@ func (s Settings) validate() error {
 		return errors.New("rejects: Rows cannot be negative")
 	case !(0 <= s.Rejects.Fraction && s.Rejects.Fraction <= 1):
 		return errors.New("rejects: Fraction runs from 0 to 1")
+	}
+	return nil
+}
+
+func (s Settings) validate() error {
+	if err := s.validateLimits(); err != nil {
+		return err
 	}
 	for column := range s.Spec.Scope {
 		if s.Rules != nil && s.Rules.Hashes(column) {

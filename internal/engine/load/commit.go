@@ -40,6 +40,8 @@ type Part struct {
 	RowsRead int64
 	// Since is for a [call.Recorder].
 	Since watermark.Mark
+	// RecordOf is as in [ledger.Detail].
+	RecordOf int
 
 	// These come from the last try that got so far.
 	head       ledger.Head
@@ -330,6 +332,7 @@ func (p *Part) entry() *ledger.Entry {
 	}
 	if p.staged.Kind == merge.KindCheckpoint {
 		e.Seed = p.staged.Seed
+		e.RecordOf = p.RecordOf
 	}
 	return e
 }

@@ -42,7 +42,7 @@ func InputOf[T any](l *Load, table *Table, encoder *typemap.Encoder[T]) *Input[T
 	}
 	defer l.lock()()
 	if t := l.stager.tables[in.table]; t.columns != nil {
-		surveyor := rowfeed.Surveyor[T]{Batch: t.currentSurvey, Sharing: l.sharing(in.table)}
+		surveyor := rowfeed.Surveyor[T]{Batch: t.currentSurvey, Sharing: l.sharing(in.table), Blank: t.countBlank}
 		surveyor.Format2 = tabledef.HasFormat2Rows(t.job.Head.Hashes)
 		if l.stager.cutsBetweenRows() && t.followsColumn() {
 			surveyor.BeforeRecord = func(next *record.Record) error { return l.beforeRecord(t, next) }
@@ -181,12 +181,14 @@ func (l *Load) feedConfig(table int) rowfeed.Config {
 	if len(l.all[table].Table.Columns.Rules.Secrets()) > 0 {
 		config.LastRow = &t.lastRow
 	}
-	config.Blank = func(lines int64) { t.blankLines.Add(lines) }
+	config.Blank = t.countBlank
 	if l.pairing != nil {
 		config.CheckRow = func(plan *rules.Plan, row typemap.Row) error { return l.pairing.take(t.job, plan, row) }
 	}
 	return config
 }
+
+func (t *tableStager) countBlank(lines int64) { t.blankLines.Add(lines) }
 
 // taker passes single rows and signals to an intake, and makes a checkpoint wherever that ends a part.
 type taker struct {

@@ -70,6 +70,13 @@ func (n *lander) removeFiles(ctx context.Context, set Set) {
 
 // landCheckpoint commits a part that is not the last. After every so many, it publishes their record.
 func (n *lander) landCheckpoint(ctx context.Context, rows cut) (Receipt, error) {
+	part := rows[0].Part
+	endsRecord := (part+1)%n.checkpointsPerRecord == 0
+	if endsRecord {
+		for i := range rows {
+			rows[i].RecordOf = n.checkpointsPerRecord
+		}
+	}
 	receipt, err := n.land(ctx, rows, n.all.transaction())
 	if err != nil {
 		return receipt, err
@@ -77,13 +84,12 @@ func (n *lander) landCheckpoint(ctx context.Context, rows cut) (Receipt, error) 
 	if n.all.finished() {
 		return receipt, errCommitted
 	}
-	part := rows[0].Part
 	for i, d := range n.all {
 		entry := d.Target.Ledger.Written(attemptOf(d.Conn.Tag.Attempt, part))
 		n.tallies[i].addCheckpoint(entry.Counts, receipt.Tables[i].Head.Mark)
 		d.Target.AfterCheckpoint()
 	}
-	if (part+1)%n.checkpointsPerRecord == 0 {
+	if endsRecord {
 		if settler, ok := driver.As[driver.Settler](n.all[0].Conn.Session); ok {
 			settler.Settle(ctx)
 		}
@@ -121,8 +127,8 @@ func (n *lander) rewind(ctx context.Context, cause error, part int) error {
 		mark := back[first]
 		watermark := ledger.SpellMark(first) + sqltext.When(len(n.all) > 1, " of "+d.Conn.Tag.Table)
 		switch {
-		case !d.Target.Opts.Layout.Idempotent:
-			cause = fmt.Errorf("%w; %s was %q before the checkpoints, which may have passed over rows", cause, watermark, mark)
+		case !d.Target.Opts.Layout.Idempotent && d.Target.Info != nil: // a table that does not exist has no row to double
+			cause = fmt.Errorf("%w; %s was %q before the checkpoints, which may have passed over rows: undo the load", cause, watermark, mark)
 		default:
 			if err := n.all.transaction().writer.Rewind(ctx, d.Target, attemptOf(d.Conn.Tag.Attempt, part)); err != nil {
 				cause = fmt.Errorf("%w; set %s back to %q, which failed: %w", cause, watermark, mark, err)

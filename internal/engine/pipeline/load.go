@@ -76,6 +76,7 @@ func newLoad(ctx context.Context, request Request, tables ...*Table) *Load {
 	all := NewDestinations(request, tables...)
 	l := &Load{ctx: ctx, request: request, all: all, lander: newLander(all), pairing: newPairing(request.Correction)}
 	for i, d := range all {
+		d.loopsBefore = d.Table.Loops.BeginLoad()
 		d.Conn.OnPhase = func(phase call.Phase) { l.reportProgress(i, phase) }
 	}
 	return l
@@ -90,6 +91,9 @@ func (l *Load) findJobs() ([]Job, error) {
 		return l.shardJobs()
 	}
 	err := l.all.begin(l.ctx)
+	for i, d := range l.all {
+		l.lander.tallies[i].startFrom(d.Target.Ledger.View)
+	}
 	switch {
 	case err != nil:
 	case l.request.Way == WayLoadStaged:
@@ -114,10 +118,6 @@ func (l *Load) startStaging(jobs []Job) error {
 	if every := shortestWait(jobs); every > 0 {
 		l.stream, l.ctx = newStream(l.ctx, every)
 		l.lander.checkpointsPerRecord = 1
-		for i, d := range l.all { // each checkpoint of an earlier try has had its record
-			earlier := ledger.Total(d.Target.Ledger.Parts())
-			l.lander.tallies[i].published = published{counts: earlier, readBefore: earlier.Read}
-		}
 	}
 	l.stager = newStager(l.ctx, l.all, jobs, l.knownRejects)
 	err := l.all.each(func(i int, d *Destination) error {

@@ -20,6 +20,8 @@ type Staged struct {
 	Files *intake.Staged
 	// Part counts the checkpoints that the call has made before it.
 	Part int
+	// RecordOf is as in [ledger.Detail].
+	RecordOf int
 	// Since is where the source was told to start, and Read how many rows it had given by the end of this part.
 	Since watermark.Mark
 	Read  int64

@@ -12,6 +12,7 @@ import (
 	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/internal/engine/load"
 	"github.com/landfall/landfall/internal/engine/target"
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/watermark"
 )
@@ -44,12 +45,20 @@ type published struct {
 	records int
 	// until is when the last record ended.
 	until time.Time
-	// counts includes those of a stream's earlier tries, which read readBefore rows.
+	// counts includes those of earlier tries, of which readBefore is the Read.
 	counts     merge.Counts
 	readBefore int64
 	cost       audit.Cost
 	violations []merge.Violation
 	cleanup    error
+}
+
+// startFrom leaves out of the call's records what those of earlier tries have. A replay's has the original counts.
+func (t *tally) startFrom(earlier ledger.View) {
+	if !earlier.Finished() {
+		t.published.counts = earlier.Recorded()
+		t.published.readBefore = t.published.counts.Read
+	}
 }
 
 func (t *tally) add(receipt load.Receipt) {
@@ -97,7 +106,7 @@ func (t *tally) publishEnd(ctx context.Context, d *Destination, r *Result) {
 	kept := &t.published
 	last := *r
 	last.Counts = less(r.Counts, kept.counts)
-	if r.Outcome != audit.Committed && r.Outcome != audit.Replayed { // its Read is this call's own
+	if r.Error != "" || !d.finished() { // its Read is this call's own
 		last.Read = max(0, r.Read-kept.counts.Read+kept.readBefore)
 	}
 	kept.startAfterLast(&last)

@@ -22,8 +22,9 @@ type Surveyor[T any] struct {
 	Batch func() *infer.Batch
 	// BeforeRecord, if it is set, is called inside Guard before each row. Sources then give all their rows as records.
 	BeforeRecord func(*record.Record) error
-	// Format2 is as in [handover.Table].
+	// Format2 and Blank are as in [handover.Table].
 	Format2 bool
+	Blank   func(lines int64)
 	Sharing
 }
 
@@ -64,7 +65,7 @@ func (s Surveyor[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) erro
 	var current typemap.Row
 	var yielded, failure error
 	take := func() error { return s.take(current, yielded) }
-	load := handover.Load{Context: ctx, Table: handover.Table{Stream: s.Stream}}
+	load := handover.Load{Context: ctx, Table: handover.Table{Stream: s.Stream, Blank: s.Blank}}
 	load.TakeRow = func(row typemap.Row, err error) bool {
 		if failure == nil {
 			current, yielded = row, err

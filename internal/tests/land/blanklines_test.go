@@ -4,6 +4,7 @@ import (
 	"iter"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/land/source"
@@ -51,6 +52,15 @@ func TestTheBlankLinesOfEachFileAreCountedUnderInference(t *testing.T) {
 		table := inferring(t, inMemory(t), "t", func(o *land.Options) { o.Rejects.Rows = badRows })
 		if result := must(table.Load(t.Context(), files, nil)); result.Blank != 3 {
 			t.Errorf("with a budget of %d, %d lines are blank", badRows, result.Blank)
+		}
+	}
+}
+
+func TestAnInferringStreamCountsBlankLinesThatNoRowFollows(t *testing.T) {
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) { infers(o); o.Cursor.Column, o.Checkpoint.Every = "c", time.Hour })
+	for text, want := range map[string]int64{"c,x\n,\n,\n": 2, "c,x\n,\n1,a\n,\n,\n": 3} {
+		if got := must(table.Load(t.Context(), csvOf(text), nil)).Blank; got != want {
+			t.Errorf("%q has %d blank lines, want %d", text, got, want)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -111,4 +112,49 @@ func TestAnEmptyInferringSeedHandsOverToItsCursorColumn(t *testing.T) {
 	if result := must(table.Load(t.Context(), mapRows(map[string]any{"page": 6}), nil)); result.Watermark != watermark.Int(6) {
 		t.Errorf("the first rows left the watermark %q", result.Watermark)
 	}
+}
+
+func TestATableWithNoColumnsIsSetBackWithItsTx(t *testing.T) {
+	each(t, map[string]merge.Mode{"a key": merge.Upsert{Key: []string{"page"}}, "no identity": merge.Append{}}, func(t *testing.T, mode merge.Mode) {
+		wh := inMemory(t)
+		full := appendOf(t, wh, "m", func(o *land.Options) { o.Cursor.Column, o.Checkpoint.Rows = "page", 1 })
+		none := appendOf(t, wh, "none", func(o *land.Options) { infers(o); o.Mode = mode })
+		tx := must(land.Begin(t.Context(), nil, full, none))
+		full.In(tx).Since()
+		for _, page := range []int64{5, 6, 7, 2} {
+			_ = full.In(tx).Add(typemap.Row{typemap.Int64Value(page), {}})
+			none.In(tx).Reached(watermark.Int(page))
+		}
+		if _, err := tx.Commit(); !errors.Is(err, land.ErrUnordered) || queryText(t, wh, "SELECT count(*) FROM m") == "0" {
+			t.Fatalf("got %v, or no checkpoint", err)
+		}
+		if mark := must(none.Watermark(t.Context())); !mark.IsZero() {
+			t.Errorf("the watermark stayed at %s", mark)
+		}
+	})
+}
+
+func TestATableWithNoColumnsFollowsItsMode(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{}, inferringLists)
+	p.wantNoWrite(func() {
+		p.wantMention(p.with(asSnapshot).sync("@int:1").err, "a snapshot needs an upsert")
+		p.call.Rejects = &land.RejectBudget{Rows: -1}
+		p.wantMention(p.sync("@int:1").err, "negative")
+	})
+	p.call.Rejects = nil
+	now := p.warehouse.Now()
+	for _, at := range []time.Time{now, now.AddDate(1, 0, 0)} {
+		p.with(inMode(upsert())).sync("@" + watermark.Time(at).String()).inserted(0)
+		p.wantWatermark(watermark.Time(now).String())
+	}
+}
+
+func TestAResetChangesTheCursorOfATableWithNoColumns(t *testing.T) {
+	p := newPipeline(t, "id:int64", upsert(), inferringLists, cursor("misspelt"))
+	p.sync("@int:1").inserted(0)
+	p = p.with(cursor("v"))
+	_, err := p.admin().Redefine(t.Context(), nil)
+	p.wantMention(err, "reset it")
+	p.applied(p.admin().Reset(t.Context()))
+	p.must(loadLine(t, p.table(), `{"id":1,"v":1}`))
 }

@@ -222,3 +222,21 @@ func TestTheRecordsOfARestartedStreamCountEachRowOnce(t *testing.T) {
 	p.sync("4", "@int:4").inserted(4)
 	equal(p, "the sum of the records", recorded, merge.Counts{Read: 4, Inserted: 4})
 }
+
+func TestTheRecordsOfARetryByOtherCheckpointsCountEachRowOnce(t *testing.T) {
+	stream, byRows := land.Checkpoint{Rows: 1, Every: time.Hour}, land.Checkpoint{Rows: 1}
+	each(t, map[string][2]land.Checkpoint{"a stream first": {stream, {}}, "a stream last": {byRows, stream}}, func(t *testing.T, tries [2]land.Checkpoint) {
+		var committed int64
+		p := newPipeline(t, "id:int64", merge.Append{}).as("fixed")
+		p.opts.Observe = func(_ context.Context, record audit.Load) {
+			if record.Outcome == audit.Committed {
+				committed += record.Inserted
+			}
+		}
+		p.call.Checkpoint = &tries[0]
+		p.sync("1", "@int:1", "2", "@int:2", "down").failed(errSourceDown)
+		p.call.Checkpoint = &tries[1]
+		p.sync("3", "@int:3").inserted(3)
+		equal(p, "the rows in committed records", committed, 3)
+	})
+}
