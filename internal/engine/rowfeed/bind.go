@@ -82,17 +82,6 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 	}
 }
 
-// checkUntold refuses rows that are collected for a later load, which could not tell their missing fields from NULLs.
-func (b *binding[T]) checkUntold() error {
-	for _, i := range b.loop.untold(b.structs != nil) {
-		if column := b.plan.In[i]; !b.onlyAdds && !b.plan.Drops(column.Name) && !column.Partial {
-			return fmt.Errorf("%w: rows that are read while no load of the table is open could clear the stored values of %q: "+
-				"begin the load first, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, b.plan.Name(column.Name))
-		}
-	}
-	return nil
-}
-
 // binding stands between a source and a loop, and is a load to the source.
 type binding[T any] struct {
 	plan     *rules.Plan
@@ -119,6 +108,8 @@ type binding[T any] struct {
 	told *block.Block
 	// loop does the same if the rows go to a loop.
 	loop loop
+	// hiddenColumn names one that those rows could clear, unless a load is open to be told. It is empty if there is none.
+	hiddenColumn string
 }
 
 func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
@@ -174,6 +165,9 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 			b.stopped = true
 		case err != nil:
 			b.stopped = !b.giveError(err)
+		case b.hiddenColumn != "" && b.loop.all.openLoads.Load() == 0:
+			b.yield(*new(T), errHidden(b.hiddenColumn))
+			b.stopped = true
 		default:
 			b.markLacking(row)
 			b.stopped = !b.give(row, rows, index)
@@ -196,13 +190,25 @@ func (b *binding[T]) startRun(rows *block.Block, index int) bool {
 	b.run.Find(rows, index)
 	if b.load == nil {
 		b.loop.gives(rows, b.run)
-		err := b.checkUntold()
-		if err != nil {
-			b.yield(*new(T), err)
-		}
-		return err == nil
+		b.hiddenColumn = b.findHidden()
+		return true
 	}
 	return b.load.Survey != nil || b.tellMissing(rows)
+}
+
+func (b *binding[T]) findHidden() string {
+	for _, i := range b.loop.hidden(b.structs != nil) {
+		if column := b.plan.In[i]; !b.onlyAdds && !b.plan.Drops(column.Name) && !column.Partial {
+			return b.plan.Name(column.Name)
+		}
+	}
+	return ""
+}
+
+// errHidden refuses rows that are collected for a later load, which could not tell their missing fields from NULLs.
+func errHidden(column string) error {
+	return fmt.Errorf("%w: rows that are read while no load of the table is open could clear the stored values of %q: "+
+		"begin the load first, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, column)
 }
 
 // tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.

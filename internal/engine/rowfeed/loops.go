@@ -96,12 +96,9 @@ type loop struct {
 	shown   fields
 }
 
-// untold returns the places of the columns whose fields are missing, if no load is open to learn of them.
-// A row shows some of those by itself, and a struct none.
-func (l *loop) untold(areStructs bool) (columns []int) {
-	if l.all.openLoads.Load() > 0 {
-		return nil
-	}
+// hidden returns the places of the columns whose fields are missing, and whose NULLs do not show that.
+// A row shows some by itself, and a struct none.
+func (l *loop) hidden(areStructs bool) (columns []int) {
 	if areStructs {
 		columns = slices.Concat(l.shown.missing, l.shown.displaced)
 	}

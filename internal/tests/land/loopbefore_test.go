@@ -1,6 +1,7 @@
 package land_test
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func lastError[T any](rows iter.Seq2[T, error]) (last error) {
@@ -69,5 +71,25 @@ func TestATableThatInfersRefusesTheNamesOfFilledColumns(t *testing.T) {
 	table := appendOf(t, inMemory(t), "a", infers)
 	if err := lastError(table.Bind(mapRows(), "page")); err == nil || !strings.Contains(err.Error(), "source.Field") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoEndedLoadLetsALoopHideAMissingField(t *testing.T) {
+	table := must(land.NewTable[memo](inMemory(t), "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
+	func() {
+		defer func() { _ = recover() }()
+		_, _ = table.Seed(t.Context(), land.SeedSource[memo]{
+			Ranges:   func(context.Context, watermark.Mark) iter.Seq2[memo, error] { return land.Rows[memo]() },
+			HandOver: func(context.Context) (watermark.Mark, error) { panic("no hand-over") },
+		})
+	}()
+	batch := must(table.Begin(t.Context(), nil))
+	var errs []error
+	for _, err := range table.Read(strings.NewReader("id\n1\n2\n3\n"), &source.Options{Format: source.CSV}) {
+		errs = append(errs, err)
+		batch.Abort()
+	}
+	if len(errs) != 2 || errs[0] != nil || !errors.Is(errs[1], land.ErrMissingField) {
+		t.Errorf("got %v, want a row while the batch was open, and then a refusal", errs)
 	}
 }
