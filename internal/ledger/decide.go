@@ -111,8 +111,7 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 	}
 	v.Head.Own.Scope = next.Own.Scope
 	load.Hashes = next.Hashes
-	load.Removes = load.Removes && load.Mode == modeReplace // an overwrite has no partition to empty yet
-	load.Commutes, load.Idempotent = false, false           // its mode is not compiled yet, so any other load may matter to its later rows
+	load.Commutes, load.Idempotent = false, false // its mode is not compiled yet, so any other load may matter to its later rows
 	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
 		return Head{}, err
 	}
@@ -120,6 +119,11 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 		next.SetCursor(load.Cursor)
 	}
 	next.move(load)
+	// No row holds a cursor up, and no mode is recorded, so an overwrite too may have followed syncs.
+	reportsEarlier := load.Removes && !load.Backfill && !load.Reached.IsZero() && load.Reached.Before(next.Mark)
+	if reportsEarlier || load.Reached.IsZero() && v.Head.startsOver(load) {
+		next.Place(Position{Watermark: load.Reached})
+	}
 	return next, nil
 }
 

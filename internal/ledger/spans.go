@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -48,6 +49,17 @@ func (v View) Rewound() Position {
 		back[Watermark] = mark
 	}
 	return back
+}
+
+// ErrWouldDouble refuses to set back the position of rows that have no identity.
+var ErrWouldDouble = errors.New("the rows have no identity, so reading them again would double them")
+
+// CheckRewind takes whether the table's loads recognise a row that it holds. One that has yet to infer its columns holds none.
+func (h Head) CheckRewind(idempotent bool) error {
+	if !idempotent && h.Bound() {
+		return ErrWouldDouble
+	}
+	return nil
 }
 
 // unbrokenMove follows a token and the named marks back through some entries, for as long as each ends where the next begins.

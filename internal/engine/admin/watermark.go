@@ -82,6 +82,6 @@ func Rewind() Change {
 		back := ledger.Position{ledger.Watermark: d.Ledger.Head.Mark}
 		maps.Copy(back, d.Ledger.Rewound())
 		d.head.SetPosition(back)
-		return nil
+		return d.Ledger.Head.CheckRewind(d.Opts.Layout.Idempotent)
 	}}
 }

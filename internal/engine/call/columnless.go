@@ -39,6 +39,7 @@ func CompileColumnless(s Settings) (*Options, error) {
 	o.Shape.Cursor.Name = strings.ToLower(s.Cursor.Column)
 	ofMode, err := layoutOfMode(spec)
 	o.Layout.Incremental, o.Layout.Idempotent = ofMode.Incremental, ofMode.Idempotent
+	o.Shape.Mode = ofMode.Definition.Mode
 	return o, err
 }
 

@@ -42,6 +42,8 @@ type Part struct {
 	Since watermark.Mark
 	// RecordOf is as in [ledger.Detail].
 	RecordOf int
+	// Checks are for a table with no columns, whose options cannot compile them.
+	Checks []merge.Check
 
 	// These come from the last try that got so far.
 	head       ledger.Head
@@ -163,7 +165,7 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 		return commit.Proposal{}, err
 	}
 	if t.Opts.Columnless {
-		return p.entryAlone(head), nil
+		return p.entryAlone(head), p.checkNoRows()
 	}
 	if p.mustRecordRules(head) {
 		return commit.Proposal{Head: t.Head().Next(), Preliminary: true}, nil
@@ -207,6 +209,14 @@ func (p *Part) Prepare(ctx context.Context) (commit.Proposal, error) {
 func (p *Part) entryAlone(head ledger.Head) commit.Proposal {
 	p.head = head
 	return commit.Proposal{Head: head, Entry: p.entry()}
+}
+
+// checkNoRows judges the last part of such a table.
+func (p *Part) checkNoRows() error {
+	if p.staged.Kind == merge.KindLoad {
+		p.violations = p.table.Opts.ViolatedByNoRows(p.Checks)
+	}
+	return FailureOf(p.violations)
 }
 
 // Outdated reports whether what has committed since a load began keeps it from ever committing.

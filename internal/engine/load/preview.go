@@ -127,7 +127,7 @@ func (p *Part) try(ctx context.Context, run *DryRun) (commit.Proposal, error) {
 		return commit.Proposal{}, err
 	}
 	if p.table.Opts.Columnless {
-		return p.entryAlone(head), nil
+		return p.entryAlone(head), p.checkNoRows()
 	}
 	proposal, err := p.classify(ctx, head)
 	if err != nil {

@@ -53,6 +53,9 @@ func (r Recorded) Rewind(ctx context.Context, t *target.Table, attempt string) e
 	if err := t.Read(ctx); err != nil {
 		return err
 	}
+	if err := t.Ledger.Head.CheckRewind(t.Opts.Layout.Idempotent); err != nil {
+		return err
+	}
 	head := t.Head().Next()
 	entry := ledger.Entry{Entry: merge.Entry{Kind: merge.KindWatermark, LoadID: t.Conn.Tag.LoadID, Attempt: attempt, Since: head.Mark.String()}}
 	head.SetPosition(t.Ledger.Rewound())

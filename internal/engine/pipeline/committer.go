@@ -72,6 +72,7 @@ func (all Destinations) parts(set Set) (parts []*load.Part) {
 	for i, d := range all {
 		part := load.NewPart(d.Target, set[i].Files, attemptOf(d.Conn.Tag.Attempt, set[i].Part))
 		part.Since = set[i].Since
+		part.Checks = d.Table.Checks
 		part.RecordOf = set[i].RecordOf
 		part.RowsRead = set[i].Read
 		parts = append(parts, part)

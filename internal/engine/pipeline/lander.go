@@ -103,16 +103,12 @@ func (n *lander) landCheckpoint(ctx context.Context, rows cut) (Receipt, error) 
 	return receipt, nil
 }
 
-// checkColumnless judges the checks of the tables that have had no row to infer their columns from, and so get no classification.
-func (n *lander) checkColumnless() error {
-	return n.all.each(func(i int, d *Destination) error {
-		if !d.Target.Opts.Columnless {
-			return nil
-		}
-		violations := d.Target.Opts.ViolatedByNoRows(d.Table.Checks)
-		n.tallies[i].add(load.Receipt{Violations: violations})
-		return load.FailureOf(violations)
-	})
+// checkEmpty judges the checks of a table that has no columns and nothing to commit.
+func (n *lander) checkEmpty() error {
+	d := n.all[0]
+	violations := d.Target.Opts.ViolatedByNoRows(d.Table.Checks)
+	n.tallies[0].add(load.Receipt{Violations: violations})
+	return load.FailureOf(violations)
 }
 
 // rewind takes back the positions of checkpoints that a source has shown to be false, by being out of order.
@@ -126,13 +122,15 @@ func (n *lander) rewind(ctx context.Context, cause error, part int) error {
 		first := back.Names()[0]
 		mark := back[first]
 		watermark := ledger.SpellMark(first) + sqltext.When(len(n.all) > 1, " of "+d.Conn.Tag.Table)
+		err := d.Target.Ledger.Head.CheckRewind(d.Target.Opts.Layout.Idempotent)
+		if err == nil {
+			err = n.all.transaction().writer.Rewind(ctx, d.Target, attemptOf(d.Conn.Tag.Attempt, part))
+		}
 		switch {
-		case !d.Target.Opts.Layout.Idempotent && d.Target.Info != nil: // a table that does not exist has no row to double
-			cause = fmt.Errorf("%w; %s was %q before the checkpoints, which may have passed over rows: undo the load", cause, watermark, mark)
-		default:
-			if err := n.all.transaction().writer.Rewind(ctx, d.Target, attemptOf(d.Conn.Tag.Attempt, part)); err != nil {
-				cause = fmt.Errorf("%w; set %s back to %q, which failed: %w", cause, watermark, mark, err)
-			}
+		case errors.Is(err, ledger.ErrWouldDouble):
+			cause = fmt.Errorf("%w; %s was %q before the checkpoints, which may have passed over rows: land just those, as a backfill", cause, watermark, mark)
+		case err != nil:
+			cause = fmt.Errorf("%w; set %s back to %q, which failed: %w", cause, watermark, mark, err)
 		}
 	}
 	return cause

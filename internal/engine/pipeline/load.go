@@ -64,11 +64,18 @@ var (
 // Begin starts a load into tables that have passed [CheckTogether]. Any error waits in [Load.Err].
 func Begin(ctx context.Context, request Request, tables ...*Table) *Load {
 	l := newLoad(ctx, request, tables...)
+	returned := false
+	defer func() {
+		if !returned { // a callback has panicked, and the caller has no load to abort
+			l.Abort()
+		}
+	}()
 	jobs, err := l.findJobs()
 	if err == nil && l.state == reading {
 		err = l.startStaging(jobs)
 	}
 	l.err = err
+	returned = true
 	return l
 }
 
@@ -205,11 +212,8 @@ func (l *Load) landLastSet(ending Ending) (load.DryRun, error) {
 	if err := l.all.each(func(i int, _ *Destination) error { return l.stager.checkOwnStart(i) }); err != nil {
 		return load.DryRun{}, err
 	}
-	if err := l.lander.checkColumnless(); err != nil {
-		return load.DryRun{}, err
-	}
 	if ending != LeaveStaged && l.stager.hasNothingToCommit() {
-		if err := l.ctx.Err(); err != nil { // the source may have ended for that
+		if err := cmp.Or(l.ctx.Err(), l.lander.checkEmpty()); err != nil { // the source may have ended with its context
 			return load.DryRun{}, err
 		}
 		l.state = empty

@@ -46,7 +46,7 @@ func (d *Destination) record(kind merge.EntryKind) (result Result) {
 	result.Tag = d.Conn.Tag
 	result.Kind = kind
 	result.Backfill = d.Target.Opts.Spec.PerLoad.Backfill && !feedid.IsSeed(d.Conn.Tag.LoadID)
-	if parts := d.Target.Ledger.Parts(); kind == merge.KindLoad && parts != nil && parts[len(parts)-1].Backfill { // a repair can be one too
+	if parts := d.Target.Ledger.Parts(); (kind == merge.KindLoad || kind == merge.KindCheckpoint) && parts != nil && parts[len(parts)-1].Backfill { // a repair can be one too
 		result.Backfill = true
 	}
 	result.Outcome = audit.Committed

@@ -210,8 +210,10 @@ func (s *stager) follow(receipt Receipt) {
 // In a set it commits, to hold the load ID like the others.
 func (s *stager) hasNothingToCommit() bool {
 	t := s.tables[0]
-	hasMoved := t.signalled && t.job.Opts.Layout.Incremental || t.job.Seed != nil
-	return len(s.tables) == 1 && s.part == 0 && t.job.Opts.Columnless && !hasMoved
+	opts := t.job.Opts
+	startsOver := (!opts.Layout.Incremental || opts.Spec.PerLoad.Snapshot != nil) && !t.job.Head.Position().IsZero()
+	hasMoved := t.signalled && opts.Layout.Incremental || t.job.Seed != nil || startsOver
+	return len(s.tables) == 1 && s.part == 0 && opts.Columnless && !hasMoved
 }
 
 // close gives up a table's rows that have not been cut.

@@ -103,7 +103,8 @@ func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 		}
 	}()
 
-	if errors.Is(err, infer.ErrNoColumns) {
+	t.countBlank(survey.Blank())
+	if errors.Is(err, infer.ErrNoColumns) || err == nil && l.checksAwaitRows(table, survey, reading) {
 		return l.passSignalsAlone(table, survey, reading)
 	}
 	if err != nil {
@@ -122,9 +123,18 @@ func (l *Load) resolveSurvey(table int, kind merge.EntryKind) (err error) {
 	if survey.Len() > 0 {
 		t.keepColumns()
 	}
-	config := trial.KeepingFaults(l.feedConfig(table))
-	config.Blank(survey.Blank())
-	return rowfeed.SecondPass(config, survey, reading)
+	return rowfeed.SecondPass(trial.KeepingFaults(l.feedConfig(table)), survey, reading)
+}
+
+// checksAwaitRows reports whether a new table has had no row, and its declared columns lack one that a check names.
+func (l *Load) checksAwaitRows(table int, survey *infer.Batch, reading *infer.Reading) bool {
+	d, t := l.all[table], l.stager.tables[table]
+	if survey.Len() > 0 || t.described != nil || t.intake != nil && !t.job.Opts.Columnless {
+		return false
+	}
+	_, withChecks := d.Table.optionsFor(reading.Schema, d.Table.Checks)
+	_, without := d.Table.optionsFor(reading.Schema, nil)
+	return withChecks != nil && without == nil
 }
 
 // startInferred gives a table the job for some inferred columns. For a nil reading it has no columns.
@@ -164,7 +174,7 @@ func (l *Load) passSignalsAlone(table int, survey *infer.Batch, reading *infer.R
 		}
 	}
 	var signalErr error
-	err := rowfeed.CheckEmpty(l.ctx, survey, reading, func(signal error) {
+	err := rowfeed.CheckEmpty(l.ctx, survey, reading, t.countBlank, func(signal error) {
 		switch signal := signal.(type) { //nolint:errorlint // It is a bare one.
 		case watermark.Reached:
 			signalErr = cmp.Or(signalErr, t.reach(signal.Mark))

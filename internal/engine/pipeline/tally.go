@@ -38,16 +38,16 @@ type tally struct {
 	cleanup    error
 
 	published published
+	// earlier is what other tries of the load had committed, and earlierRecorded the share of it that has had records.
+	earlier, earlierRecorded merge.Counts
 }
 
 // published is what a long load keeps of the checkpoints that have had records of their own.
 type published struct {
 	records int
 	// until is when the last record ended.
-	until time.Time
-	// counts includes those of earlier tries, of which readBefore is the Read.
+	until      time.Time
 	counts     merge.Counts
-	readBefore int64
 	cost       audit.Cost
 	violations []merge.Violation
 	cleanup    error
@@ -56,8 +56,7 @@ type published struct {
 // startFrom leaves out of the call's records what those of earlier tries have. A replay's has the original counts.
 func (t *tally) startFrom(earlier ledger.View) {
 	if !earlier.Finished() {
-		t.published.counts = earlier.Recorded()
-		t.published.readBefore = t.published.counts.Read
+		t.earlier, t.earlierRecorded = ledger.Total(earlier.Parts()), earlier.Recorded()
 	}
 }
 
@@ -105,10 +104,12 @@ func (t *tally) publishCheckpoints(ctx context.Context, d *Destination) {
 func (t *tally) publishEnd(ctx context.Context, d *Destination, r *Result) {
 	kept := &t.published
 	last := *r
-	last.Counts = less(r.Counts, kept.counts)
-	if r.Error != "" || !d.finished() { // its Read is this call's own
-		last.Read = max(0, r.Read-kept.counts.Read+kept.readBefore)
+	earlier := t.earlierRecorded
+	if r.Error != "" || !d.finished() { // the record of the try that finishes will have the rest
+		earlier = t.earlier
+		earlier.Read = 0 // the result has only this call's
 	}
+	last.Counts = less(r.Counts, kept.counts.Plus(earlier))
 	kept.startAfterLast(&last)
 	d.Publish(ctx, &last)
 	if kept.records == 0 {
@@ -116,8 +117,8 @@ func (t *tally) publishEnd(ctx context.Context, d *Destination, r *Result) {
 		return
 	}
 
-	earlier := audit.Statement{Step: stepCheckpoints, Started: r.Started, Duration: kept.until.Sub(r.Started), Cost: kept.cost}
-	r.Statements = append([]audit.Statement{earlier}, last.Statements...)
+	checkpoints := audit.Statement{Step: stepCheckpoints, Started: r.Started, Duration: kept.until.Sub(r.Started), Cost: kept.cost}
+	r.Statements = append([]audit.Statement{checkpoints}, last.Statements...)
 	r.Cleanup = errors.Join(kept.cleanup, last.Cleanup)
 	r.Violations = sumByCheck(kept.violations, r.Violations)
 }

@@ -106,9 +106,9 @@ func Placeholder() typemap.Schema {
 
 // CheckEmpty is for a batch that resolved to [infer.ErrNoColumns]. It returns nil if the batch has no rows. If it has
 // some, which show no column and must not pass for landed, the error matches ErrNoColumns. Signals go to onSignal, which may be nil.
-func CheckEmpty(ctx context.Context, batch *infer.Batch, reading *infer.Reading, onSignal func(signal error)) error {
+func CheckEmpty(ctx context.Context, batch *infer.Batch, reading *infer.Reading, onBlank func(lines int64), onSignal func(signal error)) error {
 	var failure error
-	table := handover.Table{Rules: batch.Rules, Schema: Placeholder(), Batch: batch, Inferred: reading}
+	table := handover.Table{Rules: batch.Rules, Schema: Placeholder(), Batch: batch, Inferred: reading, Blank: onBlank}
 	load := handover.Load{Context: ctx, Table: table}
 	records := handover.Decoders{Table: table}
 	load.TakeBlock = func(b *block.Block) bool {

@@ -56,6 +56,12 @@ func TestTheBlankLinesOfEachFileAreCountedUnderInference(t *testing.T) {
 	}
 }
 
+func TestAFirstInferringLoadCountsItsBlankLines(t *testing.T) {
+	if got := must(appendOf(t, inMemory(t), "a", infers).Load(t.Context(), csvOf("c,x\n,\n,\n"), nil)).Blank; got != 2 {
+		t.Errorf("got %d blank lines, want 2", got)
+	}
+}
+
 func TestAnInferringStreamCountsBlankLinesThatNoRowFollows(t *testing.T) {
 	table := appendOf(t, inMemory(t), "a", func(o *land.Options) { infers(o); o.Cursor.Column, o.Checkpoint.Every = "c", time.Hour })
 	for text, want := range map[string]int64{"c,x\n,\n,\n": 2, "c,x\n,\n1,a\n,\n,\n": 3} {

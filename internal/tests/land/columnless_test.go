@@ -158,3 +158,57 @@ func TestAResetChangesTheCursorOfATableWithNoColumns(t *testing.T) {
 	p.applied(p.admin().Reset(t.Context()))
 	p.must(loadLine(t, p.table(), `{"id":1,"v":1}`))
 }
+
+func TestATableThatARivalHasFilledIsNotSetBackWithItsTx(t *testing.T) {
+	wh := inMemory(t)
+	full := appendOf(t, wh, "m", func(o *land.Options) { o.Cursor.Column, o.Checkpoint.Rows = "page", 1 })
+	none := appendOf(t, wh, "none", infers)
+	tx := must(land.Begin(t.Context(), nil, full, none))
+	full.In(tx).Since()
+	for page := range int64(3) {
+		must(0, full.In(tx).Add(typemap.Row{typemap.Int64Value(5 + page), {}}))
+		none.In(tx).Reached(watermark.Int(5 + page))
+	}
+	rival := must(none.Begin(t.Context(), nil))
+	must(0, rival.AddAll(mapRows(map[string]any{"page": 9})))
+	rival.Reached(watermark.Int(9))
+	must(rival.Commit())
+	wantErrorText(t, full.In(tx).AddAll(lines("2|0")), "as a backfill")
+	tx.Abort()
+	if mark := must(none.Watermark(t.Context())); mark != watermark.Int(9) {
+		t.Errorf("the watermark went to %q", mark)
+	}
+}
+
+func TestAnOlderDumpSetsBackATableWithNoColumns(t *testing.T) {
+	dumps := map[string]edit{"snapshot": asSnapshot, "replace": inMode(merge.Replace{AllowEmpty: true}), "overwrite": asOverwrite}
+	each(t, dumps, func(t *testing.T, dump edit) {
+		p := newPipeline(t, "id:int64", upsert(), inferringLists, byDay)
+		p.sync("@int:5").inserted(0)
+		p.with(dump).sync("@int:3").inserted(0)
+		p.wantWatermark("int:3")
+
+		p = newPipeline(t, "id:int64", upsert(), inferringLists, byDay, cursor("v"))
+		p.sync("@int:5").inserted(0)
+		p.with(dump).sync().inserted(0)
+		p.wantWatermark("")
+	})
+}
+
+func TestTheChecksOfATableWithNoColumnsAreJudgedAtItsCommit(t *testing.T) {
+	p := newPipeline(t, "id:int64", upsert(), inferringLists).as("empty")
+	strict := p.with(func(p *pipeline) { p.opts.Checks = []merge.Check{merge.MinRows(1)} })
+	p.wantMention(strict.sync("@int:5").err, "at least 1 rows")
+	p.wantMention(strict.loadStaged().err, "at least 1 rows")
+	p.opts.Checks = []merge.Check{merge.MinRows(1).Warning()}
+	equal(p, "violations", len(p.loadStaged().inserted(0).Violations), 1)
+	p.wantWatermark("int:5")
+}
+
+func TestAnEmptyFirstLoadPassesACheckOfAColumnThatIsStillToCome(t *testing.T) {
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) {
+		o.Infer, o.Checks = new(land.Inference), []merge.Check{merge.NotNull("note")}
+	})
+	must(table.Load(t.Context(), mapRows(), nil))
+	must(table.Load(t.Context(), mapRows(map[string]any{"page": 1, "note": "a"}), nil))
+}

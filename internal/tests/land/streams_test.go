@@ -240,3 +240,22 @@ func TestTheRecordsOfARetryByOtherCheckpointsCountEachRowOnce(t *testing.T) {
 		equal(p, "the rows in committed records", committed, 3)
 	})
 }
+
+func TestNoRecordOfARepairingStreamIsARegularLoad(t *testing.T) {
+	var backfills []bool
+	p := newPipeline(t, "id:int64,v:int64", upsert(), cursor("v"), perLoad(merge.PerLoad{Repair: true}))
+	p.opts.Checkpoint = land.Checkpoint{Rows: 1, Every: time.Hour}
+	p.opts.Observe = func(_ context.Context, record audit.Load) { backfills = append(backfills, record.Backfill) }
+	p.load("1|1", "2|2").inserted(2)
+	equal(p, "whether each record is a backfill", backfills, []bool{true, true})
+}
+
+func TestAnUnfinishedTryRecordsNoRowOfAnEarlierOne(t *testing.T) {
+	var inserted []int64
+	p := newPipeline(t, "id:int64", merge.Append{}, checkpoint(1)).as("fixed")
+	p.opts.Observe = func(_ context.Context, record audit.Load) { inserted = append(inserted, record.Inserted) }
+	p.sync("1", "@int:1", "down").failed(errSourceDown)
+	p.sync("down").failed(errSourceDown)
+	p.sync("2", "@int:2").inserted(2)
+	equal(p, "the rows in each record", inserted, []int64{1, 0, 2})
+}
