@@ -104,6 +104,8 @@ type binding[T any] struct {
 	stopped bool
 	// run is what the rows that are being given lack.
 	run block.Lack
+	// alone has no rows, and says what the last row that came by itself lacks.
+	alone block.Block
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
 	// loop does the same if the rows go to a loop.
@@ -139,9 +141,33 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 		b.single.AddOrSetAside(row, nil)
 		b.stopped = !b.passOn(b.single)
 	default:
-		b.stopped = !b.give(row, nil, 0)
+		b.stopped = !b.takeAlone(row)
 	}
 	return !b.stopped
+}
+
+// takeAlone takes a row that has come through another loop. Its NULLs show which fields its source lacks.
+func (b *binding[T]) takeAlone(row typemap.Row) bool {
+	b.alone.Lacking, b.alone.Missing, b.alone.Ignores = b.alone.Lacking[:0], b.alone.Missing[:0], false
+	for i, v := range row {
+		if !v.IsNull() || !record.IsAbsent(v) {
+			continue
+		}
+		b.alone.Lacking = append(b.alone.Lacking, i)
+		b.alone.Ignores = b.alone.Ignores || record.IsDisplaced(v)
+		if record.IsMissing(v) && (b.structs == nil || !b.plan.In[i].Partial) {
+			b.alone.Missing = append(b.alone.Missing, i)
+		}
+	}
+	if len(b.alone.Lacking) == 0 && len(b.run.Columns) == 0 {
+		return b.give(row, nil, 0)
+	}
+	row = slices.Clone(row)
+	if !b.startRun(&b.alone, 0) || !b.checkHidden() {
+		return false
+	}
+	b.markLacking(row)
+	return b.give(row, nil, 0)
 }
 
 func (b *binding[T]) takeBlock(rows *block.Block) bool {
@@ -161,13 +187,10 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 	index := 0
 	for row, err := range rows.Rows() {
 		switch {
-		case (index == 0 || index >= b.run.Until) && !b.startRun(rows, index):
+		case (index == 0 || index >= b.run.Until) && !b.startRun(rows, index), !b.checkHidden():
 			b.stopped = true
 		case err != nil:
 			b.stopped = !b.giveError(err)
-		case b.hiddenColumn != "" && b.loop.all.openLoads.Load() == 0:
-			b.yield(*new(T), errHidden(b.hiddenColumn))
-			b.stopped = true
 		default:
 			b.markLacking(row)
 			b.stopped = !b.give(row, rows, index)
@@ -205,10 +228,15 @@ func (b *binding[T]) findHidden() string {
 	return ""
 }
 
-// errHidden refuses rows that are collected for a later load, which could not tell their missing fields from NULLs.
-func errHidden(column string) error {
-	return fmt.Errorf("%w: rows that are read while no load of the table is open could clear the stored values of %q: "+
-		"begin the load first, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, column)
+// checkHidden refuses rows that are collected for a later load, which could not tell their missing fields from NULLs.
+// It reports false if it has.
+func (b *binding[T]) checkHidden() bool {
+	if b.hiddenColumn == "" || b.loop.all.openLoads.Load() > 0 {
+		return true
+	}
+	b.yield(*new(T), fmt.Errorf("%w: rows that are read while no load of the table is open could clear the stored values of %q: "+
+		"begin the load first, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, b.hiddenColumn))
+	return false
 }
 
 // tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.

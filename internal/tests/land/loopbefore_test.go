@@ -93,3 +93,41 @@ func TestNoEndedLoadLetsALoopHideAMissingField(t *testing.T) {
 		t.Errorf("got %v, want a row while the batch was open, and then a refusal", errs)
 	}
 }
+
+func filtered(rows iter.Seq2[typemap.Row, error]) iter.Seq2[typemap.Row, error] {
+	return func(yield func(typemap.Row, error) bool) {
+		for row, err := range rows {
+			if !yield(row, err) {
+				return
+			}
+		}
+	}
+}
+
+func TestALoopBeforeBindHidesNoMissingField(t *testing.T) {
+	type patched struct {
+		ID   int64                 `land:"id"`
+		Note typemap.Patch[string] `land:"note"`
+	}
+	wh, opts := inMemory(t), land.Options{Mode: merge.Upsert{Key: []string{"id"}}}
+	whole, partial := must(land.NewTable[memo](wh, "t", opts)), must(land.NewTable[patched](wh, "t", opts))
+	must(whole.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
+	file := func(schema typemap.Schema) iter.Seq2[typemap.Row, error] {
+		return filtered(source.Read(strings.NewReader("id\n1\n"), schema, &source.Options{Format: source.CSV}))
+	}
+	if _, err := whole.Load(t.Context(), whole.Bind(file(whole.Schema())), nil); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("the load gave %v", err)
+	}
+	if err := lastError(whole.Bind(file(whole.Schema()))); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("collecting gave %v", err)
+	}
+	must(partial.Load(t.Context(), partial.Bind(file(partial.Schema())), nil))
+	wantText(t, wh, "SELECT note FROM t", "keep")
+}
+
+func TestCollectedStructsSeeARenameInABadLastRecord(t *testing.T) {
+	table := must(land.NewTable[memo](inMemory(t), "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}, Columns: []land.Rule{land.IgnoreUndeclared()}}))
+	if err := lastError(table.Bind(mapRows(map[string]any{"id": 1}, map[string]any{"id": "bad", "ntoe": "x"}))); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+}
