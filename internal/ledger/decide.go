@@ -102,6 +102,7 @@ func (v View) Follow(load Load) (Head, error) {
 // FollowWithoutColumns is [View.Follow] for a table that infers its columns and has had no row. Only its position moves,
 // and the head records what that position is in terms of.
 func (v View) FollowWithoutColumns(load Load) (Head, error) {
+	v.Head = v.Head.afterAnyReset()
 	next, err := v.Head.Next().admitScope(load.Scope)
 	if err == nil && load.movesWatermark() {
 		err = v.Head.AdmitCursor(load.Cursor)
@@ -111,6 +112,7 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 	}
 	v.Head.Own.Scope = next.Own.Scope
 	load.Hashes = next.Hashes
+	syncs := &EmptySyncs{Idempotent: load.Idempotent}
 	load.Commutes, load.Idempotent = false, false // its mode is not compiled yet, so any other load may matter to its later rows
 	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
 		return Head{}, err
@@ -119,10 +121,14 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 		next.SetCursor(load.Cursor)
 	}
 	next.move(load)
-	// No row holds a cursor up, and no mode is recorded, so an overwrite too may have followed syncs.
-	reportsEarlier := load.Removes && !load.Backfill && !load.Reached.IsZero() && load.Reached.Before(next.Mark)
-	if reportsEarlier || load.Reached.IsZero() && v.Head.startsOver(load) {
-		next.Place(Position{Watermark: load.Reached})
+	if load.Reached.IsZero() && v.Head.startsOver(load) { // no row holds a cursor up
+		next.Place(Position{Watermark: {}})
+	}
+	if !load.Replaces() && !load.to().IsZero() && !next.Bound() {
+		next.EmptySyncs = syncs
+	}
+	if load.Removes {
+		next.noteRemoval()
 	}
 	return next, nil
 }

@@ -35,14 +35,7 @@ type Target struct {
 // Reconciled returns the head with what the target shows, and the record does not: the work
 // of a reset, of a person, or of a load of format 1 that recorded no definition.
 func (h Head) Reconciled(target Target, load Shape) Head {
-	if h.RecordedFloor != h.Floor {
-		own := h.For("")
-		own.RecordedFloor, own.Cursor, own.Leads, own.Hashes = h.Floor, nil, nil, tabledef.WithoutBounds(h.Hashes)
-		h = own.For(h.Feed)
-		if h.Definition != nil {
-			h.Definition = new(h.Definition.AfterReset())
-		}
-	}
+	h = h.afterAnyReset()
 	if !h.Bound() {
 		h.Hashes, h.Members = tabledef.HashesWithin(h.Hashes, slices.Concat(target.Columns, load.Columns)), nil
 	}
@@ -77,6 +70,21 @@ func (h Head) Reconciled(target Target, load Shape) Head {
 	return h
 }
 
+// afterAnyReset returns the head without what a reset has outdated in its record.
+func (h Head) afterAnyReset() Head {
+	if h.RecordedFloor == h.Floor {
+		return h
+	}
+	own := h.For("")
+	own.RecordedFloor = h.Floor
+	own.Cursor, own.Leads, own.EmptySyncs = nil, nil, nil
+	own.Hashes = tabledef.WithoutBounds(h.Hashes)
+	if h.Definition != nil {
+		own.Definition = new(h.Definition.AfterReset())
+	}
+	return own.For(h.Feed)
+}
+
 // IsUndefined reports whether the table's rows are from loads of format 1, which recorded no definition.
 func (h Head) IsUndefined() bool {
 	return h.Loads > 0 && h.Bound() && (h.Definition == nil || h.Definition.Mode == "")
@@ -103,8 +111,11 @@ func (h Head) AdmitRows(load Shape) (_ Head, err error) {
 		maps.Copy(h.Members, load.Members)
 	}
 	// A synced append with no identity stays one, so that the next replace or overwrite too must leave a position that doubles no row.
-	if staysAnAppend := load.Replaces() && !h.RereadsSafely() && h.IsSynced(); !staysAnAppend {
+	if staysAnAppend := load.Replaces() && h.EmptySyncs == nil && !h.RereadsSafely() && h.IsSynced(); !staysAnAppend {
 		h.Definition = new(cmp.Or(h.Definition, new(tabledef.Definition)).After(load.Definition))
+	}
+	if !load.Replaces() {
+		h.EmptySyncs = nil
 	}
 	if !load.Hashed {
 		h.Hashes = nil

@@ -147,10 +147,16 @@ func (h *Head) countLoad(removes bool) {
 	if h.Loads++; h.Feed != "" {
 		h.Own.Loads, h.Own.LoadedAt = h.Own.Loads+1, h.Seq
 	}
-	switch {
-	case removes && h.Feed == "":
+	if removes {
+		h.noteRemoval()
+	}
+}
+
+// noteRemoval stops the extractions that have begun, as their rows could be those that a load removes.
+func (h *Head) noteRemoval() {
+	if h.Feed == "" {
 		h.Barrier, h.RemovedAt = h.Seq, h.Seq
-	case removes:
+	} else {
 		h.Own.RemovedAt = h.Seq
 	}
 }

@@ -27,7 +27,7 @@ func TestANewMemberOfTheHeadNeedsANewFormat(t *testing.T) {
 			"definition cursor cursor_changed_at recorded_floor marks feeds hashes tombstone_suffix children members rules " +
 			"inferred waiting superseded renamed restored_at removed_at leads leftover_seq moved_to",
 		3: "witness was_synced position_unknown masks drafts former_children owner former_places former_keys former_names former_rules erased expired_deletes " +
-			"missing set_back",
+			"missing set_back empty_syncs",
 	}
 	var listed []string
 	for format := range ledgersql.Format {

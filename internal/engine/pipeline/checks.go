@@ -40,7 +40,7 @@ func uniqueAcrossParts(t *Table, keepsTies bool) string {
 
 // checkStopped judges the counts of a stream that was stopped, and so has no last set to bring them before its checks.
 func (l *Load) checkStopped() error {
-	if _, isRecorded := l.all.transaction().writer.(load.Recorded); isRecorded { // no row has been classified
+	if l.all.areRecorded() {
 		return nil
 	}
 	err := l.all.each(func(i int, d *Destination) error {

@@ -40,6 +40,12 @@ func (all Destinations) transaction() transaction {
 	return transaction{all, load.SQL{}}
 }
 
+// areRecorded reports whether the warehouse is a Recorder, which classifies no row and judges no check.
+func (all Destinations) areRecorded() bool {
+	_, recorded := all.transaction().writer.(load.Recorded)
+	return recorded
+}
+
 // transaction commits a set, by SQL or into the Recorder of package landtest.
 type transaction struct {
 	all    Destinations

@@ -105,6 +105,9 @@ func (n *lander) landCheckpoint(ctx context.Context, rows cut) (Receipt, error) 
 
 // checkEmpty judges the checks of a table that has no columns and nothing to commit.
 func (n *lander) checkEmpty() error {
+	if n.all.areRecorded() {
+		return nil
+	}
 	d := n.all[0]
 	violations := d.Target.Opts.ViolatedByNoRows(d.Table.Checks)
 	n.tallies[0].add(load.Receipt{Violations: violations})

@@ -211,9 +211,13 @@ func (s *stager) follow(receipt Receipt) {
 func (s *stager) hasNothingToCommit() bool {
 	t := s.tables[0]
 	opts := t.job.Opts
+	if len(s.tables) > 1 || s.part > 0 || !opts.Columnless {
+		return false
+	}
 	startsOver := (!opts.Layout.Incremental || opts.Spec.PerLoad.Snapshot != nil) && !t.job.Head.Position().IsZero()
-	hasMoved := t.signalled && opts.Layout.Incremental || t.job.Seed != nil || startsOver
-	return len(s.tables) == 1 && s.part == 0 && opts.Columnless && !hasMoved
+	_, refusal := opts.SQL.NewStager().Summary() // a replace may refuse an empty batch
+	hasMoved := t.signalled && refusal == nil || t.job.Seed != nil || startsOver
+	return !hasMoved
 }
 
 // close gives up a table's rows that have not been cut.

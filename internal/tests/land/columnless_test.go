@@ -212,3 +212,36 @@ func TestAnEmptyFirstLoadPassesACheckOfAColumnThatIsStillToCome(t *testing.T) {
 	must(table.Load(t.Context(), mapRows(), nil))
 	must(table.Load(t.Context(), mapRows(map[string]any{"page": 1, "note": "a"}), nil))
 }
+
+func TestSyncsWithNoRowsCountAsThoseOfADeclaredTable(t *testing.T) {
+	declared := func(p *pipeline) { p.opts.Infer = nil }
+	t.Run("an overwrite takes no position forward", func(t *testing.T) {
+		p := newPipeline(t, "id:int64", upsert(), inferringLists, byDay)
+		p.sync("@int:5").inserted(0)
+		p.with(asOverwrite).sync("@int:9").inserted(0).read("")
+		for range 2 {
+			p.must(p.with(asOverwrite, columns(datedColumns), declared).sync("1|1|2026-01-01", "@int:9").read("").err)
+		}
+		p.wantWatermark("int:5")
+	})
+	t.Run("a replace must report the position of rows with no identity", func(t *testing.T) {
+		p := newPipeline(t, "id:int64", merge.Append{}, inferringLists)
+		p.sync("@int:5").inserted(0)
+		replacing := p.with(inMode(merge.Replace{}), columns("id:int64"), declared)
+		p.wantMention(replacing.load("1").err, "no identity")
+		p.applied(p.admin().Reset(t.Context()))
+		replacing.load("1").inserted(1)
+	})
+	t.Run("a snapshot stops a load that has begun", func(t *testing.T) {
+		p := newPipeline(t, "id:int64", upsert(), inferringLists)
+		batch := must(p.table().Begin(t.Context(), nil))
+		p.must(batch.AddAll(mapRows(map[string]any{"id": 1, "v": 7})))
+		p.with(asSnapshot).sync("@int:9").inserted(0)
+		p.ended(batch.Commit()).failed(land.ErrConflict)
+	})
+	t.Run("a first overwrite keeps its position", func(t *testing.T) {
+		p := newPipeline(t, "id:int64", merge.Overwrite{}, inferringLists, byDay)
+		p.sync("@int:5").inserted(0)
+		p.sync("@int:6").inserted(0).read("int:5")
+	})
+}
