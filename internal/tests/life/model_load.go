@@ -29,6 +29,7 @@ func (m *model) judgeLoad(c *call, p part) (v verdict) {
 	if c.method == seedMethod && !m.kind.hasIdentity() && known.state != unfinished && known.state != unspecified {
 		v.must(slices.ContainsFunc(m.rows.rows, func(s stored) bool { return s.loadID == seedID }), anyError)
 	}
+	v.may(c.method == seedMethod && !m.kind.hasIdentity() && !m.seeding && m.watermark != 0, conflict) // a sync has overtaken it
 	v.must(c.method == loadMethod && known.state == unfinished && m.kind.appends() && !m.kind.hasIdentity(), conflict)
 	v.may(c.method == loadStagedMethod && !c.filesPromised || c.resumedBeside, noFiles)
 	v.may(c.method == loadStagedMethod && c.sharesID, stagedTwice)
@@ -152,7 +153,7 @@ func (m *model) commitLoad(x *extraction, p part, now time.Time) event {
 	x.committed = p.rows
 	counts := merge.Counts{Read: int64(len(rows))}
 	for _, r := range m.newRejects(x, rows) {
-		j := reject{row: r, columns: m.columnsOf(c, r), loadID: c.id, at: now}
+		j := reject{row: r, columns: m.columnsOf(c, r), loadID: c.id, at: x.rejectedAt(r)}
 		if key := cmp.Or(c.options.key, x.start.recorded.key); key != "" {
 			j.key = r.value(key)
 		}

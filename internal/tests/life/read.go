@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -19,8 +20,9 @@ type extraction struct {
 	// began is how many changes the model had had by then.
 	began int
 	// start is the model when the call last read the ledger before that.
-	start *model
-	rows  []row
+	start  *model
+	rows   []row
+	readAt time.Time
 	// incremental is true if it read all changes from the watermark on.
 	incremental bool
 	// late is a row that is given last, out of cursor order.
@@ -40,6 +42,16 @@ type extraction struct {
 	committed int
 }
 
+// rejectedAt returns the time that a bad row is stored with: when it was read, however long it then stayed staged.
+func (x *extraction) rejectedAt(r row) time.Time {
+	for _, shard := range x.taken {
+		if slices.Contains(shard.rows, r) {
+			return shard.readAt
+		}
+	}
+	return x.readAt
+}
+
 // part is how far an extraction had come when a transaction was sent.
 type part struct {
 	rows int
@@ -57,7 +69,7 @@ type reader func(x *extraction, since watermark.Mark)
 func (l *life) extract(c *call) land.Extract[typemap.Row] {
 	return func(_ context.Context, since watermark.Mark) iter.Seq2[typemap.Row, error] {
 		return func(yield func(typemap.Row, error) bool) {
-			x := &extraction{by: c, began: len(l.past), start: c.lastRead}
+			x := &extraction{by: c, began: len(l.past), start: c.lastRead, readAt: l.clock.Now()}
 			c.extraction = x
 			c.read(x, since)
 			x.fillExtra(c.options)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/typemap"
@@ -30,9 +31,10 @@ type plan struct {
 
 // shardCopy is what one worker read.
 type shardCopy struct {
-	plan *plan
-	by   *call
-	rows []row
+	plan   *plan
+	by     *call
+	rows   []row
+	readAt time.Time
 }
 
 // inShards reports whether the step is a split or a worker's. Neither commits.
@@ -105,7 +107,7 @@ func (l *life) readShard(c *call) func(context.Context, land.Shard) iter.Seq2[ty
 				return !leftToSync && position >= shard.From.Int() && (shard.To.IsZero() || position < shard.To.Int())
 			}), nil
 			x.fillExtra(c.options)
-			c.copy = &shardCopy{plan: p, by: c, rows: x.rows}
+			c.copy = &shardCopy{plan: p, by: c, rows: x.rows, readAt: l.clock.Now()}
 			l.logf("   %s reads shard %d of %s from %q: %v", c, shard.Index, p.by, shard.Since, x.rows)
 			x.yieldRows(l.kind.schema(c.options), yield)
 		}
