@@ -34,7 +34,7 @@ func CompileColumnless(s Settings) (*Options, error) {
 		return nil, err
 	}
 	o.Columnless = true
-	o.Settings.Spec.Mode, o.Settings.Spec.Cursor = spec.Mode, spec.Cursor // for the settings of each load
+	o.Spec.Mode, o.Spec.Cursor = spec.Mode, spec.Cursor // for the settings of each load
 	o.Cursor = s.Cursor
 	o.Shape.Cursor.Name = strings.ToLower(s.Cursor.Column)
 	ofMode, err := layoutOfMode(spec)

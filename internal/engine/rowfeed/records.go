@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/typemap"
 )
@@ -20,9 +19,8 @@ func Records(rows iter.Seq2[typemap.Row, error]) iter.Seq2[typemap.Row, error] {
 			rows(yield)
 			return
 		}
-		loop := handover.OutputOf(yield)
 		between := handover.Load{Context: context.Background(), Table: handover.Table{WantsRecords: true}, TakeRow: yield}
-		between.TakeBlock = func(b *block.Block) bool { return loop.Send(b) }
+		between.TakeBlock = handover.OutputOf(yield).Send
 		rows(between.Yield)
 	}
 }
