@@ -22,7 +22,7 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options, filled ...string) ite
 // Bind reads a source, such as [source.File] or [source.Maps] with a nil schema, by the table's columns and rules.
 // A loop between it and a load changes only the speed. A dropped field is not read, and the other rules
 // change values later, in the load. A bad row's error shows no masked value. A source with a schema of its own
-// must have the table's columns, in any order.
+// must have the table's columns, in any order, and for a table of structs no loop before it.
 //
 // A struct takes each value exactly, or the row is a bad one. So a field that may be NULL or missing, as one
 // that the loop fills or a rule drops, needs a type that has a NULL, such as a pointer. A [typemap.Patch] that

@@ -112,8 +112,10 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 	}
 	v.Head.Own.Scope = next.Own.Scope
 	load.Hashes = next.Hashes
-	syncs := &EmptySyncs{Idempotent: load.Idempotent}
-	load.Commutes, load.Idempotent = false, false // its mode is not compiled yet, so any other load may matter to its later rows
+	if err := v.Head.admitAfterEmptySyncs(load.Shape); err != nil {
+		return Head{}, err
+	}
+	load.Commutes = false // its mode is not compiled yet, so any other load may matter to its later rows
 	if err := cmp.Or(v.conflict(load, next), v.Head.checkMove(load)); err != nil {
 		return Head{}, err
 	}
@@ -125,7 +127,7 @@ func (v View) FollowWithoutColumns(load Load) (Head, error) {
 		next.Place(Position{Watermark: {}})
 	}
 	if !load.Replaces() && !load.to().IsZero() && !next.Bound() {
-		next.EmptySyncs = syncs
+		next.EmptySyncs = true
 	}
 	if load.Removes {
 		next.noteRemoval()
@@ -173,7 +175,7 @@ func (v View) conflict(load Load, next Head) error {
 
 // AdmitSeed refuses a new seed of rows with no identity, once syncs have landed some of them.
 func (h Head) AdmitSeed(idempotent bool) error {
-	if idempotent || h.Seed.Open || !h.Bound() || h.Position().IsZero() {
+	if idempotent || h.Seed.Open || !h.Bound() && !h.EmptySyncs || h.Position().IsZero() {
 		return nil
 	}
 	return Conflict("the table is synced, and its rows have no identity, so a seed would double them: " +

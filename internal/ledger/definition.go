@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
@@ -77,7 +78,7 @@ func (h Head) afterAnyReset() Head {
 	}
 	own := h.For("")
 	own.RecordedFloor = h.Floor
-	own.Cursor, own.Leads, own.EmptySyncs = nil, nil, nil
+	own.Cursor, own.Leads, own.EmptySyncs = nil, nil, false
 	own.Hashes = tabledef.WithoutBounds(h.Hashes)
 	if h.Definition != nil {
 		own.Definition = new(h.Definition.AfterReset())
@@ -92,6 +93,9 @@ func (h Head) IsUndefined() bool {
 
 // AdmitRows returns the head that records a load's definition, or why its rows cannot join the table's.
 func (h Head) AdmitRows(load Shape) (_ Head, err error) {
+	if err := h.admitAfterEmptySyncs(load); err != nil {
+		return h, err
+	}
 	if h.Definition != nil {
 		if err := h.Definition.Admit(load.Definition, h.Tombstones); err != nil {
 			return h, err
@@ -111,18 +115,25 @@ func (h Head) AdmitRows(load Shape) (_ Head, err error) {
 		maps.Copy(h.Members, load.Members)
 	}
 	// A synced append with no identity stays one, so that the next replace or overwrite too must leave a position that doubles no row.
-	if staysAnAppend := load.Replaces() && h.EmptySyncs == nil && !h.RereadsSafely() && h.IsSynced(); !staysAnAppend {
+	if staysAnAppend := load.Replaces() && !h.RereadsSafely() && h.IsSynced(); !staysAnAppend {
 		h.Definition = new(cmp.Or(h.Definition, new(tabledef.Definition)).After(load.Definition))
 	}
-	if !load.Replaces() {
-		h.EmptySyncs = nil
-	}
+	h.EmptySyncs = false
 	if !load.Hashed {
 		h.Hashes = nil
 		return h, nil
 	}
 	h.Hashes, err = tabledef.HashesFor(h.hashesCoveringWaiting(load), load.Columns)
 	return h, err
+}
+
+// admitAfterEmptySyncs refuses a replace or an overwrite, which must know the syncs' mode to leave them a right position.
+func (h Head) admitAfterEmptySyncs(load Shape) error {
+	if h.EmptySyncs && load.Replaces() {
+		return errors.New("the table has been synced, and has had no row to infer its columns from: " +
+			"before a replace or an overwrite, reset it, or sync a row")
+	}
+	return nil
 }
 
 // AdmitCursor returns why the watermark cannot be read or moved in terms of a cursor, which

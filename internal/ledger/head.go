@@ -94,8 +94,8 @@ type Record struct {
 	// RecordedFloor is the Floor when the fields above were written. A reset outdates them.
 	RecordedFloor int64 `json:"recorded_floor,omitzero"`
 
-	// EmptySyncs stands in for the Definition of syncs that have moved a position, and had no row to infer their columns from.
-	EmptySyncs *EmptySyncs `json:"empty_syncs,omitzero"`
+	// EmptySyncs is true while syncs have moved a position, and have had no row from which to record a Definition.
+	EmptySyncs bool `json:"empty_syncs,omitzero"`
 	// Marks are the named ones, which [watermark.Moved] moves.
 	Marks map[string]watermark.Mark `json:"marks,omitzero"`
 	// Feeds has the named feeds. The entry of the one that the head is seen from is as it was read.
@@ -153,12 +153,6 @@ type Record struct {
 	FormerPlaces map[string]int64 `json:"former_places,omitzero"`
 	// MovedTo names the schema that the bookkeeping went to. This ledger is then retired.
 	MovedTo string `json:"moved_to,omitzero"`
-}
-
-// EmptySyncs is what is known of a mode that has yet to be given its columns.
-type EmptySyncs struct {
-	// Idempotent is true if it recognises a row that is read again.
-	Idempotent bool `json:"idempotent"`
 }
 
 // DecodeHead reads a head row, as the table's own feed sees it.

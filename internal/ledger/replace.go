@@ -27,14 +27,11 @@ func (h Head) startsOver(load Load) bool {
 // ReadsFromStart reports whether the source of a replace or an overwrite must be given the zero mark.
 // Only a table that is kept by overwrites has a watermark that falls between whole partitions.
 func (h Head) ReadsFromStart(load tabledef.Definition) bool {
-	return load.Mode == modeReplace || h.FollowsColumn() || h.EmptySyncs != nil || h.Definition != nil && !h.Definition.Replaces()
+	return load.Mode == modeReplace || h.FollowsColumn() || h.Definition != nil && !h.Definition.Replaces()
 }
 
 // RereadsSafely reports whether the table's own loads recognise a row that it holds.
 func (h Head) RereadsSafely() bool {
-	if h.EmptySyncs != nil {
-		return h.EmptySyncs.Idempotent
-	}
 	d := h.Definition
 	return d == nil || !d.Appends() || d.Hashed || len(d.Identity) > 0
 }

@@ -4,15 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/typemap"
 )
 
-// Member is a field inside a column's struct, or inside the elements of its list.
-type Member struct {
-	Column int
-	// Path follows the column's name, as ".address.city" does.
-	Path string
-}
+// Member is a field inside a column.
+type Member = record.Member
 
 // FindMissingMembers sets MissingMembers, for a source whose structs list their NULL fields too. A column may be nil.
 func (b *Block) FindMissingMembers(columns []Column, rows int) {

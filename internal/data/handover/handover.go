@@ -131,7 +131,11 @@ func (o Output) Send(b *block.Block) bool {
 			record.SetTrace(aside.Bad, &record.Trace{Names: b.Names(), Values: aside.Bad.Values, Recheck: recheck})
 		}
 	}
+	members := slices.Clone(b.MissingMembers)
 	for row, err := range b.Rows() {
+		if len(members) > 0 && err == nil {
+			row = record.WithMissingMembers(row, members)
+		}
 		if !o.yield(row, err) {
 			return false
 		}

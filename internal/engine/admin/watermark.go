@@ -61,7 +61,7 @@ func (d *draft) moveTo(to ledger.Position) {
 }
 
 func (d *draft) checkMark(mark watermark.Mark) error {
-	if _, err := mark.MarshalText(); err != nil || mark.IsZero() {
+	if _, err := mark.MarshalText(); err != nil || mark.IsZero() || d.Opts.Columnless { // its first rows will be compared with it
 		return err
 	}
 	cursor := d.Opts.Cursor

@@ -56,8 +56,8 @@ func Admit(t *target.Table) (ledger.Head, error) {
 	if err := cmp.Or(t.CheckSet(), t.CheckBound(), t.CheckRenames(), t.CheckMasks(), t.CheckHashedLists(), t.CheckProtection(), t.CheckRestricted()); err != nil {
 		return head, err
 	}
-	if head.Feed != "" && t.Opts.Shape.Scope == nil && removesRows(t.Opts) {
-		return head, errors.New("a snapshot, replace or overwrite through a feed with no scope would remove the rows of other feeds: give it one with Table.Where")
+	if err := checkScope(t); err != nil {
+		return head, err
 	}
 	// Where order does not matter the load is just landed again. So is a seed, which reads the source as it is now.
 	if t.Ledger.Stranded(t.Opts.Layout.Commutes) && !feedid.IsSeed(t.Conn.Tag.LoadID) {
@@ -69,6 +69,13 @@ func Admit(t *target.Table) (ledger.Head, error) {
 		return head, errors.Join(err, schemaErr)
 	}
 	return head, cmp.Or(err, schemaErr)
+}
+
+func checkScope(t *target.Table) error {
+	if t.Ledger.Head.Feed != "" && t.Opts.Shape.Scope == nil && removesRows(t.Opts) {
+		return errors.New("a snapshot, replace or overwrite through a feed with no scope would remove the rows of other feeds: give it one with Table.Where")
+	}
+	return nil
 }
 
 // removesRows reports whether a load takes away stored rows for not being in its batch.

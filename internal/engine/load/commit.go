@@ -236,7 +236,7 @@ func (p *Part) follow() (ledger.Head, error) {
 	}
 	if t.Opts.Columnless {
 		head, err := t.Ledger.FollowWithoutColumns(load)
-		return head, cmp.Or(t.CheckSet(), err)
+		return head, cmp.Or(t.CheckSet(), checkScope(t), err)
 	}
 	_, err := Admit(t)
 	if err = cmp.Or(t.CheckDrafts(), p.checkFormat2Position(), t.Ledger.Head.AdmitInferred(t.Opts.Shape, s.From), err); err != nil {

@@ -2,6 +2,7 @@ package rowfeed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -62,8 +63,8 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 				return
 			}
 			b.records.Table.Patches = true
-		} else if b.load != nil { // a struct has every column
-			b.records.Table.Lacks = func(positions []int) { b.load.ReportLacking(plan.In, positions) }
+		} else if load := b.load; load != nil { // a struct has every column
+			b.records.Table.Lacks = func(positions []int) { load.ReportLacking(plan.In, positions) }
 		}
 		if b.load != nil {
 			b.records.Table.Blank = b.load.Blank
@@ -72,15 +73,19 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
 			between.Context = b.load.Context
-			if b.structs == nil && b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), plan.In.Names()) {
-				b.single = b.records.Table.NewBlock(plan.In)
-			}
+		}
+		b.needsNames = b.structs != nil || b.load != nil && b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), plan.In.Names())
+		if b.load != nil && b.load.Rules == set && b.loop.filled != nil { // a whole block would not say that those are filled
+			b.load = nil
 		}
 		rows(between.Yield)
 		b.records.Flush()
 		b.stopped = true
 	}
 }
+
+var errPlainRow = errors.New("a plain typemap.Row does not show which fields its source lacked, so Table.Bind cannot pass that on: " +
+	"give Bind the source itself and put the loop after it, or give the source a nil schema")
 
 // binding stands between a source and a loop, and is a load to the source.
 type binding[T any] struct {
@@ -98,14 +103,12 @@ type binding[T any] struct {
 	yield func(T, error) bool
 	// load is set if the loop is a load's own, which can take whole blocks.
 	load *handover.Load
-	// single is set if that load has other columns. It gives a lone row the names by which the load places it.
-	single  *block.Block
-	read    int64
-	stopped bool
+	// needsNames is true if the rows become structs, or that load has other columns.
+	needsNames bool
+	read       int64
+	stopped    bool
 	// run is what the rows that are being given lack.
 	run block.Lack
-	// alone has no rows, and says what the last row that came by itself lacks.
-	alone block.Block
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
 	// loop does the same if the rows go to a loop.
@@ -133,41 +136,16 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 	switch {
 	case err != nil:
 		b.stopped = !b.giveError(err)
+	case b.needsNames || record.MissingMembersOf(row) != nil:
+		b.yield(*new(T), errPlainRow)
+		b.stopped = true
 	case len(row) != len(b.plan.In):
 		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
 		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
-	case b.single != nil:
-		b.single.Reset()
-		b.single.AddOrSetAside(row, nil)
-		b.stopped = !b.passOn(b.single)
 	default:
-		b.stopped = !b.takeAlone(row)
+		b.stopped = !b.give(row, nil, 0)
 	}
 	return !b.stopped
-}
-
-// takeAlone takes a row that has come through another loop. Its NULLs show which fields its source lacks.
-func (b *binding[T]) takeAlone(row typemap.Row) bool {
-	b.alone.Lacking, b.alone.Missing, b.alone.Ignores = b.alone.Lacking[:0], b.alone.Missing[:0], false
-	for i, v := range row {
-		if !v.IsNull() || !record.IsAbsent(v) {
-			continue
-		}
-		b.alone.Lacking = append(b.alone.Lacking, i)
-		b.alone.Ignores = b.alone.Ignores || record.IsDisplaced(v)
-		if record.IsMissing(v) && (b.structs == nil || !b.plan.In[i].Partial) {
-			b.alone.Missing = append(b.alone.Missing, i)
-		}
-	}
-	if len(b.alone.Lacking) == 0 && len(b.run.Columns) == 0 {
-		return b.give(row, nil, 0)
-	}
-	row = slices.Clone(row)
-	if !b.startRun(&b.alone, 0) || !b.checkHidden() {
-		return false
-	}
-	b.markLacking(row)
-	return b.give(row, nil, 0)
 }
 
 func (b *binding[T]) takeBlock(rows *block.Block) bool {

@@ -180,19 +180,16 @@ func TestATableThatARivalHasFilledIsNotSetBackWithItsTx(t *testing.T) {
 	}
 }
 
-func TestAnOlderDumpSetsBackATableWithNoColumns(t *testing.T) {
-	dumps := map[string]edit{"snapshot": asSnapshot, "replace": inMode(merge.Replace{AllowEmpty: true}), "overwrite": asOverwrite}
-	each(t, dumps, func(t *testing.T, dump edit) {
-		p := newPipeline(t, "id:int64", upsert(), inferringLists, byDay)
-		p.sync("@int:5").inserted(0)
-		p.with(dump).sync("@int:3").inserted(0)
-		p.wantWatermark("int:3")
+func TestAnOlderSnapshotSetsBackATableWithNoColumns(t *testing.T) {
+	p := newPipeline(t, "id:int64", upsert(), inferringLists)
+	p.sync("@int:5").inserted(0)
+	p.with(asSnapshot).sync("@int:3").inserted(0)
+	p.wantWatermark("int:3")
 
-		p = newPipeline(t, "id:int64", upsert(), inferringLists, byDay, cursor("v"))
-		p.sync("@int:5").inserted(0)
-		p.with(dump).sync().inserted(0)
-		p.wantWatermark("")
-	})
+	p = newPipeline(t, "id:int64", upsert(), inferringLists, cursor("v"))
+	p.applied(p.admin().SetWatermark(t.Context(), p.sync("@int:5").inserted(0).Watermark))
+	p.with(asSnapshot).sync().inserted(0)
+	p.wantWatermark("")
 }
 
 func TestTheChecksOfATableWithNoColumnsAreJudgedAtItsCommit(t *testing.T) {
@@ -215,22 +212,26 @@ func TestAnEmptyFirstLoadPassesACheckOfAColumnThatIsStillToCome(t *testing.T) {
 
 func TestSyncsWithNoRowsCountAsThoseOfADeclaredTable(t *testing.T) {
 	declared := func(p *pipeline) { p.opts.Infer = nil }
-	t.Run("an overwrite takes no position forward", func(t *testing.T) {
-		p := newPipeline(t, "id:int64", upsert(), inferringLists, byDay)
-		p.sync("@int:5").inserted(0)
-		p.with(asOverwrite).sync("@int:9").inserted(0).read("")
-		for range 2 {
-			p.must(p.with(asOverwrite, columns(datedColumns), declared).sync("1|1|2026-01-01", "@int:9").read("").err)
-		}
-		p.wantWatermark("int:5")
-	})
-	t.Run("a replace must report the position of rows with no identity", func(t *testing.T) {
+	for name, dump := range map[string]edit{"a replace": inMode(merge.Replace{AllowEmpty: true}), "an overwrite": asOverwrite} {
+		t.Run(name+" needs a reset", func(t *testing.T) {
+			p := newPipeline(t, "id:int64", upsert(), inferringLists, byDay)
+			p.sync("@int:5").inserted(0)
+			withRows := p.with(dump, columns(datedColumns), declared)
+			p.wantMention(p.with(dump).sync("@int:9").err, "reset it")
+			p.wantMention(withRows.load("1|1|2026-01-01").err, "reset it")
+			p.wantWatermark("int:5")
+			p.applied(p.admin().Reset(t.Context()))
+			withRows.load("1|1|2026-01-01").inserted(1)
+		})
+	}
+	t.Run("a seed would double rows with no identity", func(t *testing.T) {
 		p := newPipeline(t, "id:int64", merge.Append{}, inferringLists)
 		p.sync("@int:5").inserted(0)
-		replacing := p.with(inMode(merge.Replace{}), columns("id:int64"), declared)
-		p.wantMention(replacing.load("1").err, "no identity")
-		p.applied(p.admin().Reset(t.Context()))
-		replacing.load("1").inserted(1)
+		p.wantMention(p.with(columns("id:int64"), declared).seed(6, "1", "@int:1").err, "a seed would double")
+	})
+	t.Run("a feed needs a scope for a snapshot", func(t *testing.T) {
+		p := newPipeline(t, "id:int64", upsert(), inferringLists, asSnapshot)
+		p.wantMention(p.extract(p.table().Feed("eu").Sync, []string{"@int:1"}).err, "Table.Where")
 	})
 	t.Run("a snapshot stops a load that has begun", func(t *testing.T) {
 		p := newPipeline(t, "id:int64", upsert(), inferringLists)

@@ -94,35 +94,19 @@ func TestNoEndedLoadLetsALoopHideAMissingField(t *testing.T) {
 	}
 }
 
-func filtered(rows iter.Seq2[typemap.Row, error]) iter.Seq2[typemap.Row, error] {
-	return func(yield func(typemap.Row, error) bool) {
-		for row, err := range rows {
-			if !yield(row, err) {
-				return
-			}
-		}
+func TestPlainRowsFromALoopDoNotBecomeStructs(t *testing.T) {
+	table := must(land.NewTable[memo](inMemory(t), "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
+	must(table.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
+	load := func(schema typemap.Schema, filled ...string) error {
+		file := source.Read(strings.NewReader("id\n1\n"), schema, &source.Options{Format: source.CSV})
+		_, err := table.Load(t.Context(), table.Bind(rowByRow(file), filled...), nil)
+		return err
 	}
-}
-
-func TestALoopBeforeBindHidesNoMissingField(t *testing.T) {
-	type patched struct {
-		ID   int64                 `land:"id"`
-		Note typemap.Patch[string] `land:"note"`
+	wantErrorText(t, load(table.Schema()), "put the loop after it")
+	if err := load(nil); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("with a nil schema it gave %v", err)
 	}
-	wh, opts := inMemory(t), land.Options{Mode: merge.Upsert{Key: []string{"id"}}}
-	whole, partial := must(land.NewTable[memo](wh, "t", opts)), must(land.NewTable[patched](wh, "t", opts))
-	must(whole.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
-	file := func(schema typemap.Schema) iter.Seq2[typemap.Row, error] {
-		return filtered(source.Read(strings.NewReader("id\n1\n"), schema, &source.Options{Format: source.CSV}))
-	}
-	if _, err := whole.Load(t.Context(), whole.Bind(file(whole.Schema())), nil); !errors.Is(err, land.ErrMissingField) {
-		t.Errorf("the load gave %v", err)
-	}
-	if err := lastError(whole.Bind(file(whole.Schema()))); !errors.Is(err, land.ErrMissingField) {
-		t.Errorf("collecting gave %v", err)
-	}
-	must(partial.Load(t.Context(), partial.Bind(file(partial.Schema())), nil))
-	wantText(t, wh, "SELECT note FROM t", "keep")
+	must(0, load(nil, "note"))
 }
 
 func TestCollectedStructsSeeARenameInABadLastRecord(t *testing.T) {
