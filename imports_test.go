@@ -12,7 +12,7 @@ import (
 func TestCoreImports(t *testing.T) {
 	const module = "github.com/landfall/landfall/"
 	upwards := []string{
-		"internal/sealed", "internal/ledger/feedid", "internal/message/wayout", "internal/data/gofield", "typemap", "internal/data/nested", "internal/data/jsonform", "internal/data/record", "internal/data/block", "internal/data/parquetwrite",
+		"internal/sealed", "internal/ledger/feedid", "internal/message/wayout", "internal/data/gofield", "typemap", "internal/data/jsonform", "internal/data/nested", "internal/data/record", "internal/data/block", "internal/data/parquetwrite",
 		"internal/data/rowset", "internal/cloud/bqlabel", "internal/sql/sqltext", "internal/tabledef", "internal/ledger/ledgersql", "internal/data/parquetread", "stage",
 		"internal/data/summary", "internal/data/erased", "internal/data/shape", "merge", "internal/sql/loadsql",
 		"internal/data/rules", "watermark", "internal/data/gostruct", "internal/data/infer", "internal/data/handover", "internal/sql/upkeep", "audit", "internal/sql/audittable", "land/driver", "internal/engine/clock",

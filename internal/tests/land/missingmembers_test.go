@@ -1,11 +1,15 @@
 package land_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -58,4 +62,17 @@ func TestDeclaringAListLetsItsMemberBeCleared(t *testing.T) {
 			t.Errorf("as %s it updated %d rows", lists, res.Updated)
 		}
 	}
+}
+
+func TestALoopAroundASourceWithASchemaHidesNoMissingMember(t *testing.T) {
+	type narrow struct {
+		ID   int64
+		Ship struct{ City string }
+	}
+	var file bytes.Buffer
+	must(0, parquet.Write(&file, []narrow{{ID: 1}}))
+	p := newPipeline(t, "id:int64,ship:struct<city:string,zip:string>", upsertByID())
+	p.load(`1|{"city":"Oslo","zip":"0150"}`).inserted(1)
+	rows := rowByRow(source.Read(&file, p.opts.Schema, &source.Options{Format: source.Parquet}))
+	p.ended(p.table().Load(t.Context(), rows, nil)).failed(land.ErrMissingField)
 }
