@@ -3,6 +3,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,7 +17,9 @@ import (
 	"github.com/landfall/landfall/internal/sql/sqltext"
 	"github.com/landfall/landfall/internal/sql/upkeep"
 	"github.com/landfall/landfall/internal/tabledef"
+	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/stage"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -162,6 +165,9 @@ func (p *participant) draft(ctx context.Context, trial bool) (commit.Proposal, e
 		d.head.PositionUnknown = false
 	}
 	err := p.change.draft(ctx, d)
+	if errors.Is(err, stage.ErrCorrupt) { // another erasure has removed the keys that this try staged
+		err = fmt.Errorf("%w: %w", driver.ErrTransient, err)
+	}
 	if movesLedger := t.OtherPlace != "" || p.change.FromBookkeeping != ""; err == nil && !movesLedger && kind != merge.KindAdopt && kind != merge.KindReset {
 		err = t.CheckLedgerKept(ctx) // or the new ledger would hide the loss
 	}

@@ -36,6 +36,8 @@ type rowsOfLoad struct {
 	held, erased int64
 	// forgotten counts the rows that the ID inserted before a reset freed it.
 	forgotten int64
+	// mayBeExpired is true if retention may have removed the entries of an earlier load with the ID.
+	mayBeExpired bool
 }
 
 // compare refuses if the rows under an ID could be those of either of two loads. If neither was undone
@@ -122,14 +124,26 @@ func unclearReuse(view ledger.View, held int64) (reusedAt int64, unclear bool) {
 }
 
 // reuseOfForgotten is unclearReuse for an ID that a reset or retention had freed. Where the
-// earlier use has left no entry, it shows only in more rows than the entries account for.
+// earlier use has left no entry, it shows only in a count of rows that the entries do not account for.
 func reuseOfForgotten(view ledger.View, rows rowsOfLoad) (reusedAt int64, unclear bool) {
 	parts := view.Parts()
 	first := slices.IndexFunc(parts, func(e ledger.Entry) bool { return e.Counts.Inserted > 0 && !e.Rebuilt })
 	if first < 0 || rows.held == 0 {
 		return 0, false
 	}
-	return parts[first].Seq, rows.held <= rows.forgotten || rows.held > rows.forgotten+ledger.Total(view.Entries).Inserted
+	tooMany := rows.held > rows.forgotten+ledger.Total(view.Entries).Inserted
+	tooFew := rows.mayBeExpired && endsAmidPart(parts, rows.held) && endsAmidPart(parts, rows.held+rows.erased)
+	return parts[first].Seq, rows.held <= rows.forgotten || tooMany || tooFew
+}
+
+// endsAmidPart reports whether a count of rows is one that no commit of a load has left.
+func endsAmidPart(parts []ledger.Entry, rows int64) bool {
+	for _, part := range parts {
+		if rows -= part.Counts.Inserted; rows <= 0 {
+			break
+		}
+	}
+	return rows < 0
 }
 
 func (c *comparison) add(view ledger.View, rows rowsOfLoad) {

@@ -125,6 +125,11 @@ func (d *draft) rowsByLoad(ctx context.Context, entries, all []ledger.Entry) (_ 
 			rows[e.LoadID] = of
 		}
 	}
+	mayBeExpired := d.head.HasExpiredLoads(all)
+	for id, of := range rows {
+		of.mayBeExpired = mayBeExpired && !feedid.IsSeed(id)
+		rows[id] = of
+	}
 	return rows, err
 }
 

@@ -50,3 +50,12 @@ func TestARejectKeepsItsKeyThroughAResetToTheSameKey(t *testing.T) {
 	must(0, r.correct(r.open(), "2,2"))
 	r.wantRows("2:2 3:3")
 }
+
+func TestAnErasureOutlastsOneThatRemovesItsStagedKeys(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:int64", upsert())
+	p.load("1|1", "2|1").inserted(2)
+	rival := intercept.On(intercept.First(intercept.Load), intercept.After(func(*intercept.Call) { p.erase(2) }))
+	table := must(land.NewTable[typemap.Row](intercept.Wrap(p.warehouse, rival), "t", p.opts))
+	p.applied(table.Admin().Erase(t.Context(), typemap.Row{typemap.Int64Value(1)}))
+	p.wantRows("id")
+}

@@ -2,7 +2,9 @@ package land_test
 
 import (
 	"testing"
+	"time"
 
+	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 )
 
@@ -58,4 +60,16 @@ func TestRowsFromBeforeAResetDoNotVouchForALoadUnderTheirID(t *testing.T) {
 		p.applied(p.restore("backup"))
 		p.wantWatermark("int:2")
 	})
+}
+
+func TestTheRowsOfAnExpiredLoadDoNotPassForPartOfALaterOne(t *testing.T) {
+	p := newPipeline(t, "id:int64", merge.Append{})
+	p.as("a").sync("1", "@int:1").inserted(1)
+	p.warehouse.SetNow(p.warehouse.Now().AddDate(0, 0, 10))
+	p.as("b").sync("2", "@int:2").inserted(1)
+	p.backUp("backup")
+	p.applied(p.admin().GC(t.Context(), land.Retention{Ledger: 48 * time.Hour}))
+	p.as("a").sync("3", "4", "@int:4").inserted(2)
+	_, err := p.restore("backup")
+	p.wantMention(err, `"a"`, "used twice")
 }
