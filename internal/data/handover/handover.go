@@ -131,10 +131,13 @@ func (o Output) Send(b *block.Block) bool {
 			record.SetTrace(aside.Bad, &record.Trace{Names: b.Names(), Values: aside.Bad.Values, Recheck: recheck})
 		}
 	}
-	members := slices.Clone(b.MissingMembers)
+	var missing record.MissingMembers
+	if len(b.MissingMembers) > 0 {
+		missing = record.MissingMembers{Members: slices.Clone(b.MissingMembers), Names: b.Names()}
+	}
 	for row, err := range b.Rows() {
-		if len(members) > 0 && err == nil {
-			row = record.WithMissingMembers(row, members)
+		if missing.Members != nil && err == nil {
+			row = record.WithMissingMembers(row, missing)
 		}
 		if !o.yield(row, err) {
 			return false

@@ -9,13 +9,30 @@ type Member struct {
 	Path string
 }
 
-// WithMissingMembers returns a copy of a row that tells a load which members its source lacks, although a loop comes between.
-func WithMissingMembers(row typemap.Row, members []Member) typemap.Row {
-	return withTrailer(row, members)
+// MissingMembers are those that a source lacks. Names has its columns, as a loop may move them.
+type MissingMembers struct {
+	Members []Member
+	Names   []string
 }
 
-// MissingMembersOf returns what [WithMissingMembers] has given a row, or nil.
-func MissingMembersOf(row typemap.Row) []Member {
-	members, _ := trailerOf[[]Member](row)
+// WithMissingMembers returns a copy of a row that tells a load of them, although a loop comes between.
+func WithMissingMembers(row typemap.Row, missing MissingMembers) typemap.Row {
+	return withTrailer(row, missing)
+}
+
+// MissingMembersOf returns what [WithMissingMembers] has given a row, or none.
+func MissingMembersOf(row typemap.Row) MissingMembers {
+	missing, _ := trailerOf[MissingMembers](row)
+	return missing
+}
+
+// In returns the members by their places in a table's columns. One whose column has another name there keeps its place.
+func (m MissingMembers) In(schema typemap.Schema) (members []Member) {
+	for _, member := range m.Members {
+		if place := schema.Index(m.Names[member.Column]); place >= 0 {
+			member.Column = place
+		}
+		members = append(members, member)
+	}
 	return members
 }

@@ -44,18 +44,11 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Loops.format2.Load()}
 		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
 		defer b.loop.end()
-		for _, name := range table.Filled {
-			column := slices.IndexFunc(plan.In, func(c typemap.Column) bool { return strings.EqualFold(set.Name(c.Name), name) })
-			if column < 0 {
-				column = plan.In.Index(name)
-			}
-			if column < 0 {
-				yield(*new(T), fmt.Errorf("a loop is said to fill %q, and the table has no such column", name))
-				return
-			}
-			b.loop.filled = append(b.loop.filled, column)
-		}
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
+		if b.filled, err = placesOfFilled(plan, table.Filled, b.currentRow == nil); err != nil {
+			yield(*new(T), err)
+			return
+		}
 		if b.currentRow == nil {
 			b.structs = gostruct.NewDecoder(encoder, set)
 			if err := b.structs.CheckDropped(); err != nil {
@@ -63,8 +56,8 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 				return
 			}
 			b.records.Table.Patches = true
-		} else if load := b.load; load != nil { // a struct has every column
-			b.records.Table.Lacks = func(positions []int) { load.ReportLacking(plan.In, positions) }
+		} else if b.load != nil { // a struct has every column
+			b.records.Table.Lacks = func(positions []int) { b.load.ReportLacking(plan.In, positions) }
 		}
 		if b.load != nil {
 			b.records.Table.Blank = b.load.Blank
@@ -75,13 +68,27 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			between.Context = b.load.Context
 		}
 		b.needsNames = b.structs != nil || b.load != nil && b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), plan.In.Names())
-		if b.load != nil && b.load.Rules == set && b.loop.filled != nil { // a whole block would not say that those are filled
-			b.load = nil
-		}
 		rows(between.Yield)
 		b.records.Flush()
 		b.stopped = true
 	}
+}
+
+// placesOfFilled leaves out a struct's partial columns, which stay unset if their fields are missing.
+func placesOfFilled(plan *rules.Plan, names []string, areStructs bool) (places []int, _ error) {
+	for _, name := range names {
+		column := slices.IndexFunc(plan.In, func(c typemap.Column) bool { return strings.EqualFold(plan.Name(c.Name), name) })
+		if column < 0 {
+			column = plan.In.Index(name)
+		}
+		if column < 0 {
+			return nil, fmt.Errorf("a loop is said to fill %q, and the table has no such column", name)
+		}
+		if !areStructs || !plan.In[column].Partial {
+			places = append(places, column)
+		}
+	}
+	return places, nil
 }
 
 var errPlainRow = errors.New("a plain typemap.Row does not show which fields its source lacked, so Table.Bind cannot pass that on: " +
@@ -91,6 +98,8 @@ var errPlainRow = errors.New("a plain typemap.Row does not show which fields its
 type binding[T any] struct {
 	plan     *rules.Plan
 	onlyAdds bool
+	// filled has the places of the columns that the caller has said it fills.
+	filled []int
 	// schema is land.Table.Schema, whose kinds a loop relies on.
 	schema  typemap.Schema
 	records handover.Decoders
@@ -136,16 +145,27 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 	switch {
 	case err != nil:
 		b.stopped = !b.giveError(err)
-	case b.needsNames || record.MissingMembersOf(row) != nil:
+	case b.needsNames || record.MissingMembersOf(row).Members != nil:
 		b.yield(*new(T), errPlainRow)
 		b.stopped = true
 	case len(row) != len(b.plan.In):
 		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
 		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
 	default:
-		b.stopped = !b.give(row, nil, 0)
+		b.stopped = !b.give(b.withFilled(row), nil, 0)
 	}
 	return !b.stopped
+}
+
+// withFilled is [block.Block.WithFilled] for a plain row.
+func (b *binding[T]) withFilled(row typemap.Row) typemap.Row {
+	for _, i := range b.filled {
+		if record.IsAbsent(row[i]) {
+			row = slices.Clone(row)
+			row[i] = typemap.Value{}
+		}
+	}
+	return row
 }
 
 func (b *binding[T]) takeBlock(rows *block.Block) bool {
@@ -158,6 +178,7 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = true
 		return false
 	}
+	rows = rows.WithFilled(b.filled)
 	if b.load != nil && b.load.Survey == nil && (b.structs == nil || b.loadHasOwnTypes() && b.structs.Passes(rows)) {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
@@ -245,8 +266,6 @@ func (b *binding[T]) markLacking(row typemap.Row) {
 	for _, i := range b.run.Columns {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field
-		case b.structs == nil && slices.Contains(b.loop.filled, i):
-			row[i] = typemap.Value{}
 		case b.structs == nil && record.IsMissing(row[i]):
 		case b.structs == nil && b.run.Ignores:
 			row[i] = record.Displaced()

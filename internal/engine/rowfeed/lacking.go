@@ -46,7 +46,7 @@ func (l *lacking) tell(in *intake.Intake, row typemap.Row, loops loopsSeen) {
 		}
 	}
 	in.NoteLack(intake.Lack{Columns: l.absent, Ignores: ignores})
-	in.NoteMissing(l.missing, slices.Concat(loops.members, record.MissingMembersOf(row)))
+	in.NoteMissing(l.missing, slices.Concat(loops.members, record.MissingMembersOf(row).In(in.Opts.Rules.In)))
 }
 
 // report starts afresh for the next source.

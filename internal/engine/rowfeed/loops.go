@@ -89,9 +89,7 @@ func (l *Loops) update(change func(*loopsState)) {
 
 // loop is one reading of a source, by anything but a load.
 type loop struct {
-	all *Loops
-	// filled has the places of the columns that the caller has said it fills.
-	filled  []int
+	all     *Loops
 	ignored block.IgnoredFields
 	shown   fields
 }
@@ -110,20 +108,15 @@ func (l *loop) hidden(areStructs bool) (columns []int) {
 
 // gives is told of each run of a block's rows, before them.
 func (l *loop) gives(rows *block.Block, run block.Lack) {
-	isFilled := func(i int) bool { return slices.Contains(l.filled, i) }
-	now := fields{missing: slices.DeleteFunc(slices.Clone(rows.Missing), isFilled)}
-	now.members = slices.DeleteFunc(slices.Clone(rows.MissingMembers), func(m block.Member) bool { return isFilled(m.Column) })
+	now := fields{missing: slices.Clone(rows.Missing), members: slices.Clone(rows.MissingMembers)}
 	if rows.Ignores {
 		now.ignores = true
-		now.displaced = slices.DeleteFunc(slices.Clone(rows.Lacking), isFilled)
+		now.displaced = slices.Clone(rows.Lacking)
 	}
 	if rows.ByRow != nil {
-		now.lacking = slices.DeleteFunc(slices.Clone(run.Columns), isFilled)
+		now.lacking = slices.Clone(run.Columns)
 		l.ignored.Add(rows.Ignored())
 		now.ignored = l.ignored.Clone()
-		for name, apart := range now.ignored {
-			now.ignored[name] = slices.DeleteFunc(apart, isFilled)
-		}
 		now.ignores = run.Ignores || now.ignored.Displaced() != nil
 	}
 	if !now.equal(l.shown) {

@@ -115,3 +115,15 @@ func TestCollectedStructsSeeARenameInABadLastRecord(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestFilledColumnsChangeNothingElseInABindThatGoesStraightToALoad(t *testing.T) {
+	p := newPipeline(t, "id:int64,last:string,first:string,region:string", upsertByID())
+	p.load("1|Lee|Ann|EU").inserted(1)
+	reader := p.with(columns("id:int64,first:string,last:string,region:string")).table()
+	load := func(rows rowSource) ending { return p.ended(p.table().Load(t.Context(), rows, nil)) }
+	load(reader.Bind(csvOf("id,first\n1,Bo\n"), "region")).failed(land.ErrMissingField)
+	load(reader.Bind(csvOf("id,first,last\n1,Bo,Li\n"), "region")).committed(merge.Counts{Updated: 1})
+	p.wantRows("first, last, region", "Bo|Li")
+	plain := source.Read(strings.NewReader("id,first\n1,Al\n"), p.opts.Schema, &source.Options{Format: source.CSV})
+	load(p.table().Bind(rowByRow(plain), "last", "region")).committed(merge.Counts{Updated: 1})
+}
