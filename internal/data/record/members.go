@@ -1,6 +1,10 @@
 package record
 
-import "github.com/landfall/landfall/typemap"
+import (
+	"slices"
+
+	"github.com/landfall/landfall/typemap"
+)
 
 // Member is a field inside a column's struct, or inside the elements of its list.
 type Member struct {
@@ -26,10 +30,11 @@ func MissingMembersOf(row typemap.Row) MissingMembers {
 	return missing
 }
 
-// In returns the members by their places in a table's columns. One whose column has another name there keeps its place.
-func (m MissingMembers) In(schema typemap.Schema) (members []Member) {
+// In returns the members by their places in a table's columns. One whose column has no like name there keeps its place.
+func (m MissingMembers) In(schema typemap.Schema, alike func(a, b string) bool) (members []Member) {
 	for _, member := range m.Members {
-		if place := schema.Index(m.Names[member.Column]); place >= 0 {
+		name := m.Names[member.Column]
+		if place := slices.IndexFunc(schema, func(c typemap.Column) bool { return alike(c.Name, name) }); place >= 0 {
 			member.Column = place
 		}
 		members = append(members, member)

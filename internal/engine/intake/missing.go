@@ -64,6 +64,9 @@ func (in *Intake) NoteIgnored(ignored block.IgnoredFields) {
 	in.part.ignored.Add(ignored)
 }
 
+// NoteDisplaced takes the columns that the sources of open loops have so far never had beside some ignored field.
+func (in *Intake) NoteDisplaced(positions []int) { in.displacedInLoops = positions }
+
 // lackOfPart returns nil if the part has no rows.
 func (in *Intake) lackOfPart() *Lack {
 	earlier := in.part.lack
@@ -80,7 +83,7 @@ func (in *Intake) lackOfPart() *Lack {
 // displaced names the columns whose place an ignored field may have taken, as no row of the part has both.
 func (in *Intake) displaced() []string {
 	if lack := in.lackOfPart(); lack != nil && lack.Ignores {
-		return in.landingNames(append(in.part.ignored.Displaced(), lack.Columns...))
+		return in.landingNames(slices.Concat(in.part.ignored.Displaced(), in.displacedInLoops, lack.Columns))
 	}
 	return nil
 }

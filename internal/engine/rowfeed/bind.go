@@ -45,7 +45,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
 		defer b.loop.end()
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
-		if b.filled, err = placesOfFilled(plan, table.Filled, b.currentRow == nil); err != nil {
+		if b.filled, err = placesOfFilled(plan, table.Filled); err != nil {
 			yield(*new(T), err)
 			return
 		}
@@ -74,8 +74,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 	}
 }
 
-// placesOfFilled leaves out a struct's partial columns, which stay unset if their fields are missing.
-func placesOfFilled(plan *rules.Plan, names []string, areStructs bool) (places []int, _ error) {
+func placesOfFilled(plan *rules.Plan, names []string) (places []int, _ error) {
 	for _, name := range names {
 		column := slices.IndexFunc(plan.In, func(c typemap.Column) bool { return strings.EqualFold(plan.Name(c.Name), name) })
 		if column < 0 {
@@ -84,9 +83,7 @@ func placesOfFilled(plan *rules.Plan, names []string, areStructs bool) (places [
 		if column < 0 {
 			return nil, fmt.Errorf("a loop is said to fill %q, and the table has no such column", name)
 		}
-		if !areStructs || !plan.In[column].Partial {
-			places = append(places, column)
-		}
+		places = append(places, column)
 	}
 	return places, nil
 }
@@ -100,6 +97,8 @@ type binding[T any] struct {
 	onlyAdds bool
 	// filled has the places of the columns that the caller has said it fills.
 	filled []int
+	// lackingInSource is the block's Lacking with those.
+	lackingInSource []int
 	// schema is land.Table.Schema, whose kinds a loop relies on.
 	schema  typemap.Schema
 	records handover.Decoders
@@ -178,8 +177,10 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = true
 		return false
 	}
+	passes := b.load != nil && b.load.Survey == nil && (b.structs == nil || b.loadHasOwnTypes() && b.structs.Passes(rows))
+	b.lackingInSource = rows.Lacking
 	rows = rows.WithFilled(b.filled)
-	if b.load != nil && b.load.Survey == nil && (b.structs == nil || b.loadHasOwnTypes() && b.structs.Passes(rows)) {
+	if passes {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
@@ -263,6 +264,11 @@ func (b *binding[T]) passOn(rows *block.Block) bool {
 
 // markLacking tells a NULL for which the source had no field from one that it gave.
 func (b *binding[T]) markLacking(row typemap.Row) {
+	for _, i := range b.filled {
+		if b.structs != nil && b.plan.In[i].Partial && row[i].IsNull() && slices.Contains(b.lackingInSource, i) {
+			row[i] = typemap.Unchanged()
+		}
+	}
 	for _, i := range b.run.Columns {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field

@@ -133,6 +133,7 @@ func (f *Feeder[T]) Flush() {
 	f.records.Flush()
 	f.lacking.report(f.Lacks)
 	f.missingInBlock, f.membersInBlock = nil, nil
+	f.lackInBlock = block.Lack{}
 }
 
 func (f *Feeder[T]) takeCurrent() error {

@@ -46,7 +46,11 @@ func (l *lacking) tell(in *intake.Intake, row typemap.Row, loops loopsSeen) {
 		}
 	}
 	in.NoteLack(intake.Lack{Columns: l.absent, Ignores: ignores})
-	in.NoteMissing(l.missing, slices.Concat(loops.members, record.MissingMembersOf(row).In(in.Opts.Rules.In)))
+	members := loops.members
+	if own := record.MissingMembersOf(row); own.Members != nil {
+		members = slices.Concat(members, own.In(in.Opts.Rules.In, in.Opts.Rules.Same))
+	}
+	in.NoteMissing(l.missing, members)
 }
 
 // report starts afresh for the next source.

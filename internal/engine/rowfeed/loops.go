@@ -168,20 +168,22 @@ func (f *Feeder[T]) noteLoops() {
 	f.loops = loopsSeen{last: state, renamed: endedAfter(f.LoopsBefore, state.lastRenamed)}
 	f.loops.members = slices.Concat(f.membersInBlock, endedAfter(f.LoopsBefore, state.lastMembers))
 	missing := slices.Concat(f.missingInBlock, f.loops.renamed, endedAfter(f.LoopsBefore, state.lastMissing))
-	ignored := block.IgnoredFields{}
-	if len(state.open) == 0 && state.lastIgnoring > f.LoopsBefore { // the loop may still hold that source's rows
-		f.loops.lack = intake.Lack{Columns: f.Intake.Lack().Columns, Ignores: true}
+	var displaced []int
+	f.loops.lack = intake.Lack{Columns: slices.Clone(f.lackInBlock.Columns), Ignores: f.lackInBlock.Ignores}
+	if state.lastIgnoring > f.LoopsBefore { // the loop may still hold that source's rows
+		f.loops.lack.Ignores = true
+		if len(state.open) == 0 {
+			f.loops.lack.Columns = f.Intake.Lack().Columns
+		}
 	}
 	for _, shown := range state.open {
 		missing = append(missing, shown.missing...)
 		f.loops.members = append(f.loops.members, shown.members...)
 		f.loops.lack.Columns = append(f.loops.lack.Columns, shown.lacking...)
 		f.loops.lack.Ignores = f.loops.lack.Ignores || shown.ignores
-		ignored.Add(shown.ignored)
+		displaced = append(displaced, shown.ignored.Displaced()...) // a loop may be another load's, so its records vouch for no other's
 	}
-	if len(state.open) > 0 {
-		f.Intake.NoteIgnored(ignored)
-	}
+	f.Intake.NoteDisplaced(displaced)
 	if f.currentRow != nil {
 		return
 	}

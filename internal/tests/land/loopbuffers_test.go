@@ -1,6 +1,7 @@
 package land_test
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"testing"
@@ -66,4 +67,56 @@ func TestAnotherLoadsFailureIsNoBadRow(t *testing.T) {
 		yield(nil, failure)
 	}, nil)).failed(failure)
 	p.wantRows("id", "1", "2")
+}
+
+func TestAnotherLoadsRecordsVouchForNoRename(t *testing.T) {
+	table := must(land.NewTable[memo](inMemory(t), "t", land.Options{Mode: upsertByID(), Columns: []land.Rule{land.IgnoreUndeclared()}}))
+	must(table.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
+	other := must(table.Begin(t.Context(), nil))
+	defer other.Abort()
+	for range table.Bind(csvOrJSON(`{"id":9,"note":"a","remark":"b"}`)) {
+		renamed := table.Bind(csvOrJSON(`{"id":2,"note":"a"}` + "\n" + `{"id":1,"remark":"keep"}`))
+		if _, err := table.Load(t.Context(), passingOn(renamed), nil); !errors.Is(err, land.ErrMissingField) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestALoopThatHoldsARowIntoTheNextFileLosesNoDelete(t *testing.T) {
+	type flagged struct {
+		ID   int64
+		Tag  *string
+		Gone *bool
+	}
+	table := must(land.NewTable[flagged](inMemory(t), "t", land.Options{
+		Mode: merge.Upsert{Key: []string{"id"}, HardDelete: "gone"}, Columns: []land.Rule{land.IgnoreUndeclared()},
+	}))
+	batch := must(table.Begin(t.Context(), nil))
+	var held []flagged
+	for row, err := range table.Bind(csvOf("id,tag,is_gone\n1,,true\n")) {
+		held = append(held, must(row, err))
+	}
+	for row, err := range table.Bind(csvOf("id,gone\n2,false\n")) {
+		must(0, batch.AddAll(land.Rows(append(held, must(row, err))...)))
+	}
+	if _, err := batch.Commit(); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFilledPatchIsUnsetUntilItsLoopSetsIt(t *testing.T) {
+	type patched struct {
+		ID   int64
+		Note typemap.Patch[*string]
+	}
+	wh := inMemory(t)
+	table := must(land.NewTable[patched](wh, "t", land.Options{Mode: upsertByID()}))
+	must(table.Load(t.Context(), land.Rows(patched{1, typemap.Set(new("a"))}, patched{2, typemap.Set(new("b"))}), nil))
+	must(table.Load(t.Context(), editing(table.Bind(csvOf("id\n1\n2\n"), "note"), func(row patched) (patched, bool, error) {
+		if row.ID == 1 {
+			row.Note = typemap.Set[*string](nil)
+		}
+		return row, true, nil
+	}), nil))
+	wantText(t, wh, "SELECT string_agg(id || note) FROM t", "2b")
 }
