@@ -47,6 +47,9 @@ func CompileColumnless(s Settings) (*Options, error) {
 func layoutOfMode(spec merge.Spec) (loadsql.Layout, error) {
 	schema, _ := typemap.ParseSchema("id:int64,at:timestamp")
 	like := merge.Spec{Dialect: spec.Dialect, Target: spec.Target, Schema: schema, PerLoad: spec.PerLoad}
+	if spec.Cursor != "" {
+		like.Cursor = "at"
+	}
 	key := []string{"id"}
 	switch mode := byValue(spec.Mode).(type) {
 	case merge.Upsert:
@@ -59,7 +62,7 @@ func layoutOfMode(spec merge.Spec) (loadsql.Layout, error) {
 		like.Mode = mode
 	case merge.Append:
 		like.Mode = merge.Append{}
-		if len(mode.Key) > 0 || spec.Cursor != "" {
+		if len(mode.Key) > 0 {
 			like.Mode = merge.Append{Key: key}
 		}
 	default:

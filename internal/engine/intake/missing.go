@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/data/block"
+	"github.com/landfall/landfall/internal/data/rules"
 )
 
 // ErrMissingField is land.ErrMissingField.
@@ -64,8 +65,12 @@ func (in *Intake) NoteIgnored(ignored block.IgnoredFields) {
 	in.part.ignored.Add(ignored)
 }
 
-// NoteDisplaced takes the columns that the sources of open loops have so far never had beside some ignored field.
-func (in *Intake) NoteDisplaced(positions []int) { in.displacedInLoops = positions }
+// NoteIgnoredInLoops takes all that the source of each open loop has so far left out.
+func (in *Intake) NoteIgnoredInLoops(ignored []block.IgnoredFields) { in.ignoredInLoops = ignored }
+
+func (in *Intake) ignoredBySource() []block.IgnoredFields {
+	return append(slices.Clip(in.ignoredInLoops), in.part.ignored)
+}
 
 // lackOfPart returns nil if the part has no rows.
 func (in *Intake) lackOfPart() *Lack {
@@ -82,16 +87,35 @@ func (in *Intake) lackOfPart() *Lack {
 
 // displaced names the columns whose place an ignored field may have taken, as no row of the part has both.
 func (in *Intake) displaced() []string {
-	if lack := in.lackOfPart(); lack != nil && lack.Ignores {
-		return in.landingNames(slices.Concat(in.part.ignored.Displaced(), in.displacedInLoops, lack.Columns))
+	lack := in.lackOfPart()
+	if lack == nil || !lack.Ignores {
+		return nil
 	}
-	return nil
+	columns := slices.Clone(lack.Columns)
+	for _, ignored := range in.ignoredBySource() {
+		columns = append(columns, ignored.Displaced()...)
+	}
+	return in.landingNames(columns)
+}
+
+// isRenamed reports whether an ignored field has a name like a column's, and has never come beside it.
+func (in *Intake) isRenamed(column string) bool {
+	isColumn := func(name string) bool { return strings.EqualFold(name, column) }
+	for _, ignored := range in.ignoredBySource() {
+		for field, apart := range ignored {
+			if slices.ContainsFunc(in.landingNames(apart), isColumn) && rules.Alike(field, column) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // checkDeleteFlag refuses a part whose deletes may be marked in a field that is ignored. A dump of the whole source has none.
 func (in *Intake) checkDeleteFlag() error {
 	flag := cmp.Or(in.Opts.Shape.HardDelete, in.Opts.Shape.SoftDelete)
 	isMissing := slices.ContainsFunc(in.part.missing, func(name string) bool { return strings.EqualFold(name, flag) })
+	isMissing = isMissing || flag != "" && in.isRenamed(flag)
 	if lack := in.lackOfPart(); !isMissing || lack == nil || !lack.Ignores || in.Seed != nil || in.Opts.Spec.PerLoad.Snapshot != nil {
 		return nil
 	}

@@ -108,7 +108,9 @@ func (in *Input[T]) AddAll(rows iter.Seq2[T, error]) {
 
 // Signal takes a [watermark.Reached] or a [watermark.Moved].
 func (in *Input[T]) Signal(signal error) {
-	in.AddAll(func(yield func(T, error) bool) { yield(*new(T), signal) })
+	if in.open() {
+		in.check(in.reader.Signal(signal))
+	}
 }
 
 func (in *Input[T]) open() bool {

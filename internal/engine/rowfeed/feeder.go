@@ -128,6 +128,12 @@ func (f *Feeder[T]) Add(row T) error {
 	return f.guard(f.take)
 }
 
+// Signal is as in [Reader].
+func (f *Feeder[T]) Signal(signal error) error {
+	f.yielded = signal
+	return f.guard(f.take)
+}
+
 // Flush tells [Config.Lacks] what the rows given to [Feeder.Add] have lacked. [Feeder.ReadAll] does so itself.
 func (f *Feeder[T]) Flush() {
 	f.records.Flush()

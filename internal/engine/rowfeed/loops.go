@@ -108,7 +108,8 @@ func (l *loop) hidden(areStructs bool) (columns []int) {
 
 // gives is told of each run of a block's rows, before them.
 func (l *loop) gives(rows *block.Block, run block.Lack) {
-	now := fields{missing: slices.Clone(rows.Missing), members: slices.Clone(rows.MissingMembers)}
+	// The loop may still hold rows of earlier runs, so what those were missing stays.
+	now := fields{missing: union(l.shown.missing, rows.Missing), members: union(l.shown.members, rows.MissingMembers)}
 	if rows.Ignores {
 		now.ignores = true
 		now.displaced = slices.Clone(rows.Lacking)
@@ -119,10 +120,21 @@ func (l *loop) gives(rows *block.Block, run block.Lack) {
 		now.ignored = l.ignored.Clone()
 		now.ignores = run.Ignores || now.ignored.Displaced() != nil
 	}
+	now.ignores = now.ignores || l.shown.ignores && len(now.missing) > 0
 	if !now.equal(l.shown) {
 		l.shown = now
 		l.all.update(func(s *loopsState) { s.open[l] = now })
 	}
+}
+
+// union changes neither list.
+func union[T comparable](known, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(known, item) {
+			known = append(slices.Clip(known), item)
+		}
+	}
+	return known
 }
 
 // end leaves word for the loads that are reading, as the loop may still hold some rows.
@@ -168,7 +180,7 @@ func (f *Feeder[T]) noteLoops() {
 	f.loops = loopsSeen{last: state, renamed: endedAfter(f.LoopsBefore, state.lastRenamed)}
 	f.loops.members = slices.Concat(f.membersInBlock, endedAfter(f.LoopsBefore, state.lastMembers))
 	missing := slices.Concat(f.missingInBlock, f.loops.renamed, endedAfter(f.LoopsBefore, state.lastMissing))
-	var displaced []int
+	var ignored []block.IgnoredFields
 	f.loops.lack = intake.Lack{Columns: slices.Clone(f.lackInBlock.Columns), Ignores: f.lackInBlock.Ignores}
 	if state.lastIgnoring > f.LoopsBefore { // the loop may still hold that source's rows
 		f.loops.lack.Ignores = true
@@ -181,9 +193,9 @@ func (f *Feeder[T]) noteLoops() {
 		f.loops.members = append(f.loops.members, shown.members...)
 		f.loops.lack.Columns = append(f.loops.lack.Columns, shown.lacking...)
 		f.loops.lack.Ignores = f.loops.lack.Ignores || shown.ignores
-		displaced = append(displaced, shown.ignored.Displaced()...) // a loop may be another load's, so its records vouch for no other's
+		ignored = append(ignored, shown.ignored) // a loop may be another load's, so its records vouch for no other's
 	}
-	f.Intake.NoteDisplaced(displaced)
+	f.Intake.NoteIgnoredInLoops(ignored)
 	if f.currentRow != nil {
 		return
 	}

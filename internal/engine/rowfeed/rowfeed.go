@@ -12,6 +12,8 @@ import (
 type Reader[T any] interface {
 	// Add takes one row, and keeps no reference to anything in it that can change.
 	Add(T) error
+	// Signal takes a position that comes between pushed rows.
+	Signal(error) error
 	// ReadAll takes all that an iterator gives. The context is the source's.
 	ReadAll(context.Context, iter.Seq2[T, error]) error
 }

@@ -34,6 +34,11 @@ func (s Surveyor[T]) Add(row T) error {
 	return s.guard(func() error { return s.take(values, nil) })
 }
 
+// Signal is as in [Reader].
+func (s Surveyor[T]) Signal(signal error) error {
+	return s.guard(func() error { return s.take(nil, signal) })
+}
+
 func (s Surveyor[T]) take(row typemap.Row, err error) error {
 	if err != nil {
 		if handover.Signal(err) == nil && rules.BadRow(err) == nil {

@@ -246,3 +246,9 @@ func TestSyncsWithNoRowsCountAsThoseOfADeclaredTable(t *testing.T) {
 		p.sync("@int:6").inserted(0).read("int:5")
 	})
 }
+
+func TestAnInferringReplaceRefusesACursorAtOnce(t *testing.T) {
+	opts := land.Options{Mode: merge.Replace{}, Infer: new(land.Inference), Cursor: watermark.Cursor{Column: "page"}}
+	_, err := land.NewTable[typemap.Row](inMemory(t), "t", opts)
+	wantErrorText(t, err, "cursor")
+}

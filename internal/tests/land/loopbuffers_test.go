@@ -9,6 +9,7 @@ import (
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 // heldBack gives no row until its source has ended, as a loop that looks up many at once may.
@@ -119,4 +120,40 @@ func TestAFilledPatchIsUnsetUntilItsLoopSetsIt(t *testing.T) {
 		return row, true, nil
 	}), nil))
 	wantText(t, wh, "SELECT string_agg(id || note) FROM t", "2b")
+}
+
+func TestALoopThatHoldsRowsIntoTheNextFileOfItsBindClearsNothing(t *testing.T) {
+	table := must(land.NewTable[memo](inMemory(t), "t", land.Options{Mode: upsertByID()}))
+	must(table.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
+	files := func(yield func(typemap.Row, error) bool) {
+		csvOf("id\n1\n")(yield)
+		csvOf("id,note\n2,b\n")(yield)
+	}
+	_, err := table.Load(t.Context(), heldBack(t, table.Bind(files), func(row memo) memo { return row }), nil)
+	if !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADeleteFlagThatIsRenamedAmidASourceLosesNoDelete(t *testing.T) {
+	p := newPipeline(t, "id:int64,gone:bool", merge.Upsert{Key: []string{"id"}, HardDelete: "gone"})
+	p.opts.Columns = []land.Rule{land.IgnoreUndeclared()}
+	table := p.table()
+	file := func() rowSource { return csvOrJSON(`{"id":1,"gone":false}` + "\n" + `{"id":1,"is_gone":true}`) }
+	for _, rows := range []rowSource{file(), rowByRow(table.Bind(file()))} {
+		p.ended(table.Load(t.Context(), rows, nil)).failed(land.ErrMissingField)
+	}
+	p.ended(table.Load(t.Context(), csvOrJSON(`{"id":1,"colour":"red"}`+"\n"+`{"id":2,"gone":false}`), nil)).inserted(2)
+}
+
+func TestASignalBetweenPushedRowsEndsNoSource(t *testing.T) {
+	p := newPipeline(t, "id:int64,note:string", upsertByID())
+	p.load("2|old").inserted(1)
+	table := p.table()
+	batch := must(table.Begin(t.Context(), nil))
+	for row, err := range table.Bind(mapRows(map[string]any{"id": 1}, map[string]any{"id": 2, "note": "new"})) {
+		p.must(errors.Join(err, batch.Add(row)))
+		batch.Reached(watermark.Int(row[0].Int64()))
+	}
+	equal(p, "warnings", must(batch.Commit()).Warnings, nil)
 }

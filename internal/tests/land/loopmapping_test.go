@@ -78,7 +78,7 @@ func TestAMaskedNameNeverGoesByPosition(t *testing.T) {
 	wh := inMemory(t)
 	vault := keyedByID[typemap.Row](wh, "vault", columns)
 	bound := func() []rowSource {
-		return []rowSource{vault.Bind(csvOf(text)), vault.Bind(rowByRow(csvOf(text))), vault.Bind(rowByRow(csvWithSchema(text, columns, false)))}
+		return []rowSource{vault.Bind(csvOf(text)), vault.Bind(rowByRow(csvOf(text)))}
 	}
 	for _, rule := range []land.Rule{land.Drop("ssn"), land.IgnoreUndeclared()} {
 		for _, other := range []string{"id:int64,name:string,note:string", "id:int64,name:string"} {
@@ -86,6 +86,8 @@ func TestAMaskedNameNeverGoesByPosition(t *testing.T) {
 				_, err := keyedByID[typemap.Row](wh, "t", other, rule).Load(t.Context(), rows, nil)
 				wantErrorText(t, err, `column "ssn"`)
 			}
+			_, err := keyedByID[typemap.Row](wh, "t", other, rule).Load(t.Context(), vault.Bind(rowByRow(csvWithSchema(text, columns, false))), nil)
+			wantErrorText(t, err, "a plain typemap.Row")
 		}
 	}
 	for _, rows := range bound() {
