@@ -38,16 +38,16 @@ func (r resolver) findMissing(fields []*Field) (missing []string) {
 	return missing
 }
 
-// checkDeleteFlag refuses a new column that looks like the one which marks deletes, if that has not come.
+// checkDeleteFlag refuses a new column that looks like the one which marks deletes, unless a first load has both.
 func (r resolver) checkDeleteFlag(fields []*Field) error {
 	flag := r.Roles.Flag
-	if flag == "" || fieldNamed(fields, flag) != nil {
+	if flag == "" || len(r.Stored) == 0 && fieldNamed(fields, flag) != nil {
 		return nil
 	}
 	for _, c := range r.Schema {
 		if c.Type.Kind == typemap.Bool && !r.Knows(c.Name) && !strings.EqualFold(c.Name, flag) && rules.Alike(c.Name, flag) {
-			return fmt.Errorf("no row has %q, which marks the deletes, and the field %q is new: if it has taken that one's place, Rename it; "+
-				"if not, declare it in Options.Schema", flag, c.Name)
+			return fmt.Errorf("the field %q is new, and is named like %q, which marks the deletes: if it has taken that one's place, Rename it; "+
+				"if not, declare it in Options.Schema", c.Name, flag)
 		}
 	}
 	return nil

@@ -66,6 +66,13 @@ func (t *tableStager) replaceFlush(next func()) {
 	t.flush = next
 }
 
+// flush ends the sources of the rows that were pushed.
+func (s *stager) flush() {
+	for _, t := range s.tables {
+		t.replaceFlush(nil)
+	}
+}
+
 // Read takes all that a source gives from where the job starts.
 func (in *Input[T]) Read(source Source[T]) {
 	l := in.load

@@ -188,9 +188,7 @@ func (l *Load) Finish(ending Ending) Report {
 	}
 	l.stopReading(nil)
 	if l.TakesRows() {
-		for _, t := range l.stager.tables {
-			t.replaceFlush(nil)
-		}
+		l.stager.flush()
 		l.stopReading(l.resolveSurveys(merge.KindLoad))
 		l.stager.warnOfNoCheckpoints()
 	}

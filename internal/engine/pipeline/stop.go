@@ -74,6 +74,7 @@ func (l *Load) stopStream(cause error) error {
 		return fmt.Errorf("%w: %w", ended, err)
 	}
 	l.state = stopped
+	l.stager.flush()
 	return ended
 }
 

@@ -117,9 +117,10 @@ func (l *loop) gives(rows *block.Block, run block.Lack) {
 	if rows.ByRow != nil {
 		now.lacking = slices.Clone(run.Columns)
 		l.ignored.Add(rows.Ignored())
-		now.ignored = l.ignored.Clone()
-		now.ignores = run.Ignores || now.ignored.Displaced() != nil
+		now.ignores = run.Ignores
 	}
+	now.ignored = l.ignored.Clone()
+	now.ignores = now.ignores || now.ignored.Displaced() != nil
 	now.ignores = now.ignores || l.shown.ignores && len(now.missing) > 0
 	if !now.equal(l.shown) {
 		l.shown = now
@@ -212,6 +213,7 @@ func (f *Feeder[T]) noteLoopsOfBadRow() {
 	}
 	f.noteLoops()
 	if f.currentRow != nil && f.loops.lack.Ignores {
+		f.Intake.NoteMissing(f.loops.renamed, f.loops.members)
 		f.Intake.NoteLack(intake.Lack{Columns: f.Intake.Lack().Columns, Ignores: true})
 	}
 }

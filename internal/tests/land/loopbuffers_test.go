@@ -1,10 +1,12 @@
 package land_test
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -156,4 +158,42 @@ func TestASignalBetweenPushedRowsEndsNoSource(t *testing.T) {
 		batch.Reached(watermark.Int(row[0].Int64()))
 	}
 	equal(p, "warnings", must(batch.Commit()).Warnings, nil)
+}
+
+func TestWhatFollowsARenamedFieldInALoopDoesNotHideIt(t *testing.T) {
+	p := newPipeline(t, "id:int64,note:string", upsertByID(), budget(land.RejectBudget{Rows: 1}))
+	p.opts.Columns = []land.Rule{land.IgnoreUndeclared()}
+	p.load("1|keep").inserted(1)
+	table, renamed := p.table(), csvOrJSON(`{"id":2,"note":"a"}`+"\n"+`{"id":1,"remark":"keep"}`)
+	chain := func(first, second rowSource) rowSource {
+		return func(yield func(typemap.Row, error) bool) {
+			first(yield)
+			second(yield)
+		}
+	}
+	thenCSV := rowByRow(table.Bind(chain(renamed, csvOf("id,note\n3,c\n"))))
+	thenBadRow := chain(rowByRow(table.Bind(renamed)), rowByRow(table.Bind(csvOf("id,note\nbad,c\n"))))
+	for _, rows := range []rowSource{thenCSV, thenBadRow} {
+		p.ended(table.Load(t.Context(), rows, nil)).failed(land.ErrMissingField)
+	}
+}
+
+func TestAnInferredDeleteFlagThatIsRenamedAmidASourceLosesNoDelete(t *testing.T) {
+	table := inferring(t, inMemory(t), "t", func(o *land.Options) { o.Mode = merge.Upsert{Key: []string{"id"}, HardDelete: "gone"} })
+	must(0, loadLine(t, table, `{"id":1,"gone":false}`))
+	wantErrorText(t, loadLine(t, table, `{"id":2,"gone":false}`+"\n"+`{"id":1,"is_gone":true}`), "marks the deletes")
+}
+
+func TestAStoppedBatchCountsItsBlankLines(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	table := appendOf(t, inMemory(t), "a", func(o *land.Options) { o.Checkpoint.Every = time.Hour })
+	batch := must(table.Begin(ctx, nil))
+	for row, err := range csvOf("page,n\n1,1\n,\n2,2\n") {
+		must(0, batch.Add(must(row, err)))
+	}
+	batch.Reached(watermark.Int(2))
+	cancel()
+	if result, _ := batch.Commit(); result.Inserted != 2 || result.Blank != 1 {
+		t.Errorf("got %+v and %d blank lines", result.Counts, result.Blank)
+	}
 }
