@@ -29,21 +29,21 @@ func (t *Table[T]) Read(r io.Reader, opts *source.Options, filled ...string) ite
 // the source has no field for stays unset. A [typemap.Row] has the columns and kinds of
 // [Table.Schema], or is a bad row. If the table infers its columns, each row carries its fields' names: see [source.Field].
 //
-// A load refuses to clear a stored value for a struct whose source has no such field. If no load of the table is open, the
-// iterator fails with [ErrMissingField] instead. Name in filled the columns that the loop fills, if it may leave them nil.
-// A table that infers refuses such names.
+// Behind a loop, nothing tells a field that the source is missing from a NULL, which would clear a stored value. So the
+// iterator fails with [ErrMissingField] before it gives a loop such a row. Name in filled the columns that the source
+// need not have: those that the loop fills, and those for which NULL is right. A table that infers refuses such names.
 func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) iter.Seq2[T, error] {
 	columns := t.table.Columns
-	if records, ok := any(rowfeed.Records(rows)).(iter.Seq2[T, error]); ok && columns.Infer != nil {
-		if len(filled) > 0 {
-			return func(yield func(T, error) bool) {
-				yield(*new(T), errors.New("a table that infers its columns takes no names of filled ones: have the loop set each by a source.Field, to nil if it has no value"))
-			}
-		}
-		return records
+	if columns.Infer == nil {
+		return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{
+			Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Format2: t.table.Format2, Filled: filled,
+		})
 	}
-	layout := t.table.Options.Layout
-	return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{
-		Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Loops: t.table.Loops, Filled: filled, OnlyAdds: layout.Appends && !layout.Hashed,
-	})
+	if len(filled) > 0 {
+		return func(yield func(T, error) bool) {
+			yield(*new(T), errors.New("a table that infers its columns takes no names of filled ones: have the loop set each by a source.Field, to nil if it has no value"))
+		}
+	}
+	records, _ := any(rowfeed.Records(rows)).(iter.Seq2[T, error]) // only a table of typemap.Row infers
+	return records
 }

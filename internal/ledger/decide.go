@@ -173,7 +173,7 @@ func (v View) conflict(load Load, next Head) error {
 	return nil
 }
 
-// AdmitSeed refuses a new seed of rows with no identity, once syncs have landed some of them.
+// AdmitSeed refuses a new seed of rows with no identity, once the table is synced: a sync may have landed some of them.
 func (h Head) AdmitSeed(idempotent bool) error {
 	if idempotent || h.Seed.Open || !h.Bound() && !h.EmptySyncs || h.Position().IsZero() {
 		return nil

@@ -29,7 +29,7 @@ type Block struct {
 	Missing []int
 	// MissingMembers has the fields inside columns that no struct of a typed source's block has.
 	MissingMembers []Member
-	// Ignores is true once the source has had a field that is left out for having no column: see [record.Displaced].
+	// Ignores is true once the source has had a field that is left out for having no column.
 	Ignores bool
 	// ByRow is set by a source that ignores fields and has no header, so that each of its rows has fields of its own.
 	ByRow *FieldsByRow

@@ -21,25 +21,14 @@ func Missing() (v typemap.Value) {
 	return v
 }
 
-// Displaced is [Absent] in a source that has had an ignored field, which could be the column's under a new name.
-func Displaced() (v typemap.Value) {
-	fieldsOf(&v).s = unsafe.String(displacedMark(), 0)
-	return v
-}
-
-// IsDisplaced reports whether a value came from [Displaced].
-func IsDisplaced(v typemap.Value) bool {
-	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == displacedMark()
-}
-
 // IsMissing reports whether a value came from [Missing].
 func IsMissing(v typemap.Value) bool {
 	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == missingMark()
 }
 
-// IsAbsent reports whether a value came from [Absent], [Displaced] or [Missing].
+// IsAbsent reports whether a value came from [Absent] or [Missing].
 func IsAbsent(v typemap.Value) bool {
-	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == absentMark() || IsDisplaced(v) || IsMissing(v)
+	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == absentMark() || IsMissing(v)
 }
 
 //go:noinline
@@ -47,6 +36,3 @@ func missingMark() *byte { return unsafe.StringData("missing") }
 
 //go:noinline
 func absentMark() *byte { return unsafe.StringData("absent") }
-
-//go:noinline
-func displacedMark() *byte { return unsafe.StringData("displaced") }

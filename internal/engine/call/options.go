@@ -217,3 +217,6 @@ func (o *Options) Given(stored tabledef.Stored) (*Options, error) {
 	}
 	return withBuilder(o.Settings, sql)
 }
+
+// RemovesRows reports whether a load takes away stored rows for not being in its batch.
+func (o *Options) RemovesRows() bool { return !o.Layout.Incremental || o.Spec.PerLoad.Snapshot != nil }

@@ -102,9 +102,8 @@ type Intake struct {
 	// lack is the last that [Intake.NoteLack] was told, when so many rows had been read.
 	lack     Lack
 	lackFrom int64
-	// ignored is the last that [Intake.NoteIgnored] was told, and ignoredInLoops [Intake.NoteIgnoredInLoops].
-	ignored        block.IgnoredFields
-	ignoredInLoops []block.IgnoredFields
+	// ignored is the last that [Intake.NoteIgnored] was told.
+	ignored block.IgnoredFields
 	rejects
 	position
 	// ties is nil unless rows are hashed, and a part may end between two that tie.

@@ -50,9 +50,6 @@ func (in *Intake) NoteLack(lack Lack) {
 	in.lackFrom = in.Read
 }
 
-// Lack returns what was last noted.
-func (in *Intake) Lack() Lack { return in.lack }
-
 // NoteIgnored takes the fields that the next rows leave out for having no column.
 func (in *Intake) NoteIgnored(ignored block.IgnoredFields) {
 	if ignored.Equal(in.ignored) {
@@ -63,13 +60,6 @@ func (in *Intake) NoteIgnored(ignored block.IgnoredFields) {
 		clear(in.part.ignored)
 	}
 	in.part.ignored.Add(ignored)
-}
-
-// NoteIgnoredInLoops takes all that the source of each open loop has so far left out.
-func (in *Intake) NoteIgnoredInLoops(ignored []block.IgnoredFields) { in.ignoredInLoops = ignored }
-
-func (in *Intake) ignoredBySource() []block.IgnoredFields {
-	return append(slices.Clip(in.ignoredInLoops), in.part.ignored)
 }
 
 // lackOfPart returns nil if the part has no rows.
@@ -91,21 +81,15 @@ func (in *Intake) displaced() []string {
 	if lack == nil || !lack.Ignores {
 		return nil
 	}
-	columns := slices.Clone(lack.Columns)
-	for _, ignored := range in.ignoredBySource() {
-		columns = append(columns, ignored.Displaced()...)
-	}
-	return in.landingNames(columns)
+	return in.landingNames(slices.Concat(lack.Columns, in.part.ignored.Displaced()))
 }
 
 // isRenamed reports whether an ignored field has a name like a column's, and has never come beside it.
 func (in *Intake) isRenamed(column string) bool {
 	isColumn := func(name string) bool { return strings.EqualFold(name, column) }
-	for _, ignored := range in.ignoredBySource() {
-		for field, apart := range ignored {
-			if slices.ContainsFunc(in.landingNames(apart), isColumn) && rules.Alike(field, column) {
-				return true
-			}
+	for field, apart := range in.part.ignored {
+		if slices.ContainsFunc(in.landingNames(apart), isColumn) && rules.Alike(field, column) {
+			return true
 		}
 	}
 	return false
@@ -133,7 +117,7 @@ func (in *Intake) landingNames(positions []int) (names []string) {
 	return names
 }
 
-// Union returns the names of two lists, in order and each once.
-func Union(a, b []string) []string {
+// Union returns the items of two lists, in order and each once.
+func Union[T cmp.Ordered](a, b []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

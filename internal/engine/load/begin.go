@@ -72,20 +72,15 @@ func Admit(t *target.Table) (ledger.Head, error) {
 }
 
 func checkScope(t *target.Table) error {
-	if t.Ledger.Head.Feed != "" && t.Opts.Shape.Scope == nil && removesRows(t.Opts) {
+	if t.Ledger.Head.Feed != "" && t.Opts.Shape.Scope == nil && t.Opts.RemovesRows() {
 		return errors.New("a snapshot, replace or overwrite through a feed with no scope would remove the rows of other feeds: give it one with Table.Where")
 	}
 	return nil
 }
 
-// removesRows reports whether a load takes away stored rows for not being in its batch.
-func removesRows(opts *call.Options) bool {
-	return !opts.Layout.Incremental || opts.Spec.PerLoad.Snapshot != nil
-}
-
 // RereadsRejects reports whether a load's source may give bad rows that are already stored.
 func RereadsRejects(t *target.Table) bool {
-	if !t.Opts.Layout.Idempotent || removesRows(t.Opts) {
+	if !t.Opts.Layout.Idempotent || t.Opts.RemovesRows() {
 		return false
 	}
 	head := t.Ledger.Head

@@ -230,7 +230,7 @@ func (p *Part) follow() (ledger.Head, error) {
 	t, s, layout := p.table, p.staged, p.table.Opts.Layout
 	load := ledger.Load{
 		Shape: t.Opts.Shape, Kind: s.Kind, From: s.From, Move: s.Move(), Backfill: s.PerLoad.Backfill, Sharded: s.Split != nil,
-		Commutes: layout.Commutes, Idempotent: layout.Idempotent, Removes: removesRows(t.Opts),
+		Commutes: layout.Commutes, Idempotent: layout.Idempotent, Removes: t.Opts.RemovesRows(),
 		Waiting: s.Waiting, Hashes: s.HashRules(t.Opts),
 		Rows: s.Rows != nil && s.Rows.Rows > 0, Tombstones: t.Opts.SQL.WritesTombstones(s.Summary), Rejects: s.Rejected > 0,
 	}
@@ -335,7 +335,7 @@ func (p *Part) entry() *ledger.Entry {
 	e.Detail = ledger.Detail{Set: p.table.Opts.Set, Moved: p.staged.Moved, Corrects: p.staged.Corrects, Overtakes: p.staged.Overtakes}
 	e.Backfill = p.staged.IsBackfill()
 	e.Stands = len(e.Moved.To) > 0 && maps.Equal(e.Moved.From, e.Moved.To)
-	e.Removes = removesRows(p.table.Opts)
+	e.Removes = p.table.Opts.RemovesRows()
 	e.Audited = p.table.Conn.AuditsFailures
 	for _, change := range p.altered {
 		e.Altered = append(e.Altered, change.Text)

@@ -15,7 +15,7 @@ import (
 // If its rows end before the watermark, the next sync must go on from where they end.
 func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
 	opts := p.table.Opts
-	if !removesRows(opts) || p.staged.PerLoad.Backfill || !p.staged.Watermark.IsZero() || !head.FollowsColumn() || head.Mark.IsZero() {
+	if !opts.RemovesRows() || p.staged.PerLoad.Backfill || !p.staged.Watermark.IsZero() || !head.FollowsColumn() || head.Mark.IsZero() {
 		return nil
 	}
 	column, held, err := p.highestStaged(ctx, *head)

@@ -26,8 +26,6 @@ type Destination struct {
 
 	request Request
 	given   int
-	// loopsBefore is as in [rowfeed.Config], and is set for a load.
-	loopsBefore int
 	// invalid is what is wrong with the call's options. Such a call touches nothing.
 	invalid error
 }

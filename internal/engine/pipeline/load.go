@@ -83,7 +83,6 @@ func newLoad(ctx context.Context, request Request, tables ...*Table) *Load {
 	all := NewDestinations(request, tables...)
 	l := &Load{ctx: ctx, request: request, all: all, lander: newLander(all), pairing: newPairing(request.Correction)}
 	for i, d := range all {
-		d.loopsBefore = d.Table.Loops.BeginLoad()
 		d.Conn.OnPhase = func(phase call.Phase) { l.reportProgress(i, phase) }
 	}
 	return l

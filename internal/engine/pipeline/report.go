@@ -43,9 +43,6 @@ func (l *Load) end(ending Ending, plan load.DryRun) Report {
 	if l.stream != nil {
 		defer l.stream.release()
 	}
-	for _, d := range l.all {
-		d.Table.Loops.EndLoad()
-	}
 	if l.stager != nil {
 		for i := range l.all {
 			l.lander.tallies[i].failedCleanup(l.stager.close(i))

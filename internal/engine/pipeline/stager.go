@@ -50,8 +50,6 @@ type tableStager struct {
 	// flush is [rowfeed.Feeder.Flush] of the latest input, or nil.
 	flush   func()
 	lastRow rowfeed.LastRow
-	// loopsBefore is as in [rowfeed.Config].
-	loopsBefore int
 
 	// columns is what inference starts from. It is nil if the columns are declared.
 	columns *infer.Table
@@ -89,7 +87,7 @@ func newStager(ctx context.Context, all Destinations, jobs []Job, knownRejects f
 		s.store = all[0].store()
 	}
 	for i, d := range all {
-		t := &tableStager{job: jobs[i], blame: d.Conn.Blame, described: d.Target.Info, loopsBefore: d.loopsBefore}
+		t := &tableStager{job: jobs[i], blame: d.Conn.Blame, described: d.Target.Info}
 		if d.Table.Settings.Infers {
 			t.columns = new(d.inference())
 		}
@@ -214,8 +212,9 @@ func (s *stager) hasNothingToCommit() bool {
 	if len(s.tables) > 1 || s.part > 0 || !opts.Columnless {
 		return false
 	}
-	startsOver := (!opts.Layout.Incremental || opts.Spec.PerLoad.Snapshot != nil) && !t.job.Head.Position().IsZero()
 	_, refusal := opts.SQL.NewStager().Summary() // a replace may refuse an empty batch
+	// A load that leaves no row must stop the extractions that began before it.
+	startsOver := opts.RemovesRows() && (refusal == nil || !t.job.Head.Position().IsZero())
 	hasMoved := t.signalled && refusal == nil || t.job.Seed != nil || startsOver
 	return !hasMoved
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/landfall/landfall/audit"
@@ -16,7 +17,6 @@ import (
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/clock"
-	"github.com/landfall/landfall/internal/engine/rowfeed"
 	"github.com/landfall/landfall/internal/ledger/feedid"
 	"github.com/landfall/landfall/land/driver"
 	"github.com/landfall/landfall/merge"
@@ -43,8 +43,8 @@ type Table struct {
 	// The rest is filled in by [Compile].
 
 	Clock driver.Clock
-	// Loops is shared with the table's copies.
-	Loops *rowfeed.Loops
+	// Format2 is as in [rowfeed.Bound], and is shared with the table's copies.
+	Format2 *atomic.Bool
 	// Options are Settings with the declared columns. They are columnless if the table infers.
 	Options *call.Options
 	// Feed is empty for the table's own.
@@ -88,7 +88,7 @@ type Progress struct {
 // Compile checks a table's options, and completes it.
 func Compile(t Table) (_ *Table, err error) {
 	t.Clock = clock.Of(t.Warehouse)
-	t.Loops = new(rowfeed.Loops)
+	t.Format2 = new(atomic.Bool)
 	t.Settings.Infers = t.Columns.Infer != nil
 	t.Settings.Reading = t.spellReading()
 	if t.Options, err = t.ownOptions(); err != nil {

@@ -7,13 +7,13 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/gostruct"
 	"github.com/landfall/landfall/internal/data/handover"
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
-	"github.com/landfall/landfall/internal/engine/intake"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -21,11 +21,10 @@ import (
 type Bound struct {
 	Rules   *rules.Set
 	Dialect typemap.Dialect
-	Loops   *Loops
-	// Filled names the columns that the caller's loop fills.
+	// Format2 is the [handover.Table.Format2] of the table's last load.
+	Format2 *atomic.Bool
+	// Filled names the columns that the source need not have.
 	Filled []string
-	// OnlyAdds is true if a load cannot clear a stored value, nor double a row that comes again without one.
-	OnlyAdds bool
 }
 
 // Bind reads a source as a load into a table with declared columns would, and yields the rows before any rule has changed a value.
@@ -40,10 +39,8 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			yield(*new(T), err)
 			return
 		}
-		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield), onlyAdds: table.OnlyAdds}
-		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Loops.format2.Load()}
-		b.loop = loop{all: table.Loops, ignored: block.IgnoredFields{}}
-		defer b.loop.end()
+		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
+		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Format2.Load()}
 		b.currentRow, _ = any(&b.current).(*typemap.Row)
 		if b.filled, err = placesOfFilled(plan, table.Filled); err != nil {
 			yield(*new(T), err)
@@ -59,6 +56,7 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 		} else if b.load != nil { // a struct has every column
 			b.records.Table.Lacks = func(positions []int) { b.load.ReportLacking(plan.In, positions) }
 		}
+		b.guard = newMissingGuard(plan, b.records.Table.Patches)
 		if b.load != nil {
 			b.records.Table.Blank = b.load.Blank
 			b.records.Table.Format2 = b.load.Format2
@@ -93,8 +91,7 @@ var errPlainRow = errors.New("a plain typemap.Row does not show which fields its
 
 // binding stands between a source and a loop, and is a load to the source.
 type binding[T any] struct {
-	plan     *rules.Plan
-	onlyAdds bool
+	plan *rules.Plan
 	// filled has the places of the columns that the caller has said it fills.
 	filled []int
 	// lackingInSource is the block's Lacking with those.
@@ -119,10 +116,8 @@ type binding[T any] struct {
 	run block.Lack
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
-	// loop does the same if the rows go to a loop.
-	loop loop
-	// hiddenColumn names one that those rows could clear, unless a load is open to be told. It is empty if there is none.
-	hiddenColumn string
+	// guard is for the rows that go to a loop.
+	guard missingGuard
 }
 
 func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
@@ -158,9 +153,11 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 
 // withFilled is [block.Block.WithFilled] for a plain row.
 func (b *binding[T]) withFilled(row typemap.Row) typemap.Row {
+	if len(b.filled) > 0 {
+		row = slices.Clone(row)
+	}
 	for _, i := range b.filled {
 		if record.IsAbsent(row[i]) {
-			row = slices.Clone(row)
 			row[i] = typemap.Value{}
 		}
 	}
@@ -184,10 +181,17 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 		b.stopped = !b.passOn(rows)
 		return !b.stopped
 	}
+	if b.load == nil {
+		if err := b.guard.check(rows); err != nil {
+			b.yield(*new(T), err)
+			b.stopped = true
+			return false
+		}
+	}
 	index := 0
 	for row, err := range rows.Rows() {
 		switch {
-		case (index == 0 || index >= b.run.Until) && !b.startRun(rows, index), !b.checkHidden():
+		case (index == 0 || index >= b.run.Until) && !b.startRun(rows, index):
 			b.stopped = true
 		case err != nil:
 			b.stopped = !b.giveError(err)
@@ -208,35 +212,10 @@ func (b *binding[T]) loadHasOwnTypes() bool {
 	return slices.EqualFunc(b.load.Schema, b.plan.In, func(loaded, read typemap.Column) bool { return loaded.Type == read.Type })
 }
 
-// startRun tells whoever takes the rows which fields they lack, from some row on. It reports false if no more are wanted.
+// startRun tells the load, if the rows go straight to one, which fields they lack from some row on. It reports false if no more are wanted.
 func (b *binding[T]) startRun(rows *block.Block, index int) bool {
 	b.run.Find(rows, index)
-	if b.load == nil {
-		b.loop.gives(rows, b.run)
-		b.hiddenColumn = b.findHidden()
-		return true
-	}
-	return b.load.Survey != nil || b.tellMissing(rows)
-}
-
-func (b *binding[T]) findHidden() string {
-	for _, i := range b.loop.hidden(b.structs != nil) {
-		if column := b.plan.In[i]; !b.onlyAdds && !b.plan.Drops(column.Name) && !column.Partial {
-			return b.plan.Name(column.Name)
-		}
-	}
-	return ""
-}
-
-// checkHidden refuses rows that are collected for a later load, which could not tell their missing fields from NULLs.
-// It reports false if it has.
-func (b *binding[T]) checkHidden() bool {
-	if b.hiddenColumn == "" || b.loop.all.openLoads.Load() > 0 {
-		return true
-	}
-	b.yield(*new(T), fmt.Errorf("%w: rows that are read while no load of the table is open could clear the stored values of %q: "+
-		"begin the load first, or if NULL is right, name the column to Table.Read or Table.Bind", intake.ErrMissingField, b.hiddenColumn))
-	return false
+	return b.load == nil || b.load.Survey != nil || b.tellMissing(rows)
 }
 
 // tellMissing gives the load a block with no rows, as the structs that follow cannot show which fields their source lacks.
@@ -273,8 +252,6 @@ func (b *binding[T]) markLacking(row typemap.Row) {
 		switch {
 		case !row[i].IsNull(): // a payload is made of no one field
 		case b.structs == nil && record.IsMissing(row[i]):
-		case b.structs == nil && b.run.Ignores:
-			row[i] = record.Displaced()
 		case b.structs == nil:
 			row[i] = record.Absent()
 		case b.plan.In[i].Partial:

@@ -2,6 +2,7 @@ package rowfeed
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
@@ -40,9 +41,8 @@ type Config struct {
 	Lacks func(positions []int)
 	// Blank is as in [handover.Table], and is called outside Guard too.
 	Blank func(lines int64)
-	// Loops is the table's, and is needed for a source behind a loop. LoopsBefore is how many had ended when the load began.
-	Loops       *Loops
-	LoopsBefore int
+	// Format2 is the table's, and tells [Bind] the [handover.Table.Format2] of this load.
+	Format2 *atomic.Bool
 	// LastRow is the table's, and is needed to keep a masked value out of its position.
 	LastRow *LastRow
 }
@@ -62,10 +62,6 @@ type Feeder[T any] struct {
 	values          typemap.Row
 	lacking         lacking
 	lackInBlock     block.Lack
-	// missingInBlock and membersInBlock are what the last block was missing.
-	missingInBlock []int
-	membersInBlock []block.Member
-	loops          loopsSeen
 	// asRows takes the single rows of a block if T is a struct. It is made when first needed.
 	asRows *Feeder[typemap.Row]
 	// records has the table, as a source sees it.
@@ -83,7 +79,9 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	if format2 { // or a row that is read again would get another hash
 		f.filler.KeepFormat2()
 	}
-	c.Loops.noteFormat2(format2)
+	if c.Format2 != nil {
+		c.Format2.Store(format2)
+	}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
@@ -138,13 +136,11 @@ func (f *Feeder[T]) Signal(signal error) error {
 func (f *Feeder[T]) Flush() {
 	f.records.Flush()
 	f.lacking.report(f.Lacks)
-	f.missingInBlock, f.membersInBlock = nil, nil
 	f.lackInBlock = block.Lack{}
 }
 
 func (f *Feeder[T]) takeCurrent() error {
 	if f.yielded != nil {
-		f.noteLoopsOfBadRow()
 		return f.addError(f.yielded)
 	}
 	if f.currentRow != nil {
@@ -154,9 +150,7 @@ func (f *Feeder[T]) takeCurrent() error {
 		if err := f.records.Table.CheckShift(*f.currentRow); err != nil {
 			return f.addError(err)
 		}
-		f.lacking.note(*f.currentRow)
-		f.noteLoops()
-		f.lacking.tell(f.Intake, *f.currentRow, f.loops)
+		f.lacking.tell(f.Intake, *f.currentRow)
 		if f.records.Table.Format2 {
 			*f.currentRow = record.ValuesInFormat2(*f.currentRow)
 		}
@@ -173,9 +167,6 @@ func (f *Feeder[T]) takeCurrentBlock() error {
 }
 
 func (f *Feeder[T]) addCurrent() (err error) {
-	if f.currentRow == nil {
-		f.noteLoops()
-	}
 	if f.ruled == nil && f.filler.Fill(f.Intake.Slot(), &f.current) {
 		if kept, err := f.Intake.KeepSlot(); kept {
 			return f.added(err)
@@ -232,9 +223,6 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 }
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
-	f.missingInBlock = append(f.missingInBlock[:0], b.Missing...)
-	f.membersInBlock = b.MissingMembers
-	f.loops.last = nil
 	f.LastRow.keepFields(b)
 	f.Intake.NoteMissing(b.Missing, b.MissingMembers)
 	f.Intake.NoteIgnored(b.Ignored())

@@ -23,7 +23,6 @@ func (f *Feeder[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error
 	if rows == nil {
 		return ErrNilIterator
 	}
-	f.loops.last = nil
 	r := &reading[T]{feeder: f}
 	r.load = handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: r.takeBlock}
 	yield := r.yield()

@@ -252,3 +252,14 @@ func TestAnInferringReplaceRefusesACursorAtOnce(t *testing.T) {
 	_, err := land.NewTable[typemap.Row](inMemory(t), "t", opts)
 	wantErrorText(t, err, "cursor")
 }
+
+func TestAnEmptyReplaceWithNoColumnsStopsAnOlderOne(t *testing.T) {
+	table := inferring(t, inMemory(t), "t", func(o *land.Options) { o.Mode = merge.Replace{AllowEmpty: true} })
+	older := must(table.Begin(t.Context(), nil))
+	must(0, older.AddAll(csvOf("id\n1\n")))
+	must(table.Load(t.Context(), mapRows(), nil))
+	if _, err := older.Commit(); !errors.Is(err, land.ErrConflict) {
+		t.Errorf("got %v, want a conflict", err)
+	}
+	must(table.Load(t.Context(), csvOf("id\n2\n"), nil))
+}

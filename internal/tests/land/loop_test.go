@@ -116,7 +116,13 @@ func editByName(row typemap.Row) (typemap.Row, bool, error) {
 }
 
 // landed is all that a load has left.
-type landed struct{ table, rejects, rejectText, warnings string }
+type landed struct{ lacking, table, rejects, rejectText, warnings string }
+
+// unwarnedOfLacking is for a comparison with a load whose lacking columns are named to Bind.
+func (l landed) unwarnedOfLacking() landed {
+	l.lacking = ""
+	return l
+}
 
 // landAll loads twice if there are no rules, which gives the upsert something to warn of.
 func landAll[T any](t *testing.T, wh *duckdb.Warehouse, name string, opts land.Options, rows func(*land.Table[T]) iter.Seq2[T, error]) landed {
@@ -132,7 +138,14 @@ func landAll[T any](t *testing.T, wh *duckdb.Warehouse, name string, opts land.O
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		l.warnings += fmt.Sprint(res.Counts, res.Warnings, res.Schema)
+		l.warnings += fmt.Sprint(res.Counts, res.Schema)
+		for _, warning := range res.Warnings {
+			if strings.Contains(warning, "lacks the column") {
+				l.lacking += warning
+			} else {
+				l.warnings += warning
+			}
+		}
 		for _, bad := range res.Rejects {
 			l.rejects += fmt.Sprintln(bad)
 			l.rejectText += fmt.Sprintln(bad.Source, bad.Values)
@@ -204,8 +217,8 @@ func TestALoopChangesOnlyTheSpeed(t *testing.T) {
 				rows := func(rows rowSource) landed {
 					return landAll(t, wh, next(), opts, func(*land.Table[typemap.Row]) rowSource { return rows })
 				}
-				bound := func(loop func(rowSource) rowSource) landed {
-					return landAll(t, wh, next(), opts, func(table *land.Table[typemap.Row]) rowSource { return loop(table.Bind(plain)) })
+				bound := func(loop func(rowSource) rowSource, filled ...string) landed {
+					return landAll(t, wh, next(), opts, func(table *land.Table[typemap.Row]) rowSource { return loop(table.Bind(plain, filled...)) })
 				}
 
 				opts.Infer = &land.Inference{Flatten: rule == "flatten"}
@@ -222,10 +235,11 @@ func TestALoopChangesOnlyTheSpeed(t *testing.T) {
 				}
 				opts.Schema = schema
 				direct := rows(plain)
-				if rule == "none" && !strings.Contains(direct.warnings, `lacks the column "note"`) || !strings.Contains(direct.rejects, "row 2") {
+				if rule == "none" && !strings.Contains(direct.lacking, `lacks the column "note"`) || !strings.Contains(direct.rejects, "row 2") {
 					t.Errorf("declared: %v", direct)
 				}
-				compare("declared", direct, rows(rowByRow(plain)), bound(rowByRow), bound(func(rows rowSource) rowSource { return rows }))
+				compare("declared", direct, rows(rowByRow(plain)), bound(func(rows rowSource) rowSource { return rows }))
+				compare("declared and bound", direct.unwarnedOfLacking(), bound(rowByRow, "zone", "note").unwarnedOfLacking())
 				want := rows(edited)
 				got := rows(editing(plain, editByName))
 				byPlace := bound(func(rows rowSource) rowSource {
@@ -233,9 +247,10 @@ func TestALoopChangesOnlyTheSpeed(t *testing.T) {
 						row[schema.Index("zone")] = typemap.StringValue(zoneOf(row[0].Int64()))
 						return row, row[0].Int64() != 4, nil
 					})
-				})
+				}, "zone", "note")
 				want.rejectText, got.rejectText, byPlace.rejectText = "", "", "" // a loop never sees a row that could not be read
-				compare("declared and edited", want, got, byPlace)
+				compare("declared and edited", want, got)
+				compare("declared, bound and edited", want.unwarnedOfLacking(), byPlace.unwarnedOfLacking())
 
 				opts.Schema = nil
 				var structs []landed
@@ -262,9 +277,9 @@ func landStructs[T any](t *testing.T, wh *duckdb.Warehouse, name func() string, 
 		return row, id != 4, nil
 	}
 	return []landed{
-		landAll(t, wh, name(), opts, func(table *land.Table[T]) iter.Seq2[T, error] { return table.Bind(rows) }),
-		landAll(t, wh, name(), opts, func(table *land.Table[T]) iter.Seq2[T, error] { return editing(table.Bind(rows), nil) }),
-		landAll(t, wh, name(), opts, func(table *land.Table[T]) iter.Seq2[T, error] { return editing(table.Bind(rows), edit) }),
+		landAll(t, wh, name(), opts, func(table *land.Table[T]) iter.Seq2[T, error] { return table.Bind(rows, "zone", "note") }),
+		landAll(t, wh, name(), opts, func(table *land.Table[T]) iter.Seq2[T, error] { return editing(table.Bind(rows, "zone", "note"), nil) }),
+		landAll(t, wh, name(), opts, func(table *land.Table[T]) iter.Seq2[T, error] { return editing(table.Bind(rows, "zone", "note"), edit) }),
 	}
 }
 
@@ -328,7 +343,7 @@ func TestReadGivesStructsAndNeverAltersAValue(t *testing.T) {
 	payments := must(land.NewTable[payment](inMemory(t), "t", land.Options{Mode: merge.Append{}, Columns: []land.Rule{land.Hash("card", []byte("k"))}}))
 	text := "id,rate,day,card\n1,0.5,2026-03-04,77\n300,1,2026-03-04,77\n3,0.1,2026-03-04,77\n4,1,,77\n5,1,2026-03-04,4111x\n6,1,2026-03-04,4111,\n"
 	var got []string
-	for row, err := range payments.Read(strings.NewReader(text), &source.Options{Format: source.CSV}) {
+	for row, err := range payments.Read(strings.NewReader(text), &source.Options{Format: source.CSV}, "notes") {
 		if bad, ok := errors.AsType[*typemap.RowError](err); ok {
 			got = append(got, fmt.Sprint(bad.Row, " ", bad.Column, " ", bad.Code))
 			if shown := bad.Error() + bad.Source; strings.Contains(shown, "4111") || strings.Contains(shown, "77") {
@@ -380,7 +395,7 @@ func TestPushedRowsWarnOfAColumnThatTheirFileLacks(t *testing.T) {
 	table := must(land.NewTable[typemap.Row](inMemory(t), "t", opts))
 	file := fileNamed("a.csv", "id\n1", nil)
 	must(table.Load(t.Context(), file, nil))
-	for _, rows := range []rowSource{file, table.Bind(file)} {
+	for _, rows := range []rowSource{file, table.Bind(csvOrJSON(`{"id":1}`))} {
 		batch := must(table.Begin(t.Context(), nil))
 		for row, err := range rows {
 			must(0, batch.Add(must(row, err)))

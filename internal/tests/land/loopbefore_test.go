@@ -1,7 +1,6 @@
 package land_test
 
 import (
-	"context"
 	"errors"
 	"iter"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
-	"github.com/landfall/landfall/watermark"
 )
 
 func lastError[T any](rows iter.Seq2[T, error]) (last error) {
@@ -41,15 +39,23 @@ func TestStructsThatAreReadBeforeTheirLoadHideNoMissingField(t *testing.T) {
 			t.Error("a loop that loads in chunks, or stops early, was given a row")
 		}
 	}
-	for range 2 { // the second is a replay
-		batch := must(table.Begin(t.Context(), &land.LoadOptions{LoadID: "one"}))
-		for row, err := range table.Read(strings.NewReader("id\n1\n"), &source.Options{Format: source.CSV}) {
-			must(0, errors.Join(err, batch.Add(row)))
-		}
-		must(batch.Commit())
+	if err := read(merge.Append{}, "id\n1\n"); !errors.Is(err, land.ErrMissingField) {
+		t.Errorf("an append's structs, which could go to any table, gave %v", err)
 	}
-	if err := errors.Join(read(byID, "id\n1\n", "email"), read(byID, "id,email\n1,\n"), read(merge.Append{}, "id\n1\n")); err != nil {
+	if err := errors.Join(read(byID, "id\n1\n", "email"), read(byID, "id,email\n1,\n"), read(byID, "id\n")); err != nil {
 		t.Errorf("rows that clear nothing by mistake gave %v", err)
+	}
+}
+
+func TestALoopTakesPayloadsUnderIgnoreUndeclared(t *testing.T) {
+	table := must(land.NewTable[typemap.Row](inMemory(t), "t", land.Options{
+		Schema: must(typemap.ParseSchema("payload:json")), Mode: merge.Append{}, Columns: ruleList(land.IgnoreUndeclared()),
+	}))
+	for name, text := range map[string]string{"a.csv": "id\n1\n", "a.jsonl": `{"id":1}`} {
+		payloads := source.Payloads(strings.NewReader(text), &source.Options{Name: name})
+		if result := must(table.Load(t.Context(), rowByRow(table.Bind(payloads)), nil)); result.Inserted != 1 {
+			t.Errorf("%s gave %+v", name, result.Counts)
+		}
 	}
 }
 
@@ -74,23 +80,29 @@ func TestATableThatInfersRefusesTheNamesOfFilledColumns(t *testing.T) {
 	}
 }
 
-func TestNoEndedLoadLetsALoopHideAMissingField(t *testing.T) {
+func TestAnOpenLoadLetsNoLoopHideAMissingField(t *testing.T) {
 	table := must(land.NewTable[memo](inMemory(t), "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
-	func() {
-		defer func() { _ = recover() }()
-		_, _ = table.Seed(t.Context(), land.SeedSource[memo]{
-			Ranges:   func(context.Context, watermark.Mark) iter.Seq2[memo, error] { return land.Rows[memo]() },
-			HandOver: func(context.Context) (watermark.Mark, error) { panic("no hand-over") },
-		})
-	}()
 	batch := must(table.Begin(t.Context(), nil))
+	defer batch.Abort()
 	var errs []error
 	for _, err := range table.Read(strings.NewReader("id\n1\n2\n3\n"), &source.Options{Format: source.CSV}) {
 		errs = append(errs, err)
-		batch.Abort()
 	}
-	if len(errs) != 2 || errs[0] != nil || !errors.Is(errs[1], land.ErrMissingField) {
-		t.Errorf("got %v, want a row while the batch was open, and then a refusal", errs)
+	if len(errs) != 1 || !errors.Is(errs[0], land.ErrMissingField) {
+		t.Errorf("got %v, want only a refusal", errs)
+	}
+}
+
+func TestALoopOverTwoFilesWarnsOfTheColumnThatOneLacks(t *testing.T) {
+	p := newPipeline(t, "id:int64,note:string", upsertByID())
+	p.load("9|a").inserted(1)
+	result := must(p.table().Load(t.Context(), rowByRow(func(yield func(typemap.Row, error) bool) {
+		for _, text := range []string{"id\n1\n", "id,note\n2,b\n"} {
+			source.Read(strings.NewReader(text), p.opts.Schema, &source.Options{Format: source.CSV})(yield)
+		}
+	}), nil))
+	if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], `lacks the column "note"`) {
+		t.Errorf("got %q", result.Warnings)
 	}
 }
 

@@ -15,12 +15,13 @@ import (
 )
 
 // heldBack gives no row until its source has ended, as a loop that looks up many at once may.
-func heldBack[T any](t *testing.T, rows iter.Seq2[T, error], keep func(T) T) iter.Seq2[T, error] {
+func heldBack[T any](rows iter.Seq2[T, error], keep func(T) T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var held []T
 		for row, err := range rows {
 			if err != nil {
-				t.Error(err)
+				yield(row, err)
+				return
 			}
 			held = append(held, keep(row))
 		}
@@ -33,7 +34,7 @@ func TestALoopThatHoldsRowsHidesNoDeleteFlag(t *testing.T) {
 	p := newPipeline(t, "id:int64,v:int64,gone:bool", upsert(hardDeletes), readingBy(land.IgnoreUndeclared()))
 	p.load("1|1|false").inserted(1)
 	rows := p.table()
-	p.ended(rows.Load(t.Context(), heldBack(t, rows.Bind(fileNamed("a.csv", file, nil)), slices.Clone), nil)).failed(land.ErrMissingField)
+	p.ended(rows.Load(t.Context(), heldBack(rows.Bind(fileNamed("a.csv", file, nil)), slices.Clone), nil)).failed(land.ErrMissingField)
 
 	type change struct {
 		ID, V int64
@@ -41,7 +42,7 @@ func TestALoopThatHoldsRowsHidesNoDeleteFlag(t *testing.T) {
 	}
 	p.opts.Schema = nil
 	structs := must(land.NewTable[change](p.warehouse, "t", p.opts))
-	held := heldBack(t, structs.Bind(fileNamed("a.csv", file, nil)), func(c change) change { return c })
+	held := heldBack(structs.Bind(fileNamed("a.csv", file, nil)), func(c change) change { return c })
 	p.ended(structs.Load(t.Context(), held, nil)).failed(land.ErrMissingField)
 }
 
@@ -49,7 +50,7 @@ func TestALoopCanFillAColumnOfARowByTheTablesName(t *testing.T) {
 	p := newPipeline(t, "id:int64,v:int64,SalesRegion:string", upsert(), readingBy(land.SnakeCase()))
 	p.load("1|1|EU").inserted(1)
 	table := p.table()
-	rows := heldBack[typemap.Row](t, table.Bind(fileNamed("a.csv", "id,v\n1,2\n", nil), "sales_region"), slices.Clone)
+	rows := heldBack[typemap.Row](table.Bind(fileNamed("a.csv", "id,v\n1,2\n", nil), "sales_region"), slices.Clone)
 	p.ended(table.Load(t.Context(), rows, nil)).committed(merge.Counts{Updated: 1})
 }
 
@@ -85,28 +86,6 @@ func TestAnotherLoadsRecordsVouchForNoRename(t *testing.T) {
 	}
 }
 
-func TestALoopThatHoldsARowIntoTheNextFileLosesNoDelete(t *testing.T) {
-	type flagged struct {
-		ID   int64
-		Tag  *string
-		Gone *bool
-	}
-	table := must(land.NewTable[flagged](inMemory(t), "t", land.Options{
-		Mode: merge.Upsert{Key: []string{"id"}, HardDelete: "gone"}, Columns: []land.Rule{land.IgnoreUndeclared()},
-	}))
-	batch := must(table.Begin(t.Context(), nil))
-	var held []flagged
-	for row, err := range table.Bind(csvOf("id,tag,is_gone\n1,,true\n")) {
-		held = append(held, must(row, err))
-	}
-	for row, err := range table.Bind(csvOf("id,gone\n2,false\n")) {
-		must(0, batch.AddAll(land.Rows(append(held, must(row, err))...)))
-	}
-	if _, err := batch.Commit(); !errors.Is(err, land.ErrMissingField) {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestAFilledPatchIsUnsetUntilItsLoopSetsIt(t *testing.T) {
 	type patched struct {
 		ID   int64
@@ -131,7 +110,7 @@ func TestALoopThatHoldsRowsIntoTheNextFileOfItsBindClearsNothing(t *testing.T) {
 		csvOf("id\n1\n")(yield)
 		csvOf("id,note\n2,b\n")(yield)
 	}
-	_, err := table.Load(t.Context(), heldBack(t, table.Bind(files), func(row memo) memo { return row }), nil)
+	_, err := table.Load(t.Context(), heldBack(table.Bind(files), func(row memo) memo { return row }), nil)
 	if !errors.Is(err, land.ErrMissingField) {
 		t.Errorf("got %v", err)
 	}

@@ -42,13 +42,11 @@ func TestALoopOverStructsClearsNoColumnThatItsFileLacks(t *testing.T) {
 	if _, err := table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n1\n"), file)), nil); !errors.Is(err, land.ErrMissingField) {
 		t.Errorf("got %v", err)
 	}
-	must(table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n2\n"), file)), nil))
+	must(table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n2\n"), file, "note")), nil))
 	landtest.WantRows(t, wh, "t", kept, memo{ID: 2})
 
 	must(table.Load(t.Context(), passingOn(table.Read(strings.NewReader("id\n1\n"), file, "note")), nil))
 	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{ID: 2})
-	must(table.Load(t.Context(), land.Rows(kept), nil))
-	must(table.Load(t.Context(), land.Rows(memo{ID: 1}), nil)) // no loop is reading any more
 }
 
 func TestAPartIsNotBlamedForTheFileBeforeIt(t *testing.T) {
@@ -120,13 +118,8 @@ func TestALoopThatHoldsItsRowsBackClearsNoColumn(t *testing.T) {
 	t.Parallel()
 	table := must(land.NewTable[memo](landtest.New(t, duckdb.InMemory), "t", land.Options{Mode: merge.Upsert{Key: []string{"id"}}}))
 	must(table.Load(t.Context(), land.Rows(memo{1, new("keep")}), nil))
-	_, err := table.Load(t.Context(), func(yield func(memo, error) bool) {
-		var chunk []memo
-		for row, err := range table.Read(strings.NewReader("id\n1\n"), &source.Options{Name: "a.csv"}) {
-			chunk = append(chunk, must(row, err))
-		}
-		land.Rows(chunk...)(yield)
-	}, nil)
+	rows := table.Read(strings.NewReader("id\n1\n"), &source.Options{Name: "a.csv"})
+	_, err := table.Load(t.Context(), heldBack(rows, func(row memo) memo { return row }), nil)
 	if !errors.Is(err, land.ErrMissingField) {
 		t.Errorf("got %v", err)
 	}
@@ -144,7 +137,7 @@ func TestALoopOverObjectsJudgesThemTogether(t *testing.T) {
 	if err := load(map[string]any{"id": 1, "other": 1}); !errors.Is(err, land.ErrMissingField) {
 		t.Errorf("got %v", err)
 	}
-	must(0, load(map[string]any{"id": 1, "other": 1}, map[string]any{"id": 2, "note": "new", "other": 1}))
+	must(0, load(map[string]any{"id": 2, "note": "new", "other": 1}, map[string]any{"id": 1, "other": 1}))
 	landtest.WantRows(t, wh, "t", memo{ID: 1}, memo{2, new("new")})
 }
 

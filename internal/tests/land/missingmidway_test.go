@@ -25,11 +25,14 @@ const (
 
 type loadOfLines func(lines ...string) error
 
-// collected reads all the rows at once. They must be good ones.
+// collected reads all the rows at once, up to the first error.
 func collected[T any](rows iter.Seq2[T, error]) iter.Seq2[T, error] {
 	var all []T
 	for row, err := range rows {
-		all = append(all, must(row, err))
+		if err != nil {
+			return func(yield func(T, error) bool) { yield(row, err) }
+		}
+		all = append(all, row)
 	}
 	return land.Rows(all...)
 }
@@ -128,11 +131,23 @@ func TestABatchFromBothSidesOfARenameClearsNoColumn(t *testing.T) {
 
 func TestAFieldThatComesBesideAColumnIsNotItsNewName(t *testing.T) {
 	t.Parallel()
-	each(t, waysToLoadNames(), func(t *testing.T, newTable func(*testing.T, merge.Mode) loadOfLines) {
-		load := newTable(t, versionedByID())
-		must(0, load(storedName))
-		must(0, load(newName, oldName, `{"id":3,"v":4,"name":"Cy","label":"Cy Young"}`))
-	})
+	const bothNames = `{"id":3,"v":4,"etag":0,"name":"Cy","label":"Cy Young"}`
+	check := func(ways map[string]func(*testing.T, merge.Mode) loadOfLines, lines ...string) {
+		each(t, ways, func(t *testing.T, newTable func(*testing.T, merge.Mode) loadOfLines) {
+			load := newTable(t, versionedByID())
+			must(0, load(storedName))
+			must(0, load(lines...))
+		})
+	}
+	ways := waysToLoadNames()
+	// Before a loop, Bind can judge only by the records that it has read.
+	loopsAfterBind := map[string]func(*testing.T, merge.Mode) loadOfLines{}
+	for _, name := range []string{"a loop over bound rows", "structs that a sync collects", "a loop over structs", "a loop that holds its structs"} {
+		loopsAfterBind[name] = ways[name]
+		delete(ways, name)
+	}
+	check(ways, newName, oldName, bothNames)
+	check(loopsAfterBind, bothNames, newName, oldName)
 }
 
 func TestARenameIsRememberedWhileBothNamesCome(t *testing.T) {

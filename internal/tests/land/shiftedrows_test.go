@@ -48,7 +48,7 @@ func TestAShiftedRowGivesNoMaskedValueAway(t *testing.T) {
 				return source.Read(strings.NewReader(strings.Replace(text, "email", email, 1)), schema, &options)
 			}
 			for _, rows := range []iter.Seq2[typemap.Row, error]{
-				file(), rowByRow(file()), rowByRow(table.Bind(file())),
+				file(), rowByRow(file()), rowByRow(table.Bind(file(), "note", "n", "at")),
 				own("email"), rowByRow(own("email")), table.Bind(rowByRow(own("email"))), own("contact"), rowByRow(own("contact")),
 			} {
 				res := must(table.Load(t.Context(), rows, nil))
