@@ -25,10 +25,10 @@ type clearedValue struct {
 }
 
 // Cleared implements loadsql.Survey.
-func (s *survey) Cleared(names []string) (q Query, counted []string) {
+func (s *survey) Cleared(names []string) (count, recount Query, counted []string) {
 	strategy, clears := s.b.strategy.(clearer)
 	if !clears || s.tally == nil || s.scope.Summary.IsEmpty() {
-		return q, nil
+		return count, recount, nil
 	}
 	var values []clearedValue
 	for _, name := range names {
@@ -39,12 +39,23 @@ func (s *survey) Cleared(names []string) (q Query, counted []string) {
 		}
 	}
 	if values == nil {
-		return q, nil
+		return count, recount, nil
 	}
 	before := s.scope
 	before.beforeAlter = true
 	counts := slices.Repeat([]typemap.Type{{Kind: typemap.Int64}}, len(values))
-	return Query{Step: StepCount, SQL: strategy.cleared(before, values), Columns: counts}, counted
+	count = Query{Step: StepCount, SQL: strategy.cleared(before, values), Columns: counts}
+	if _, hasNoKey := strategy.(remover); hasNoKey {
+		count.Columns = append(slices.Clone(counts), typemap.Type{Kind: typemap.Int64})
+		recount = Query{Step: StepCount, SQL: s.b.clearedByContent(before, values), Columns: counts}
+	}
+	return count, recount, counted
+}
+
+// remover is a clearer that removes rows to make room for the batch, so that no key says which row takes which one's place.
+type remover interface {
+	// groupOf names the group, such as the partition, within which rows take each other's place.
+	groupOf(alias string) string
 }
 
 // clearedValueOf takes a column's name, or a path such as "items.note" for a member.
@@ -173,11 +184,7 @@ func (a appender) clearable(t *tally) typemap.Schema {
 
 // cleared counts the stored rows that have come again without a value. They have another hash, and would land twice.
 func (a appender) cleared(s scope, values []clearedValue) string {
-	others := without(a.stored, union(a.key, a.rowID, a.cursor, a.missing))
-	for _, c := range values {
-		others = without(others, typemap.Schema{c.Column})
-	}
-	isSame := sqltext.Each(filtered(others, func(c typemap.Column) bool { return slices.Contains(comparableKinds(), c.Type.Kind) }),
+	isSame := sqltext.Each(a.comparableBeside(values, union(a.key, a.rowID, a.cursor, a.missing)),
 		func(c typemap.Column) string { // a column that was NULL may be the field under its new name
 			return "(" + a.ref(stored, c) + " IS NULL OR " + a.ref(stored, c) + " = " + a.ref(staged, c) + ")"
 		})
@@ -192,33 +199,81 @@ func (b *Builder) replaceable(t *tally) typemap.Schema {
 	return b.stored
 }
 
-// clearedByRemoval counts how many fewer values each column would hold, as no key says which row takes which one's place.
-// Each group counts by itself, so that one which gains values does not hide another's loss.
-func (b *Builder) clearedByRemoval(s scope, values []clearedValue, groupOf func(alias string) string) string {
-	removed, added := []string{groupOf(stored) + " AS _lf_group"}, []string{groupOf(staged)}
-	var lost, totals []string
+// clearedByRemoval counts how many fewer values each column would hold. Each group counts by itself, so that one which gains values
+// does not hide another's loss. A last count is of the columns and groups in which both sides have values, where a gain still could.
+func (b *Builder) clearedByRemoval(s scope, values []clearedValue, r remover) string {
+	groups := b.valuesByGroup(s, values, func(alias string) []string { return []string{r.groupOf(alias)} })
+	var totals, onBothSides []string
+	for i := range values {
+		totals = append(totals, b.sum(fmt.Sprintf("GREATEST(_lf_held_%[1]d - _lf_given_%[1]d, 0)", i)))
+		onBothSides = append(onBothSides, fmt.Sprintf("LEAST(_lf_held_%[1]d, _lf_given_%[1]d)", i))
+	}
+	return sqltext.Lines("SELECT "+sqltext.List(append(totals, b.sum(strings.Join(onBothSides, " + ")))...), "FROM "+groups)
+}
+
+// clearedByContent counts the removed rows that come again with the same other values, and without this one. It reads all their columns.
+func (b *Builder) clearedByContent(s scope, values []clearedValue) string {
+	others := b.comparableBeside(values, b.missing)
+	groups := b.valuesByGroup(s, values, func(alias string) []string {
+		return sqltext.Each(others, func(c typemap.Column) string { return b.ref(alias, c) })
+	})
+	var totals []string
+	for i := range values {
+		totals = append(totals, b.sum(fmt.Sprintf("LEAST(GREATEST(_lf_held_%[1]d - _lf_given_%[1]d, 0), _lf_staged - _lf_given_%[1]d)", i)))
+	}
+	return sqltext.Lines("SELECT "+sqltext.List(totals...), "FROM "+groups)
+}
+
+// valuesByGroup is a subquery with a row for each group. It counts the staged rows in _lf_staged, and for each value the
+// removed rows that hold it in _lf_held_N, and the staged rows that give it in _lf_given_N.
+func (b *Builder) valuesByGroup(s scope, values []clearedValue, groupOf func(alias string) []string) string {
+	removed, added, sums := []string{"0 AS _lf_staged"}, []string{"1"}, []string{"SUM(_lf_staged) AS _lf_staged"}
+	var groups []string
+	for i, expr := range groupOf(stored) {
+		groups = append(groups, fmt.Sprint("_lf_group_", i))
+		removed = append(removed, expr+" AS "+groups[i])
+	}
+	added = append(added, groupOf(staged)...)
 	for i, c := range values {
-		removed = append(removed, fmt.Sprintf("CASE WHEN %s THEN 1 ELSE 0 END AS _lf_value_%d", c.held, i))
-		added = append(added, fmt.Sprintf("CASE WHEN %s THEN -1 ELSE 0 END", c.given))
-		lost = append(lost, fmt.Sprintf("GREATEST(SUM(_lf_value_%[1]d), 0) AS _lf_lost_%[1]d", i))
-		totals = append(totals, b.sql.Cast(fmt.Sprintf("SUM(_lf_lost_%d)", i), typemap.Type{Kind: typemap.Int64}))
+		removed = append(removed, fmt.Sprintf("CASE WHEN %s THEN 1 ELSE 0 END AS _lf_held_%[2]d, 0 AS _lf_given_%[2]d", c.held, i))
+		added = append(added, fmt.Sprintf("0, CASE WHEN %s THEN 1 ELSE 0 END", c.given))
+		sums = append(sums, fmt.Sprintf("SUM(_lf_held_%[1]d) AS _lf_held_%[1]d, SUM(_lf_given_%[1]d) AS _lf_given_%[1]d", i))
 	}
 	rows := sqltext.Lines(
 		"SELECT "+sqltext.List(removed...), b.strategy.removals(s).rows,
 		"UNION ALL",
 		"SELECT "+sqltext.List(added...), b.fromStaging(s))
-	groups := sqltext.Lines("SELECT "+sqltext.List(lost...), "FROM "+sqltext.Subquery(rows, "_lf_rows"), "GROUP BY _lf_group")
-	return sqltext.Lines("SELECT "+sqltext.List(totals...), "FROM "+sqltext.Subquery(groups, "_lf_groups"))
+	return sqltext.Subquery(sqltext.Lines(
+		"SELECT "+sqltext.List(sums...),
+		"FROM "+sqltext.Subquery(rows, "_lf_rows"),
+		sqltext.Clause("GROUP BY", sqltext.List(groups...))), "_lf_groups")
+}
+
+func (b *Builder) sum(expr string) string {
+	return b.sql.Cast("SUM("+expr+")", typemap.Type{Kind: typemap.Int64})
+}
+
+// comparableBeside lists the stored columns that can be compared, but for those of some values and some others.
+func (b *Builder) comparableBeside(values []clearedValue, leftOut typemap.Schema) typemap.Schema {
+	return filtered(without(b.stored, leftOut), func(c typemap.Column) bool {
+		isCleared := slices.ContainsFunc(values, func(v clearedValue) bool { return v.Name == c.Name })
+		return !isCleared && slices.Contains(comparableKinds(), c.Type.Kind)
+	})
 }
 
 func (r replacer) clearable(t *tally) typemap.Schema { return r.replaceable(t) }
 
 func (r replacer) cleared(s scope, values []clearedValue) string {
-	return r.clearedByRemoval(s, values, func(string) string { return "0" }) // a row may have changed its partition
+	return r.clearedByRemoval(s, values, r)
 }
+
+// groupOf makes all rows one group, as a row may have changed its partition.
+func (replacer) groupOf(string) string { return "0" }
 
 func (o overwriter) clearable(t *tally) typemap.Schema { return o.replaceable(t) }
 
 func (o overwriter) cleared(s scope, values []clearedValue) string {
-	return o.clearedByRemoval(s, values, func(alias string) string { return o.truncated(o.ref(alias, o.partition[0])) })
+	return o.clearedByRemoval(s, values, o)
 }
+
+func (o overwriter) groupOf(alias string) string { return o.truncated(o.ref(alias, o.partition[0])) }

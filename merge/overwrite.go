@@ -78,3 +78,23 @@ func (o overwriter) exactFilter(set summary.Partitions) string {
 func (o overwriter) apply(s scope, t *tally) []Statement {
 	return o.deleteAndInsert(s, t, o.removals(s))
 }
+
+// OldestSetBack implements loadsql.Survey.
+func (s *survey) OldestSetBack(cursor typemap.Column) (_ Query, needed bool) {
+	b := s.b
+	if s.tally == nil || s.tally.removed == 0 || s.scope.Summary.Partitions.Count(b.unit()) < 2 {
+		return Query{}, false
+	}
+	selected := func(alias, isStored string) string {
+		return "SELECT " + sqltext.List(overwriter{b}.groupOf(alias)+" AS _lf_group", b.ref(alias, cursor)+" AS _lf_cursor", isStored+" AS _lf_stored")
+	}
+	before := s.scope
+	before.beforeAlter = true
+	rows := sqltext.Lines(selected(stored, "TRUE"), b.strategy.removals(before).rows, "UNION ALL", selected(staged, "FALSE"), b.fromStaging(before))
+	groups := sqltext.Lines(
+		"SELECT MAX(CASE WHEN _lf_stored THEN _lf_cursor END) AS _lf_old, MAX(CASE WHEN NOT _lf_stored THEN _lf_cursor END) AS _lf_new",
+		"FROM "+sqltext.Subquery(rows, "_lf_rows"),
+		"GROUP BY _lf_group")
+	sql := sqltext.Lines("SELECT MIN(_lf_new)", "FROM "+sqltext.Subquery(groups, "_lf_groups"), "WHERE _lf_old > _lf_new")
+	return Query{Step: StepCount, SQL: sql, Columns: []typemap.Type{cursor.Type}}, true
+}

@@ -7,25 +7,39 @@ import (
 	"strings"
 
 	"github.com/landfall/landfall/internal/engine/intake"
+	"github.com/landfall/landfall/merge"
 )
 
 // checkCleared refuses a batch that would turn stored values NULL only because its source has no field for them.
 // It asks the warehouse only if some field is missing, and the batch changes stored rows.
 func (p *Part) checkCleared(ctx context.Context) error {
-	query, columns := p.surveyed.Cleared(p.staged.Missing)
+	count, recount, columns := p.surveyed.Cleared(p.staged.Missing)
 	if len(columns) == 0 {
 		return nil
 	}
+	inDoubt, err := p.countCleared(ctx, count, columns)
+	if err == nil && inDoubt {
+		_, err = p.countCleared(ctx, recount, columns)
+	}
+	return err
+}
+
+// countCleared reports whether the query has a value after those of the columns, which is not 0.
+func (p *Part) countCleared(ctx context.Context, query merge.Query, columns []string) (inDoubt bool, _ error) {
 	rows, err := p.table.Conn.Scan(ctx, query)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for i, cleared := range slices.Concat(rows...) {
-		if cleared.Int64() > 0 {
-			return p.errCleared(columns[i], cleared.Int64())
+	for i, count := range slices.Concat(rows...) {
+		switch {
+		case count.Int64() == 0:
+		case i == len(columns):
+			return true, nil
+		default:
+			return false, p.errCleared(columns[i], count.Int64())
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // errCleared takes a column's name or a member's path.

@@ -11,25 +11,60 @@ import (
 	"github.com/landfall/landfall/watermark"
 )
 
-// limitWatermark is for a replace, a snapshot or an overwrite that gives no watermark, between syncs by a cursor column.
+// limitWatermark is for a replace, a snapshot or an overwrite between syncs by a cursor column.
 // If its rows end before the watermark, the next sync must go on from where they end.
 func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
-	opts := p.table.Opts
-	if !opts.RemovesRows() || p.staged.PerLoad.Backfill || !p.staged.Watermark.IsZero() || !head.FollowsColumn() || head.Mark.IsZero() {
+	if !p.table.Opts.RemovesRows() || p.staged.PerLoad.Backfill || !head.FollowsColumn() || head.Mark.IsZero() {
 		return nil
 	}
+	if p.staged.Watermark.IsZero() { // otherwise the head has followed that
+		if err := p.limitToBatch(ctx, head); err != nil {
+			return err
+		}
+	}
+	return p.limitToOldestPartition(ctx, head)
+}
+
+func (p *Part) limitToBatch(ctx context.Context, head *ledger.Head) error {
 	column, held, err := p.highestStaged(ctx, *head)
 	if err != nil || !held.Before(head.Mark) {
 		return err
 	}
 	// The partitions of a past window end before the watermark anyway. But no stored row shows a delete that the batch would undo.
-	if hasHardDeletes := head.Definition.HardDelete != ""; opts.Shape.Mode == "overwrite" && !hasHardDeletes {
+	if hasHardDeletes := head.Definition.HardDelete != ""; p.table.Opts.Shape.Mode == "overwrite" && !hasHardDeletes {
 		if loses, err := p.removesRowsAfter(ctx, column, held); !loses || err != nil {
 			return err
 		}
 	}
 	head.Place(ledger.Position{ledger.Watermark: held})
 	return nil
+}
+
+// limitToOldestPartition is for an overwrite whose partitions come from dumps of different ages, so that a new one could hide an old one.
+func (p *Part) limitToOldestPartition(ctx context.Context, head *ledger.Head) error {
+	column, found := p.cursorColumn(*head)
+	if !found || p.table.Opts.Shape.Mode != "overwrite" || !head.RereadsSafely() || !target.HasColumn(p.table.Info, column.Name) {
+		return nil
+	}
+	query, needed := p.surveyed.OldestSetBack(column)
+	if !needed {
+		return nil
+	}
+	oldest, err := p.table.Conn.Value(ctx, query)
+	if mark := watermark.Of(oldest); err == nil && !mark.IsZero() && mark.Before(head.Mark) {
+		head.Place(ledger.Position{ledger.Watermark: mark})
+	}
+	return err
+}
+
+// cursorColumn finds the batch's column that gives marks like the watermark, if it has rows.
+func (p *Part) cursorColumn(head ledger.Head) (_ typemap.Column, found bool) {
+	schema := p.table.Opts.Spec.Schema
+	cursor := watermark.Cursor{Column: head.Cursor.Name, Start: head.Mark}
+	if head.Mark.IsZero() || head.Mark.Kind() == watermark.KindToken || cursor.Validate(schema) != nil || p.staged.Rows.Rows == 0 {
+		return typemap.Column{}, false
+	}
+	return schema[schema.Index(cursor.Column)], true
 }
 
 // checkFormat2Position refuses files of a release that gave a replace's source the watermark, and believed any cursor.
@@ -48,11 +83,10 @@ func (p *Part) checkFormat2Position() error {
 // highestStaged returns the zero mark if the batch has no column that gives marks like the watermark.
 func (p *Part) highestStaged(ctx context.Context, head ledger.Head) (typemap.Column, watermark.Mark, error) {
 	t := p.table
-	cursor := watermark.Cursor{Column: head.Cursor.Name, Start: head.Mark}
-	if cursor.Validate(t.Opts.Spec.Schema) != nil || head.Mark.Kind() == watermark.KindToken || p.staged.Rows.Rows == 0 {
-		return typemap.Column{}, watermark.Mark{}, nil
+	column, found := p.cursorColumn(head)
+	if !found {
+		return column, watermark.Mark{}, nil
 	}
-	column := t.Opts.Spec.Schema[t.Opts.Spec.Schema.Index(cursor.Column)]
 	limit := watermark.Time(t.Conn.Clock.Now()).Advance(watermark.Time(head.Mark.Time()))
 	if recorder, ok := driver.As[call.Recorder](t.Conn.Session); ok {
 		highest, err := recorder.Highest(p.staged.Rows, column.Name, limit)

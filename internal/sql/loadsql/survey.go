@@ -60,14 +60,18 @@ type Survey interface {
 	Unpruned() []merge.Statement
 	// Removed returns the FROM clause of the stored rows that a replace or an overwrite takes away.
 	Removed() string
+	// OldestSetBack returns, for an overwrite of several partitions, a query of those that lose a row with a higher value
+	// in a column than any of their staged rows. It selects the lowest of their highest staged values.
+	OldestSetBack(cursor typemap.Column) (_ merge.Query, needed bool)
 	// DeletedRows counts those of the batch's deletes that find a stored row.
 	DeletedRows() int64
 	// ChangedKeys returns a query for each key that an upsert's batch changes, or false for another mode. Two bools follow the
 	// key: whether it was absent or deleted, and whether its row is surely newer than any stored one.
 	ChangedKeys() (merge.Query, bool)
 	// Cleared returns a query for how many stored values the batch would turn NULL, with a count for each of those
-	// among some columns in which it could. If there are none, there is no query.
-	Cleared(columns []string) (_ merge.Query, counted []string)
+	// among some columns in which it could. If there are none, there is no query. For a replace or an overwrite
+	// that count is a net one, and a last value follows. If that is not 0, gains may hide losses, and recount compares rows.
+	Cleared(columns []string) (count, recount merge.Query, counted []string)
 	// KeyTrend returns what the next batch's survey should know of this one.
 	KeyTrend() tabledef.KeyTrend
 	// Written returns what the target holds once the batch has landed.

@@ -43,7 +43,7 @@ func driverTests() map[string][]string {
 		},
 		"Append":      {"with no identity every row is added"},
 		"BadInput":    {"a bad row is named and changes nothing"},
-		"Barrier":     {"an upsert staged before a replace or overwrite does not undo it"},
+		"Barrier":     {"an overwrite takes the watermark back to its oldest partition", "an upsert staged before a replace or overwrite does not undo it"},
 		"Bookkeeping": {"a move back to the default place works"},
 		"Checks":      {"each check counts its violations, and can warn"},
 		"Children": {

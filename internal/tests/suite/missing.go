@@ -1,9 +1,13 @@
 package suite
 
 import (
+	"context"
+	"iter"
+
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 func missingFieldClearsNothing(e env) {
@@ -30,8 +34,26 @@ func missingFieldClearsNothing(e env) {
 	x.loadFile("day", "2026-03-01").failed(land.ErrMissingField)
 	x.loadFile("day", "2026-03-02").committed(counts{Inserted: 1, Removed: 1})
 
+	// The second file gains as many values as the first loses.
+	x = e.table("id:int64,note:string", merge.Replace{})
+	x.seed("1|a", "2|NULL")
+	x.loadFiles("id\n1", "id,note\n2,b").failed(land.ErrMissingField)
+	x.loadFiles("id\n2\n3", "id,note\n1,c").committed(counts{Inserted: 3, Removed: 2})
+
 	x = e.table("seq:int64,id:int64,note:string", merge.Append{}).following("seq")
 	x.seed("5|1|a")
 	x.loadFile("seq,id", "5,1").failed(land.ErrMissingField)
 	x.loadFile("seq,id", "5,2").committed(counts{Inserted: 1})
+}
+
+// loadFiles loads several CSV files as one batch.
+func (x target) loadFiles(texts ...string) outcome {
+	x.Helper()
+	return x.sync(func(ctx context.Context, since watermark.Mark) iter.Seq2[typemap.Row, error] {
+		return func(yield func(typemap.Row, error) bool) {
+			for _, text := range texts {
+				fileOf(text)(ctx, since)(yield)
+			}
+		}
+	})
 }
