@@ -36,7 +36,8 @@ func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) it
 	columns := t.table.Columns
 	if columns.Infer == nil {
 		return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{
-			Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Format2: t.table.Format2, Filled: filled,
+			Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Filled: filled,
+			Hashed: t.table.Options.Layout.Hashed, Format2: t.table.Format2,
 		})
 	}
 	if len(filled) > 0 {

@@ -50,9 +50,6 @@ func sendMapRows(records iter.Seq2[*record.Record, error], schema typemap.Schema
 		return len(b.Aside) == 0 || b.Aside[0].Bad == nil
 	}
 	send := func(r *record.Record) bool {
-		if out.Format2 {
-			r = r.InFormat2()
-		}
 		var format2 typemap.Row
 		if behindLoop := out.Schema == nil; behindLoop && r.Format2Text != "" && fill(r.Format2Text) {
 			format2 = onlyRow(b)
@@ -64,7 +61,12 @@ func sendMapRows(records iter.Seq2[*record.Record, error], schema typemap.Schema
 	}
 	hasRows := false
 	for r, err := range records {
-		hasRows = hasRows || err == nil
+		if err == nil {
+			hasRows = true
+			if r, err = out.Respelled(r); err != nil {
+				return err
+			}
+		}
 		if err == nil && !send(r) || err != nil && !yield(nil, err) {
 			return nil
 		}

@@ -4,6 +4,7 @@ package handover
 import (
 	"cmp"
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -22,6 +23,8 @@ type Load struct {
 	// TakeRow and TakeBlock return false to stop the source. TakeBlock does not keep the block.
 	TakeRow   func(typemap.Row, error) bool
 	TakeBlock func(*block.Block) bool
+	// SeeFields, if it is set, is shown a block whose rows will come one by one, and so without their dropped fields.
+	SeeFields func(*block.Block)
 	// Survey is set in the first pass of a load that infers its columns. It runs note under the load's lock, with the batch
 	// that takes the next rows. The source does not keep the batch, and in a stream waits for nothing inside note.
 	// An error has failed the load already, so the source only stops.
@@ -51,6 +54,23 @@ type Table struct {
 	Stream bool
 	// Format2 is true if the table knows its rows by hashes of what releases up to that format made of Go values.
 	Format2 bool
+	// Format2InDoubt is true if it may, and no load has read its ledger yet.
+	Format2InDoubt bool
+}
+
+// ErrFormat2InDoubt is for a value that is landed in one of two ways, by what the table's ledger says.
+var ErrFormat2InDoubt = errors.New("earlier releases landed a value of this row in another form, and only a load can tell " +
+	"whether the table's row hashes need that: read the rows inside the load, or after Table.Begin")
+
+// Respelled returns a record as the table's row hashes need it.
+func (t Table) Respelled(r *record.Record) (*record.Record, error) {
+	switch {
+	case t.Format2:
+		return r.InFormat2(), nil
+	case t.Format2InDoubt && r.Format2Text != "":
+		return nil, ErrFormat2InDoubt
+	}
+	return r, nil
 }
 
 // introduction is how a source asks a Load for itself.
@@ -131,14 +151,8 @@ func (o Output) Send(b *block.Block) bool {
 			record.SetTrace(aside.Bad, &record.Trace{Names: b.Names(), Values: aside.Bad.Values, Recheck: recheck})
 		}
 	}
-	var missing record.MissingMembers
-	if len(b.MissingMembers) > 0 {
-		missing = record.MissingMembers{Members: slices.Clone(b.MissingMembers), Names: b.Names()}
-	}
 	for row, err := range b.Rows() {
-		if missing.Members != nil && err == nil {
-			row = record.WithMissingMembers(row, missing)
-		}
+		record.MarkMissingMembers(row, b.MissingMembers)
 		if !o.yield(row, err) {
 			return false
 		}

@@ -38,8 +38,8 @@ func (d *Decoders) Decode(r *record.Record) (*block.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.Table.Format2 {
-		r = r.InFormat2()
+	if r, err = d.Table.Respelled(r); err != nil {
+		return nil, err
 	}
 	b, err := decoder.Decode(r)
 	if err == nil {

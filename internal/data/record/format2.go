@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/landfall/landfall/typemap"
@@ -24,14 +25,26 @@ type respelling struct{ today, format2 typemap.Row }
 
 // WithFormat2 returns a copy of a row that also carries its values of format 2, where no loop sees them.
 func WithFormat2(row, format2 typemap.Row) typemap.Row {
-	return withTrailer(row, &respelling{today: row, format2: format2})
+	marked := withTrailer(row, &respelling{today: row, format2: format2})
+	for i := range min(len(row), len(format2)) {
+		if !row[i].Equal(format2[i]) {
+			marked[i] = withMark(row[i], respelled)
+		}
+	}
+	return marked
 }
 
+var errLostFormat2 = errors.New("an earlier release has hashed this table's rows, and gave a value of this map another text, " +
+	"which the loop has lost by copying or reordering the row: give the source a nil schema and put Table.Bind around it, or yield the source's own row")
+
 // ValuesInFormat2 returns a row from [WithFormat2] with the earlier form of each value that a loop has left alone.
-func ValuesInFormat2(row typemap.Row) typemap.Row {
+func ValuesInFormat2(row typemap.Row) (typemap.Row, error) {
 	both, _ := trailerOf[*respelling](row)
 	if both == nil {
-		return row
+		if slices.ContainsFunc(row, func(v typemap.Value) bool { return hasMark(v, respelled) }) {
+			return nil, errLostFormat2
+		}
+		return row, nil
 	}
 	old := slices.Clone(row)
 	for i := range min(len(row), len(both.today)) {
@@ -39,5 +52,8 @@ func ValuesInFormat2(row typemap.Row) typemap.Row {
 			old[i] = both.format2[i]
 		}
 	}
-	return old
+	if slices.ContainsFunc(old, func(v typemap.Value) bool { return hasMark(v, respelled) }) { // the loop has moved it
+		return nil, errLostFormat2
+	}
+	return old, nil
 }

@@ -21,17 +21,17 @@ import (
 type Bound struct {
 	Rules   *rules.Set
 	Dialect typemap.Dialect
-	// Format2 is the [handover.Table.Format2] of the table's last load.
-	Format2 *atomic.Bool
+	// Hashed is true if its rows are known by their hashes. Format2 is the [handover.Table.Format2] of its last load, or holds nil.
+	Hashed  bool
+	Format2 *atomic.Pointer[bool]
 	// Filled names the columns that the source need not have.
 	Filled []string
 }
 
 // Bind reads a source as a load into a table with declared columns would, and yields the rows before any rule has changed a value.
 func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T], table Bound) iter.Seq2[T, error] {
-	set := table.Rules
 	return func(yield func(T, error) bool) {
-		plan, err := set.Plan(encoder.Schema())
+		b, err := newBinding(encoder, table, yield)
 		if rows == nil {
 			err = ErrNilIterator
 		}
@@ -39,36 +39,67 @@ func Bind[T any](rows iter.Seq2[typemap.Row, error], encoder *typemap.Encoder[T]
 			yield(*new(T), err)
 			return
 		}
-		b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
-		b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In, Format2: table.Format2.Load()}
-		b.currentRow, _ = any(&b.current).(*typemap.Row)
-		if b.filled, err = placesOfFilled(plan, table.Filled); err != nil {
-			yield(*new(T), err)
-			return
-		}
-		if b.currentRow == nil {
-			b.structs = gostruct.NewDecoder(encoder, set)
-			if err := b.structs.CheckDropped(); err != nil {
-				yield(*new(T), err)
-				return
-			}
-			b.records.Table.Patches = true
-		} else if b.load != nil { // a struct has every column
-			b.records.Table.Lacks = func(positions []int) { b.load.ReportLacking(plan.In, positions) }
-		}
-		b.guard = newMissingGuard(plan, b.records.Table.Patches)
-		if b.load != nil {
-			b.records.Table.Blank = b.load.Blank
-			b.records.Table.Format2 = b.load.Format2
-		}
 		between := handover.Load{Context: context.Background(), Table: b.records.Table, TakeRow: b.takeRow, TakeBlock: b.takeBlock}
 		if b.load != nil {
 			between.Context = b.load.Context
 		}
-		b.needsNames = b.structs != nil || b.load != nil && b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), plan.In.Names())
 		rows(between.Yield)
 		b.records.Flush()
+		if b.told != nil && !b.stopped { // what the caller yields next is not of this source
+			b.load.TakeBlock(b.records.Table.NewBlock(b.plan.In))
+		}
 		b.stopped = true
+	}
+}
+
+func newBinding[T any](encoder *typemap.Encoder[T], table Bound, yield func(T, error) bool) (*binding[T], error) {
+	set := table.Rules
+	plan, err := set.Plan(encoder.Schema())
+	if err != nil {
+		return nil, err
+	}
+	b := &binding[T]{plan: plan, schema: set.ForReading(plan.In, true), yield: yield, load: loadOf(yield)}
+	b.records.Table = handover.Table{Dialect: table.Dialect, Rules: set, Schema: plan.In}
+	if b.filled, err = placesOfFilled(plan, table.Filled); err != nil {
+		return nil, err
+	}
+	if b.currentRow, _ = any(&b.current).(*typemap.Row); b.currentRow == nil {
+		b.structs = gostruct.NewDecoder(encoder, set)
+		if err := b.structs.CheckDropped(); err != nil {
+			return nil, err
+		}
+		b.records.Table.Patches = true
+		b.needsNames = true
+	}
+	if b.load == nil {
+		b.prepareForLoop(table)
+	} else {
+		b.prepareForLoad()
+	}
+	return b, nil
+}
+
+// prepareForLoop sets up the checks that a load can no longer make behind a loop.
+func (b *binding[T]) prepareForLoop(table Bound) {
+	own := &b.records.Table
+	b.guard = newMissingGuard(b.plan, own.Patches)
+	if slices.ContainsFunc(b.plan.Secrets(), b.plan.Drops) {
+		b.last = new(LastRow)
+	}
+	if known := table.Format2.Load(); known != nil {
+		own.Format2 = *known
+	} else {
+		own.Format2InDoubt = table.Hashed
+	}
+}
+
+func (b *binding[T]) prepareForLoad() {
+	own := &b.records.Table
+	own.Blank = b.load.Blank
+	own.Format2, own.Format2InDoubt = b.load.Format2, b.load.Format2InDoubt
+	if b.structs == nil { // a struct has every column
+		own.Lacks = func(positions []int) { b.load.ReportLacking(b.plan.In, positions) }
+		b.needsNames = b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), b.plan.In.Names())
 	}
 }
 
@@ -116,6 +147,8 @@ type binding[T any] struct {
 	run block.Lack
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
+	// last is kept if a rule drops a field. Behind a loop, the load cannot tell a position that is its value, as the rows do not hold that.
+	last *LastRow
 	// guard is for the rows that go to a loop.
 	guard missingGuard
 }
@@ -133,19 +166,20 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 	if err == nil {
 		err = b.records.Table.CheckShift(row)
 	}
-	if b.records.Table.Format2 {
-		row = record.ValuesInFormat2(row)
+	if err == nil && b.records.Table.Format2 {
+		row, err = record.ValuesInFormat2(row)
 	}
 	switch {
 	case err != nil:
 		b.stopped = !b.giveError(err)
-	case b.needsNames || record.MissingMembersOf(row).Members != nil:
+	case b.needsNames || record.MissingMembersOf(row) != nil:
 		b.yield(*new(T), errPlainRow)
 		b.stopped = true
 	case len(row) != len(b.plan.In):
 		cause := fmt.Errorf("the row has %d values and the table %d columns", len(row), len(b.plan.In))
 		b.stopped = !b.giveError(&typemap.RowError{Code: typemap.CodeMalformed, Err: rules.Harmless{Err: cause}})
 	default:
+		b.last.keepValues(b.plan.In, row)
 		b.stopped = !b.give(b.withFilled(row), nil, 0)
 	}
 	return !b.stopped
@@ -187,6 +221,9 @@ func (b *binding[T]) takeBlock(rows *block.Block) bool {
 			b.stopped = true
 			return false
 		}
+		b.last.keepFields(rows)
+	} else if b.load.SeeFields != nil {
+		b.load.SeeFields(rows)
 	}
 	index := 0
 	for row, err := range rows.Rows() {
@@ -263,6 +300,10 @@ func (b *binding[T]) markLacking(row typemap.Row) {
 func (b *binding[T]) giveError(err error) bool {
 	bad := rules.BadRow(err)
 	if bad == nil {
+		if refusal := b.last.checkSignal(err, b.plan, b.plan.Drops); refusal != nil {
+			b.yield(*new(T), refusal)
+			return false
+		}
 		return b.yield(*new(T), err)
 	}
 	adopted, err := b.records.Adopt(*bad)
@@ -284,8 +325,11 @@ func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
 		*b.currentRow, bad = b.plan.InKindsOf(b.schema, row)
 	} else {
 		bad = b.structs.Decode(&b.current, row)
-		if bad == nil && b.records.Table.Format2 {
-			bad = b.structs.CheckFormat2(&b.current, row)
+		if table := &b.records.Table; bad == nil && (table.Format2 || table.Format2InDoubt) {
+			if bad = b.structs.CheckFormat2(&b.current, row); bad != nil && table.Format2InDoubt {
+				b.yield(zero, handover.ErrFormat2InDoubt)
+				return false
+			}
 		}
 	}
 	if bad != nil {

@@ -42,7 +42,7 @@ type Config struct {
 	// Blank is as in [handover.Table], and is called outside Guard too.
 	Blank func(lines int64)
 	// Format2 is the table's, and tells [Bind] the [handover.Table.Format2] of this load.
-	Format2 *atomic.Bool
+	Format2 *atomic.Pointer[bool]
 	// LastRow is the table's, and is needed to keep a masked value out of its position.
 	LastRow *LastRow
 }
@@ -62,6 +62,8 @@ type Feeder[T any] struct {
 	values          typemap.Row
 	lacking         lacking
 	lackInBlock     block.Lack
+	// sourceEnded is true from a source's end until the next block or struct, which owes nothing to the fields that it lacked.
+	sourceEnded bool
 	// asRows takes the single rows of a block if T is a struct. It is made when first needed.
 	asRows *Feeder[typemap.Row]
 	// records has the table, as a source sees it.
@@ -80,7 +82,7 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 		f.filler.KeepFormat2()
 	}
 	if c.Format2 != nil {
-		c.Format2.Store(format2)
+		c.Format2.Store(&format2)
 	}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
@@ -136,7 +138,7 @@ func (f *Feeder[T]) Signal(signal error) error {
 func (f *Feeder[T]) Flush() {
 	f.records.Flush()
 	f.lacking.report(f.Lacks)
-	f.lackInBlock = block.Lack{}
+	f.sourceEnded = true
 }
 
 func (f *Feeder[T]) takeCurrent() error {
@@ -152,7 +154,10 @@ func (f *Feeder[T]) takeCurrent() error {
 		}
 		f.lacking.tell(f.Intake, *f.currentRow)
 		if f.records.Table.Format2 {
-			*f.currentRow = record.ValuesInFormat2(*f.currentRow)
+			var err error
+			if *f.currentRow, err = record.ValuesInFormat2(*f.currentRow); err != nil {
+				return err
+			}
 		}
 	}
 	return f.addCurrent()
@@ -167,6 +172,12 @@ func (f *Feeder[T]) takeCurrentBlock() error {
 }
 
 func (f *Feeder[T]) addCurrent() (err error) {
+	if f.sourceEnded && f.currentRow == nil {
+		f.sourceEnded = false
+		f.Intake.NoteMissing(nil, nil)
+		f.Intake.NoteIgnored(nil)
+		f.Intake.NoteLack(intake.Lack{})
+	}
 	if f.ruled == nil && f.filler.Fill(f.Intake.Slot(), &f.current) {
 		if kept, err := f.Intake.KeepSlot(); kept {
 			return f.added(err)
@@ -193,12 +204,12 @@ func (f *Feeder[T]) addCurrent() (err error) {
 func (f *Feeder[T]) addError(err error) error {
 	switch signal := err.(type) { //nolint:errorlint // Only a bare one is a signal: a wrapped one may be joined with a failure.
 	case watermark.Reached:
-		if err := f.checkMasked(signal.Mark); err != nil {
+		if err := f.checkMasked(signal); err != nil {
 			return err
 		}
 		return f.Taker.Reached(signal.Mark)
 	case watermark.Moved:
-		if err := f.checkMaskedMarks(signal.To); err != nil {
+		if err := f.checkMasked(signal); err != nil {
 			return err
 		}
 		return f.Taker.Moved(signal)
@@ -223,6 +234,7 @@ func (f *Feeder[T]) addRecord(r *record.Record) error {
 }
 
 func (f *Feeder[T]) addBlock(b *block.Block) error {
+	f.sourceEnded = false
 	f.LastRow.keepFields(b)
 	f.Intake.NoteMissing(b.Missing, b.MissingMembers)
 	f.Intake.NoteIgnored(b.Ignored())

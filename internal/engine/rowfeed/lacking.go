@@ -30,7 +30,7 @@ func (l *lacking) tell(in *intake.Intake, row typemap.Row) {
 	}
 	l.addUp()
 	in.NoteLack(intake.Lack{Columns: l.absent})
-	in.NoteMissing(l.missing, record.MissingMembersOf(row).In(in.Opts.Rules.In, in.Opts.Rules.Same))
+	in.NoteMissing(l.missing, record.MissingMembersOf(row))
 }
 
 func (l *lacking) addUp() {

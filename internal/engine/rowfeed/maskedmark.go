@@ -26,30 +26,46 @@ const (
 	shortestInsideToken   = 8
 )
 
-// checkMaskedMarks is [Feeder.checkMasked] for named marks, whose names are stored too.
-func (f *Feeder[T]) checkMaskedMarks(marks map[string]watermark.Mark) error {
-	for name, mark := range marks {
-		if err := cmp.Or(f.checkMasked(watermark.Token(name)), f.checkMasked(mark)); err != nil {
+// checkMasked refuses a signal whose position shows a masked value of the row before it.
+// A seed's is stored encrypted under a hash's key, but any other is for all to read.
+func (f *Feeder[T]) checkMasked(signal error) error {
+	in, plan := f.Intake, f.Intake.Opts.Rules
+	if isStoredInClear := (in.Seed == nil || !plan.Seals()) && in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill; !isStoredInClear {
+		return nil
+	}
+	return f.LastRow.checkSignal(signal, plan, func(string) bool { return true })
+}
+
+// checkSignal looks for the values of those masked fields that a function chooses. Any other error than a signal passes.
+func (r *LastRow) checkSignal(yielded error, plan *rules.Plan, isSought func(field string) bool) error {
+	var marks []watermark.Mark
+	switch signal := yielded.(type) { //nolint:errorlint // Only a bare one is a signal.
+	case watermark.Reached:
+		marks = append(marks, signal.Mark)
+	case watermark.Moved:
+		for name, mark := range signal.To { // the names are stored too
+			marks = append(marks, watermark.Token(name), mark)
+		}
+	}
+	for _, mark := range marks {
+		if err := r.checkMark(mark, plan, isSought); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkMasked refuses a position that shows a masked value of the row before it.
-// A seed's is stored encrypted under a hash's key, but any other is for all to read.
-func (f *Feeder[T]) checkMasked(mark watermark.Mark) error {
-	in, plan := f.Intake, f.Intake.Opts.Rules
-	isStoredInClear := (in.Seed == nil || !plan.Seals()) && in.Shard == nil && !in.Opts.Spec.PerLoad.Backfill
-	if f.LastRow == nil || !isStoredInClear || mayBeChance(mark, true) {
+func (r *LastRow) checkMark(mark watermark.Mark, plan *rules.Plan, isSought func(field string) bool) error {
+	if r == nil || mayBeChance(mark, true) {
 		return nil
 	}
 	var masked, others []record.Field
-	for _, field := range f.LastRow.plainValues(mark.Token(), plan.Set) {
-		if plan.Drops(field.Name) || plan.Hashes(field.Name) {
-			masked = append(masked, field)
-		} else {
+	for _, field := range r.plainValues(mark.Token(), plan.Set) {
+		switch {
+		case !plan.Drops(field.Name) && !plan.Hashes(field.Name):
 			others = append(others, field)
+		case isSought(field.Name):
+			masked = append(masked, field)
 		}
 	}
 	// A value that an unmasked field has too is no secret.

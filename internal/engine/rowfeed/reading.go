@@ -24,7 +24,7 @@ func (f *Feeder[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) error
 		return ErrNilIterator
 	}
 	r := &reading[T]{feeder: f}
-	r.load = handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: r.takeBlock}
+	r.load = handover.Load{Context: ctx, Table: f.records.Table, TakeBlock: r.takeBlock, SeeFields: f.LastRow.keepFields}
 	yield := r.yield()
 	if values, ok := any(rows).(iter.Seq2[typemap.Row, error]); ok {
 		r.load.TakeRow, _ = any(yield).(func(typemap.Row, error) bool)

@@ -38,7 +38,7 @@ func (m *model) adopt(d definition, watermark watermarkReader, storedRejects fun
 	switch {
 	case m.kind.appends():
 		m.adoptAppends(storedRejects)
-	case wasRestored, m.watermark < before: // a table that ends before its watermark is taken for restored
+	case wasRestored, m.watermark < before && (m.kind.cursor || m.kind.feeds): // a table that ends before its watermark is taken for restored
 		for id, known := range m.loads {
 			if _, doubted := m.doubted[id]; !doubted && known.state == finished && id != seedID {
 				m.doubted[id] = known.last
