@@ -13,7 +13,7 @@ import (
 func runSuite(t *testing.T, opts bigquery.Options, otherDataset string, topics ...string) {
 	stress.Conformance(t, conformance.Options{
 		// In the long fault run each write path takes every mode once, from seeds of its own.
-		PropertyRuns: stress.Size(4, 17), Seed: map[bool]int{true: 17}[opts.StorageWrite],
+		PropertyRuns: stress.Size(1, 17), Seed: map[bool]int{true: 17}[opts.StorageWrite],
 		Open:        func(t *testing.T) land.Warehouse { return open(t, opts) },
 		OtherSchema: otherDataset, Topics: topics,
 	})
@@ -44,7 +44,7 @@ func TestConformanceWithStorageWrite(t *testing.T) {
 	f.double.Unmetered = true
 	f.opts.StorageWrite, f.opts.StagingURL = true, ""
 	// These topics turn on how the staging tables are filled. The full fault run takes all.
-	topics := []string{"BadInput", "Costed", "Exact", "Nested", "Raw", "Rejects", "Shards", "Staged"}
+	topics := []string{"Costed", "Exact", "Nested", "Staged"}
 	runSuite(t, f.opts, "other", topics...)
 	f.wantNoStagingTable()
 	for _, j := range f.double.Jobs() {

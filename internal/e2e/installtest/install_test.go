@@ -4,6 +4,7 @@ import (
 	"debug/buildinfo"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -86,6 +87,17 @@ func TestOneCloudNeedsNoOtherAndNoCgo(t *testing.T) {
 				t.Errorf("it links:\n%s", linked)
 			}
 		})
+	}
+}
+
+func TestAllButDuckDBNeedsNoCgo(t *testing.T) {
+	stress.OnlyInFull(t, "templates")
+	const script = `go list -f '{{if .GoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v -e /duckdb -e /examples/ |
+		CGO_ENABLED=0 xargs go build ./examples/restapi ./examples/cdc ./examples/sqlonly`
+	build := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", script)
+	build.Dir = checkout
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
 	}
 }
 

@@ -65,7 +65,7 @@ func library() map[string]string {
 }
 
 // apply returns the file that the mutant changes, and an overlay for the go command that changes it.
-func (m mutant) apply(t *testing.T, library map[string]string) (original, overlay string) {
+func (m mutant) apply(t *testing.T, library map[string]string) (overlay string) {
 	var found []string
 	for path, text := range library {
 		for range strings.Count(text, m.old) {
@@ -75,24 +75,19 @@ func (m mutant) apply(t *testing.T, library map[string]string) (original, overla
 	if len(found) != 1 {
 		t.Fatalf("the library has %q %d times, in %v: give this mutant the safeguard's present text", m.old, len(found), found)
 	}
-	original = found[0]
+	original := found[0]
 	dir := t.TempDir()
 	changed, overlay := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json")
 	must(0, os.WriteFile(changed, []byte(strings.Replace(library[original], m.old, m.replacement, 1)), 0o600))
 	must(0, os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": {original: changed}})), 0o600))
-	return original, overlay
+	return overlay
 }
 
+// One that no longer compiles is not caught, and so fails the next test.
 func TestEachMutantStillApplies(t *testing.T) {
 	library := library()
 	for name, m := range mutants() {
-		t.Run(name, func(t *testing.T) {
-			original, overlay := m.apply(t, library)
-			build := exec.CommandContext(t.Context(), "go", "build", "-C", filepath.Dir(original), "-overlay", overlay)
-			if output, err := build.CombinedOutput(); err != nil {
-				t.Fatalf("it does not compile: %v\n%s", err, output)
-			}
-		})
+		t.Run(name, func(t *testing.T) { m.apply(t, library) })
 	}
 }
 
@@ -101,7 +96,7 @@ func TestEachMutantIsCaught(t *testing.T) {
 	library := library()
 	for name, m := range mutants() {
 		t.Run(name, func(t *testing.T) {
-			_, overlay := m.apply(t, library)
+			overlay := m.apply(t, library)
 			test := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-failfast", "-overlay", overlay,
 				"-run", "TestStress//"+m.caughtBy, "../faulttest")
 			test.Env = append(os.Environ(), "LANDFALL_FAULTS=", "LANDFALL_SEED=", "LANDFALL_SHARE=")

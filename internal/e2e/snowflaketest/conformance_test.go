@@ -22,7 +22,7 @@ func runSuite(t *testing.T, opts snowflake.Options, otherSchema string, topics .
 	stress.Conformance(t, conformance.Options{
 		Open: func(*testing.T) land.Warehouse { return shared }, OtherSchema: otherSchema, Topics: topics,
 		// In the long fault run each kind of stage takes every mode once, from seeds of its own.
-		PropertyRuns: stress.Size(4, 17), Seed: map[bool]int{true: 17}[opts.Store != nil],
+		PropertyRuns: stress.Size(1, 17), Seed: map[bool]int{true: 17}[opts.Store != nil],
 	})
 }
 
@@ -41,7 +41,7 @@ func TestConformanceOnAnExternalStage(t *testing.T) {
 	f.opts.Stage, f.opts.Store = "ext/landfall", must(s3.New(bucket.Client(), "s3://"+s3double.Bucket+"/snow/landfall"))
 	f.opts.Dialect = typemap.SnowflakeLTZ
 	// These topics turn on staged files or on timestamps. The full fault run takes all.
-	topics := []string{"BadInput", "Exact", "Shards", "Staged"}
+	topics := []string{"Exact", "Staged"}
 	runSuite(t, f.opts, sfdouble.OtherSchema, topics...)
 	f.wantNoStagingTable()
 }
