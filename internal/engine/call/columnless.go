@@ -17,8 +17,7 @@ import (
 func CompileColumnless(s Settings) (*Options, error) {
 	spec := s.Spec
 	spec.Table.PartitionExpiry = 0
-	// Package merge needs a column to give any name or statement.
-	standIns := typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
+	standIns := StandInColumns()
 	for _, column := range slices.Sorted(maps.Keys(spec.Scope)) {
 		standIns = append(standIns, typemap.Column{Name: column, Type: typemap.Type{Kind: typemap.String}})
 	}
@@ -139,4 +138,9 @@ func byValue(mode merge.Mode) merge.Mode {
 		mode, _ = pointer.Elem().Interface().(merge.Mode)
 	}
 	return mode
+}
+
+// StandInColumns serve where none has been inferred. Package merge needs a column to give any name or statement, and a source to give a row.
+func StandInColumns() typemap.Schema {
+	return typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
 }

@@ -75,7 +75,7 @@ func (in *Intake) lackOfPart() *Lack {
 	return &Lack{Columns: slices.DeleteFunc(slices.Clone(in.lack.Columns), wasGiven), Ignores: earlier.Ignores || in.lack.Ignores}
 }
 
-// displaced names the columns whose place an ignored field may have taken, as no row of the part has both.
+// displaced names the columns whose place an ignored field may have taken, as none of the part's rows, or of those that had the field, has the column.
 func (in *Intake) displaced() []string {
 	lack := in.lackOfPart()
 	if lack == nil || !lack.Ignores {

@@ -41,14 +41,18 @@ func (d *Destination) End(ctx context.Context, kind merge.EntryKind, cause error
 	return result
 }
 
+// isBackfill also asks the load's last entry, as a repair that leaves the watermark alone is recorded as one.
+func (d *Destination) isBackfill(kind merge.EntryKind) bool {
+	parts, isLoad := d.Target.Ledger.Parts(), kind == merge.KindLoad || kind == merge.KindCheckpoint
+	return isLoad && parts != nil && parts[len(parts)-1].Backfill ||
+		d.Target.Opts.Spec.PerLoad.Backfill && !feedid.IsSeed(d.Conn.Tag.LoadID)
+}
+
 // record takes the statements so far.
 func (d *Destination) record(kind merge.EntryKind) (result Result) {
 	result.Tag = d.Conn.Tag
 	result.Kind = kind
-	result.Backfill = d.Target.Opts.Spec.PerLoad.Backfill && !feedid.IsSeed(d.Conn.Tag.LoadID)
-	if parts := d.Target.Ledger.Parts(); (kind == merge.KindLoad || kind == merge.KindCheckpoint) && parts != nil && parts[len(parts)-1].Backfill { // a repair can be one too
-		result.Backfill = true
-	}
+	result.Backfill = d.isBackfill(kind)
 	result.Outcome = audit.Committed
 	result.Dialect = d.Table.Warehouse.Dialect()
 	result.Freshness = d.Table.Freshness

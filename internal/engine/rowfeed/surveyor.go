@@ -10,6 +10,7 @@ import (
 	"github.com/landfall/landfall/internal/data/infer"
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
+	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/typemap"
 )
 
@@ -104,16 +105,11 @@ func (s Surveyor[T]) ReadAll(ctx context.Context, rows iter.Seq2[T, error]) erro
 	return result
 }
 
-// Placeholder returns a schema that stands in where one is needed and no column has been inferred.
-func Placeholder() typemap.Schema {
-	return typemap.Schema{{Name: "not_yet_inferred", Type: typemap.Type{Kind: typemap.String}}}
-}
-
 // CheckEmpty is for a batch that resolved to [infer.ErrNoColumns]. It returns nil if the batch has no rows. If it has
 // some, which show no column and must not pass for landed, the error matches ErrNoColumns. Signals go to onSignal, which may be nil.
 func CheckEmpty(ctx context.Context, batch *infer.Batch, reading *infer.Reading, onBlank func(lines int64), onSignal func(signal error)) error {
 	var failure error
-	table := handover.Table{Rules: batch.Rules, Schema: Placeholder(), Batch: batch, Inferred: reading, Blank: onBlank}
+	table := handover.Table{Rules: batch.Rules, Schema: call.StandInColumns(), Batch: batch, Inferred: reading, Blank: onBlank}
 	load := handover.Load{Context: ctx, Table: table}
 	records := handover.Decoders{Table: table}
 	load.TakeBlock = func(b *block.Block) bool {
