@@ -1,11 +1,14 @@
 package land
 
 import (
+	"context"
 	"errors"
 	"io"
 	"iter"
 
+	"github.com/landfall/landfall/internal/engine/pipeline"
 	"github.com/landfall/landfall/internal/engine/rowfeed"
+	"github.com/landfall/landfall/internal/tabledef"
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/typemap"
 )
@@ -37,7 +40,7 @@ func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) it
 	if columns.Infer == nil {
 		return rowfeed.Bind(rows, t.encoder, rowfeed.Bound{
 			Rules: columns.Rules, Dialect: t.table.Settings.Spec.Dialect, Filled: filled,
-			Hashed: t.table.Options.Layout.Hashed, Format2: t.table.Format2,
+			Format2: func() (bool, error) { return hasFormat2Rows(t.table) },
 		})
 	}
 	if len(filled) > 0 {
@@ -47,4 +50,19 @@ func (t *Table[T]) Bind(rows iter.Seq2[typemap.Row, error], filled ...string) it
 	}
 	records, _ := any(rowfeed.Records(rows)).(iter.Seq2[T, error]) // only a table of typemap.Row infers
 	return records
+}
+
+// hasFormat2Rows reads the ledger for a loop, which cannot ask its load. An iterator has no context.
+func hasFormat2Rows(table *pipeline.Table) (has bool, err error) {
+	if !table.Options.Layout.Hashed || table.LacksFormat2.Load() {
+		return false, nil
+	}
+	ctx := context.Background()
+	err = inspect(ctx, table, func(r inspection) error {
+		err := r.Target.Describe(ctx)
+		has = tabledef.HasFormat2Rows(r.Target.Head().Hashes)
+		return err
+	})
+	table.LacksFormat2.Store(err == nil && !has)
+	return has && err == nil, err
 }

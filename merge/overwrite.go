@@ -80,21 +80,37 @@ func (o overwriter) apply(s scope, t *tally) []Statement {
 }
 
 // OldestSetBack implements loadsql.Survey.
-func (s *survey) OldestSetBack(cursor typemap.Column) (_ Query, needed bool) {
-	b := s.b
-	if s.tally == nil || s.tally.removed == 0 || s.scope.Summary.Partitions.Count(b.unit()) < 2 {
+func (s *survey) OldestSetBack(cursor typemap.Column, isBelieved func(value string) string, everyPartition bool) (_ Query, needed bool) {
+	o, before := overwriter{s.b}, s.scope
+	if o.replaced(before.Summary).Count(o.unit()) < 2 && !before.Summary.IsEmpty() {
 		return Query{}, false
 	}
-	selected := func(alias, isStored string) string {
-		return "SELECT " + sqltext.List(overwriter{b}.groupOf(alias)+" AS _lf_group", b.ref(alias, cursor)+" AS _lf_cursor", isStored+" AS _lf_stored")
-	}
-	before := s.scope
 	before.beforeAlter = true
-	rows := sqltext.Lines(selected(stored, "TRUE"), b.strategy.removals(before).rows, "UNION ALL", selected(staged, "FALSE"), b.fromStaging(before))
+	selected := func(alias, isStored string) string {
+		value := o.ref(alias, cursor)
+		if believed := isBelieved(value); believed != "" {
+			value = "CASE WHEN " + believed + " THEN " + value + " END"
+		}
+		return "SELECT " + sqltext.List(o.groupOf(alias)+" AS _lf_group", value+" AS _lf_cursor", isStored+" AS _lf_stored")
+	}
+	removed := o.removals(before).rows
+	if removed == "" {
+		return Query{}, false
+	}
+	rows := sqltext.Lines(selected(stored, "TRUE"), removed)
+	if !before.Summary.IsEmpty() {
+		rows = sqltext.Lines(rows, "UNION ALL", selected(staged, "FALSE"), o.fromStaging(before))
+	}
 	groups := sqltext.Lines(
-		"SELECT MAX(CASE WHEN _lf_stored THEN _lf_cursor END) AS _lf_old, MAX(CASE WHEN NOT _lf_stored THEN _lf_cursor END) AS _lf_new",
+		"SELECT "+sqltext.List(
+			"MIN(CASE WHEN _lf_stored THEN _lf_cursor END) AS _lf_first",
+			"MAX(CASE WHEN _lf_stored THEN _lf_cursor END) AS _lf_last",
+			"MAX(CASE WHEN NOT _lf_stored THEN _lf_cursor END) AS _lf_staged"),
 		"FROM "+sqltext.Subquery(rows, "_lf_rows"),
 		"GROUP BY _lf_group")
-	sql := sqltext.Lines("SELECT MIN(_lf_new)", "FROM "+sqltext.Subquery(groups, "_lf_groups"), "WHERE _lf_old > _lf_new")
+	sql := sqltext.Lines(
+		"SELECT MIN(COALESCE(_lf_staged, _lf_first))",
+		"FROM "+sqltext.Subquery(groups, "_lf_groups"),
+		sqltext.When(!everyPartition, "WHERE _lf_staged IS NULL OR _lf_last > _lf_staged"))
 	return Query{Step: StepCount, SQL: sql, Columns: []typemap.Type{cursor.Type}}, true
 }

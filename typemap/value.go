@@ -25,7 +25,7 @@ const (
 type Value struct {
 	kind Kind
 	// extra is a decimal's exponent, or a timestamp's nanoseconds below the microsecond.
-	// Package internal/data/record copies this layout, and marks some NULL, JSON, nested and invalid values here.
+	// Package internal/data/record copies this layout, and marks some NULL, text, nested and invalid values here.
 	extra int32
 	n     int64
 	// s is text, bytes, the digits of a decimal too large for n, or the members of an array or a struct.
@@ -146,7 +146,7 @@ func (v Value) Equal(other Value) bool {
 	if v.kind.Nested() {
 		return v.membersEqual(other)
 	}
-	if v.kind == JSON && other.kind == JSON {
+	if v.kind == other.kind && (v.kind == String || v.kind == JSON) {
 		return v.s == other.s
 	}
 	return v == other || v.kind == 0 && other.kind == 0

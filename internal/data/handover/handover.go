@@ -4,7 +4,6 @@ package handover
 import (
 	"cmp"
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 
@@ -52,25 +51,40 @@ type Table struct {
 	Patches bool
 	// Stream is true if the load commits as it goes, so that a reader need never end.
 	Stream bool
-	// Format2 is true if the table knows its rows by hashes of what releases up to that format made of Go values.
-	Format2 bool
-	// Format2InDoubt is true if it may, and no load has read its ledger yet.
-	Format2InDoubt bool
+	// Format2 reports whether the table knows its rows by hashes of what releases up to that format made of Go values.
+	// It is called only for a value whose form turns on that, and is nil if the table does not.
+	Format2 func() (bool, error)
 }
 
-// ErrFormat2InDoubt is for a value that is landed in one of two ways, by what the table's ledger says.
-var ErrFormat2InDoubt = errors.New("earlier releases landed a value of this row in another form, and only a load can tell " +
-	"whether the table's row hashes need that: read the rows inside the load, or after Table.Begin")
+// IsFormat2 calls [Table.Format2], if there is one.
+func (t Table) IsFormat2() (bool, error) {
+	if t.Format2 == nil {
+		return false, nil
+	}
+	return t.Format2()
+}
 
 // Respelled returns a record as the table's row hashes need it.
 func (t Table) Respelled(r *record.Record) (*record.Record, error) {
-	switch {
-	case t.Format2:
-		return r.InFormat2(), nil
-	case t.Format2InDoubt && r.Format2Text != "":
-		return nil, ErrFormat2InDoubt
+	if r.Format2Text == "" {
+		return r, nil
 	}
-	return r, nil
+	if format2, err := t.IsFormat2(); !format2 {
+		return r, err
+	}
+	return r.InFormat2(), nil
+}
+
+// RespelledRow is [Table.Respelled] for a row that has come through a loop.
+func (t Table) RespelledRow(row typemap.Row) (typemap.Row, error) {
+	if !record.IsRespelled(row) {
+		return row, nil
+	}
+	format2, err := t.IsFormat2()
+	if err != nil {
+		return nil, err
+	}
+	return record.InOneForm(row, format2)
 }
 
 // introduction is how a source asks a Load for itself.

@@ -21,9 +21,9 @@ func Missing() (v typemap.Value) {
 	return v
 }
 
-// IsMissing reports whether a value came from [Missing].
+// IsMissing reports whether a value came from [Missing], or is a missing member that a loop has given a column of its own.
 func IsMissing(v typemap.Value) bool {
-	return v.IsNull() && unsafe.StringData(fieldsOf(&v).s) == missingMark()
+	return v.IsNull() && (unsafe.StringData(fieldsOf(&v).s) == missingMark() || hasMark(v, missingMember))
 }
 
 // IsAbsent reports whether a value came from [Absent] or [Missing].

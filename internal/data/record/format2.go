@@ -37,23 +37,35 @@ func WithFormat2(row, format2 typemap.Row) typemap.Row {
 var errLostFormat2 = errors.New("an earlier release has hashed this table's rows, and gave a value of this map another text, " +
 	"which the loop has lost by copying or reordering the row: give the source a nil schema and put Table.Bind around it, or yield the source's own row")
 
-// ValuesInFormat2 returns a row from [WithFormat2] with the earlier form of each value that a loop has left alone.
-func ValuesInFormat2(row typemap.Row) (typemap.Row, error) {
+// IsRespelled reports whether a row has a value from [WithFormat2].
+func IsRespelled(row typemap.Row) bool { return slices.ContainsFunc(row, isRespelled) }
+
+func isRespelled(v typemap.Value) bool {
+	if isMarked := hasMark(v, respelled); isMarked || !v.Kind().Nested() {
+		return isMarked
+	}
+	for _, member := range v.Members() { // a loop may have put it there
+		if isRespelled(member) {
+			return true
+		}
+	}
+	return false
+}
+
+// InOneForm returns a copy of such a row in which those values have the one form or the other.
+func InOneForm(row typemap.Row, format2 bool) (typemap.Row, error) {
 	both, _ := trailerOf[*respelling](row)
-	if both == nil {
-		if slices.ContainsFunc(row, func(v typemap.Value) bool { return hasMark(v, respelled) }) {
+	chosen := slices.Clone(row)
+	for i, v := range row {
+		switch {
+		case !isRespelled(v):
+		case !format2:
+			chosen[i] = withoutMark(v, respelled)
+		case both == nil || i >= len(both.today) || !v.Equal(both.today[i]):
 			return nil, errLostFormat2
-		}
-		return row, nil
-	}
-	old := slices.Clone(row)
-	for i := range min(len(row), len(both.today)) {
-		if row[i].Equal(both.today[i]) {
-			old[i] = both.format2[i]
+		default:
+			chosen[i] = both.format2[i]
 		}
 	}
-	if slices.ContainsFunc(old, func(v typemap.Value) bool { return hasMark(v, respelled) }) { // the loop has moved it
-		return nil, errLostFormat2
-	}
-	return old, nil
+	return chosen, nil
 }

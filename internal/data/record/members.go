@@ -15,7 +15,7 @@ type Member struct {
 }
 
 // MarkMissingMembers marks, in a row's own values, the NULLs of members that its source lacks.
-// So a load learns of them although a loop comes between, and copies or moves the values.
+// So a load learns of them although a loop comes between, and copies, moves or rebuilds the values.
 func MarkMissingMembers(row typemap.Row, members []Member) {
 	for _, member := range members {
 		if member.Column < len(row) {
@@ -43,34 +43,37 @@ func withMissingMember(v typemap.Value, path []string) typemap.Value {
 		members = append(members, member)
 	}
 	if v.Kind() != typemap.Struct {
-		return withMark(typemap.ArrayValue(members...), missingMember)
+		return typemap.ArrayValue(members...)
 	}
-	return withMark(typemap.StructValue(names, members...), missingMember)
+	return typemap.StructValue(names, members...)
 }
 
-// MissingMembersOf returns those that [MarkMissingMembers] has marked in a row's values.
+// MissingMembersOf returns those that [MarkMissingMembers] has marked inside a row's values.
 func MissingMembersOf(row typemap.Row) (members []Member) {
 	for i, v := range row {
 		if v.Kind().Nested() {
-			members = appendMissingMembers(members, Member{Column: i}, v)
+			for _, path := range markedPaths(v) {
+				members = append(members, Member{Column: i, Path: path})
+			}
 		}
 	}
 	return members
 }
 
-func appendMissingMembers(members []Member, place Member, v typemap.Value) []Member {
-	if !hasMark(v, missingMember) {
-		return members
-	}
-	if v.IsNull() && !slices.Contains(members, place) {
-		return append(members, place)
+// markedPaths names each once. The path of the value itself is empty.
+func markedPaths(v typemap.Value) (paths []string) {
+	if hasMark(v, missingMember) {
+		return []string{""}
 	}
 	for name, member := range v.Members() {
-		inner := place
-		if name != "" {
-			inner.Path += "." + name
+		for _, path := range markedPaths(member) {
+			if name != "" {
+				path = "." + name + path
+			}
+			if !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
 		}
-		members = appendMissingMembers(members, inner, member)
 	}
-	return members
+	return paths
 }

@@ -2,6 +2,8 @@ package load
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/landfall/landfall/internal/engine/call"
 	"github.com/landfall/landfall/internal/engine/target"
@@ -16,6 +18,10 @@ import (
 func (p *Part) limitWatermark(ctx context.Context, head *ledger.Head) error {
 	if !p.table.Opts.RemovesRows() || p.staged.PerLoad.Backfill || !head.FollowsColumn() || head.Mark.IsZero() {
 		return nil
+	}
+	if _, isRecorded := driver.As[call.Recorder](p.table.Conn.Session); isRecorded && p.table.Opts.Shape.Mode == "overwrite" {
+		return fmt.Errorf("%w: only the stored rows show where an overwrite leaves a synced table's watermark: "+
+			"test this on DuckDB, or make it a backfill", errors.ErrUnsupported)
 	}
 	if p.staged.Watermark.IsZero() { // otherwise the head has followed that
 		if err := p.limitToBatch(ctx, head); err != nil {
@@ -40,13 +46,16 @@ func (p *Part) limitToBatch(ctx context.Context, head *ledger.Head) error {
 	return nil
 }
 
-// limitToOldestPartition is for an overwrite whose partitions come from dumps of different ages, so that a new one could hide an old one.
+// limitToOldestPartition is for an overwrite whose partitions come from dumps of different ages, so that a new one could hide an old one,
+// and for one that empties a partition.
 func (p *Part) limitToOldestPartition(ctx context.Context, head *ledger.Head) error {
 	column, found := p.cursorColumn(*head)
 	if !found || p.table.Opts.Shape.Mode != "overwrite" || !head.RereadsSafely() || !target.HasColumn(p.table.Info, column.Name) {
 		return nil
 	}
-	query, needed := p.surveyed.OldestSetBack(column)
+	limit := p.latestBelieved(*head).Time()
+	isBelieved := func(value string) string { return p.table.Opts.Upkeep.NotPast(value, column.Type.Kind, limit) }
+	query, needed := p.surveyed.OldestSetBack(column, isBelieved, head.Definition.HardDelete != "")
 	if !needed {
 		return nil
 	}
@@ -57,11 +66,11 @@ func (p *Part) limitToOldestPartition(ctx context.Context, head *ledger.Head) er
 	return err
 }
 
-// cursorColumn finds the batch's column that gives marks like the watermark, if it has rows.
+// cursorColumn finds the batch's column that gives marks like the watermark.
 func (p *Part) cursorColumn(head ledger.Head) (_ typemap.Column, found bool) {
 	schema := p.table.Opts.Spec.Schema
 	cursor := watermark.Cursor{Column: head.Cursor.Name, Start: head.Mark}
-	if head.Mark.IsZero() || head.Mark.Kind() == watermark.KindToken || cursor.Validate(schema) != nil || p.staged.Rows.Rows == 0 {
+	if head.Mark.IsZero() || head.Mark.Kind() == watermark.KindToken || cursor.Validate(schema) != nil {
 		return typemap.Column{}, false
 	}
 	return schema[schema.Index(cursor.Column)], true
@@ -84,16 +93,21 @@ func (p *Part) checkFormat2Position() error {
 func (p *Part) highestStaged(ctx context.Context, head ledger.Head) (typemap.Column, watermark.Mark, error) {
 	t := p.table
 	column, found := p.cursorColumn(head)
-	if !found {
-		return column, watermark.Mark{}, nil
+	if !found || p.staged.Rows.Rows == 0 {
+		return typemap.Column{}, watermark.Mark{}, nil
 	}
-	limit := watermark.Time(t.Conn.Clock.Now()).Advance(watermark.Time(head.Mark.Time()))
+	limit := p.latestBelieved(head)
 	if recorder, ok := driver.As[call.Recorder](t.Conn.Session); ok {
 		highest, err := recorder.Highest(p.staged.Rows, column.Name, limit)
 		return column, highest, err
 	}
 	highest, err := t.Conn.Value(ctx, t.Opts.Upkeep.HighestStaged(*p.rows, column, limit.Time()))
 	return column, watermark.Of(highest), err
+}
+
+// latestBelieved is the time past which a cursor is in the future, and says nothing of a dump's age.
+func (p *Part) latestBelieved(head ledger.Head) watermark.Mark {
+	return watermark.Time(p.table.Conn.Clock.Now()).Advance(watermark.Time(head.Mark.Time()))
 }
 
 // removesRowsAfter reports whether an overwrite takes away a row that is past a mark.

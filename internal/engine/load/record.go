@@ -22,7 +22,7 @@ func (r Recorded) Commit(ctx context.Context, parts ...*Part) error {
 			return err
 		}
 		head, err := p.follow()
-		if err == nil && p.table.Opts.Shape.Mode != "overwrite" { // an overwrite would need the stored rows
+		if err == nil {
 			err = p.limitWatermark(ctx, &head)
 		}
 		if err != nil {

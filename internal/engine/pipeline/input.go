@@ -185,7 +185,6 @@ func (l *Load) sharing(table int) (sharing rowfeed.Sharing) {
 func (l *Load) feedConfig(table int) rowfeed.Config {
 	t := l.stager.tables[table]
 	config := rowfeed.Config{Context: l.ctx, Intake: t.intake, Taker: taker{l, t, table}, Lacks: t.warnOfLacking}
-	config.Format2 = l.all[table].Table.Format2
 	if len(l.all[table].Table.Columns.Rules.Secrets()) > 0 {
 		config.LastRow = &t.lastRow
 	}

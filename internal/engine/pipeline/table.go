@@ -43,8 +43,8 @@ type Table struct {
 	// The rest is filled in by [Compile].
 
 	Clock driver.Clock
-	// Format2 is as in [rowfeed.Bound], and is shared with the table's copies.
-	Format2 *atomic.Pointer[bool]
+	// LacksFormat2 spares a second look at the ledger, once that has shown no row hashes of format 2. A table never gains those.
+	LacksFormat2 *atomic.Bool
 	// Options are Settings with the declared columns. They are columnless if the table infers.
 	Options *call.Options
 	// Feed is empty for the table's own.
@@ -88,7 +88,7 @@ type Progress struct {
 // Compile checks a table's options, and completes it.
 func Compile(t Table) (_ *Table, err error) {
 	t.Clock = clock.Of(t.Warehouse)
-	t.Format2 = new(atomic.Pointer[bool])
+	t.LacksFormat2 = new(atomic.Bool)
 	t.Settings.Infers = t.Columns.Infer != nil
 	t.Settings.Reading = t.spellReading()
 	if t.Options, err = t.ownOptions(); err != nil {

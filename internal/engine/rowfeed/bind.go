@@ -7,7 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/gostruct"
@@ -21,9 +21,8 @@ import (
 type Bound struct {
 	Rules   *rules.Set
 	Dialect typemap.Dialect
-	// Hashed is true if its rows are known by their hashes. Format2 is the [handover.Table.Format2] of its last load, or holds nil.
-	Hashed  bool
-	Format2 *atomic.Pointer[bool]
+	// Format2 is as in [handover.Table], and is asked at most once for each reading that goes to a loop.
+	Format2 func() (bool, error)
 	// Filled names the columns that the source need not have.
 	Filled []string
 }
@@ -86,17 +85,13 @@ func (b *binding[T]) prepareForLoop(table Bound) {
 	if slices.ContainsFunc(b.plan.Secrets(), b.plan.Drops) {
 		b.last = new(LastRow)
 	}
-	if known := table.Format2.Load(); known != nil {
-		own.Format2 = *known
-	} else {
-		own.Format2InDoubt = table.Hashed
-	}
+	own.Format2 = sync.OnceValues(table.Format2)
 }
 
 func (b *binding[T]) prepareForLoad() {
 	own := &b.records.Table
 	own.Blank = b.load.Blank
-	own.Format2, own.Format2InDoubt = b.load.Format2, b.load.Format2InDoubt
+	own.Format2 = b.load.Format2
 	if b.structs == nil { // a struct has every column
 		own.Lacks = func(positions []int) { b.load.ReportLacking(b.plan.In, positions) }
 		b.needsNames = b.load.Survey == nil && !slices.Equal(b.load.Schema.Names(), b.plan.In.Names())
@@ -147,6 +142,8 @@ type binding[T any] struct {
 	run block.Lack
 	// told has no rows, and tells the load which fields a source lacks. It is made when first needed.
 	told *block.Block
+	// lacksFormat2 is true once the table is known to write each struct as it is.
+	lacksFormat2 bool
 	// last is kept if a rule drops a field. Behind a loop, the load cannot tell a position that is its value, as the rows do not hold that.
 	last *LastRow
 	// guard is for the rows that go to a loop.
@@ -166,8 +163,8 @@ func (b *binding[T]) takeRow(row typemap.Row, err error) bool {
 	if err == nil {
 		err = b.records.Table.CheckShift(row)
 	}
-	if err == nil && b.records.Table.Format2 {
-		row, err = record.ValuesInFormat2(row)
+	if err == nil {
+		row, err = b.records.Table.RespelledRow(row)
 	}
 	switch {
 	case err != nil:
@@ -325,9 +322,10 @@ func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
 		*b.currentRow, bad = b.plan.InKindsOf(b.schema, row)
 	} else {
 		bad = b.structs.Decode(&b.current, row)
-		if table := &b.records.Table; bad == nil && (table.Format2 || table.Format2InDoubt) {
-			if bad = b.structs.CheckFormat2(&b.current, row); bad != nil && table.Format2InDoubt {
-				b.yield(zero, handover.ErrFormat2InDoubt)
+		if bad == nil {
+			var err error
+			if bad, err = b.checkFormat2(row); err != nil {
+				b.yield(zero, err)
 				return false
 			}
 		}
@@ -340,4 +338,20 @@ func (b *binding[T]) give(row typemap.Row, from *block.Block, index int) bool {
 		return b.yield(zero, b.plan.Conceal(*bad))
 	}
 	return b.yield(b.current, nil)
+}
+
+// checkFormat2 returns a bad row if the table would write the current struct in an earlier form, which alters a value.
+func (b *binding[T]) checkFormat2(row typemap.Row) (*typemap.RowError, error) {
+	if b.lacksFormat2 {
+		return nil, nil
+	}
+	bad := b.structs.CheckFormat2(&b.current, row)
+	if bad == nil {
+		return nil, nil
+	}
+	format2, err := b.records.Table.IsFormat2()
+	if b.lacksFormat2 = !format2; b.lacksFormat2 {
+		return nil, err
+	}
+	return bad, nil
 }

@@ -2,7 +2,6 @@ package rowfeed
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/landfall/landfall/internal/data/block"
 	"github.com/landfall/landfall/internal/data/handover"
@@ -41,8 +40,6 @@ type Config struct {
 	Lacks func(positions []int)
 	// Blank is as in [handover.Table], and is called outside Guard too.
 	Blank func(lines int64)
-	// Format2 is the table's, and tells [Bind] the [handover.Table.Format2] of this load.
-	Format2 *atomic.Pointer[bool]
 	// LastRow is the table's, and is needed to keep a masked value out of its position.
 	LastRow *LastRow
 }
@@ -81,15 +78,12 @@ func NewFeeder[T any](c Config, encoder *typemap.Encoder[T]) *Feeder[T] {
 	if format2 { // or a row that is read again would get another hash
 		f.filler.KeepFormat2()
 	}
-	if c.Format2 != nil {
-		c.Format2.Store(&format2)
-	}
 	f.currentRow, _ = any(&f.current).(*typemap.Row)
 	f.take = f.takeCurrent
 	f.takeBlock = f.takeCurrentBlock
 	f.records.Table = handover.Table{
 		Dialect: c.Intake.Opts.Spec.Dialect, Rules: plan.Set, Schema: plan.In, Lacks: c.Lacks, Blank: c.Blank, Stream: c.Stream,
-		Format2: format2,
+		Format2: func() (bool, error) { return format2, nil },
 	}
 	if plan.ChangesRows() || c.CheckRow != nil {
 		landing, _ := typemap.NewEncoder[typemap.Row](plan.Out) // the table was compiled with it
@@ -153,11 +147,9 @@ func (f *Feeder[T]) takeCurrent() error {
 			return f.addError(err)
 		}
 		f.lacking.tell(f.Intake, *f.currentRow)
-		if f.records.Table.Format2 {
-			var err error
-			if *f.currentRow, err = record.ValuesInFormat2(*f.currentRow); err != nil {
-				return err
-			}
+		var err error
+		if *f.currentRow, err = f.records.Table.RespelledRow(*f.currentRow); err != nil {
+			return err
 		}
 	}
 	return f.addCurrent()

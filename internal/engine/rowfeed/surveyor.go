@@ -23,7 +23,7 @@ type Surveyor[T any] struct {
 	Batch func() *infer.Batch
 	// BeforeRecord, if it is set, is called inside Guard before each row. Sources then give all their rows as records.
 	BeforeRecord func(*record.Record) error
-	// Format2 and Blank are as in [handover.Table].
+	// Format2 is the answer of [handover.Table.Format2], and Blank is as there.
 	Format2 bool
 	Blank   func(lines int64)
 	Sharing

@@ -60,9 +60,10 @@ type Survey interface {
 	Unpruned() []merge.Statement
 	// Removed returns the FROM clause of the stored rows that a replace or an overwrite takes away.
 	Removed() string
-	// OldestSetBack returns, for an overwrite of several partitions, a query of those that lose a row with a higher value
-	// in a column than any of their staged rows. It selects the lowest of their highest staged values.
-	OldestSetBack(cursor typemap.Column) (_ merge.Query, needed bool)
+	// OldestSetBack returns a query for how far back an overwrite of several partitions, or of no rows, takes a cursor. It selects the
+	// lowest of the partitions' highest staged values, or for one that is emptied its lowest stored value. Unless everyPartition is
+	// true, only those count that lose a row above all their staged ones. isBelieved gives a condition on a value, or nothing.
+	OldestSetBack(cursor typemap.Column, isBelieved func(value string) string, everyPartition bool) (_ merge.Query, needed bool)
 	// DeletedRows counts those of the batch's deletes that find a stored row.
 	DeletedRows() int64
 	// ChangedKeys returns a query for each key that an upsert's batch changes, or false for another mode. Two bools follow the

@@ -18,11 +18,14 @@ func (t Target) Highest(column typemap.Column, from string) merge.Query {
 	return merge.Query{Step: stepPreflight, Columns: []typemap.Type{column.Type}, SQL: "SELECT MAX(" + t.ref(column.Name) + ") " + from}
 }
 
-// upTo is empty for a zero limit, and for a column that holds no time.
 func (t Target) upTo(column typemap.Column, limit time.Time) string {
-	kind := column.Type.Kind
+	return t.NotPast(t.ref(column.Name), column.Type.Kind, limit)
+}
+
+// NotPast returns a condition on a value. It is empty for a zero limit, and for a kind that is no time.
+func (t Target) NotPast(value string, kind typemap.Kind, limit time.Time) string {
 	isTime := kind == typemap.Timestamp || kind == typemap.DateTime || kind == typemap.Date
-	return sqltext.When(isTime && !limit.IsZero(), t.ref(column.Name)+" <= "+t.sql.Literal(timeValue(kind, limit.UTC())))
+	return sqltext.When(isTime && !limit.IsZero(), value+" <= "+t.sql.Literal(timeValue(kind, limit.UTC())))
 }
 
 // CountFrom returns the query for how many of the target's rows have at least a value in a column.

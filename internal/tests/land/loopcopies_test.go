@@ -23,6 +23,22 @@ func cloning(rows rowSource) rowSource {
 	return editing(rows, func(row typemap.Row) (typemap.Row, bool, error) { return slices.Clone(row), true, nil })
 }
 
+// rebuilding makes each row's second value anew, from its members.
+func rebuilding(rows rowSource) rowSource {
+	return editing(rows, func(row typemap.Row) (typemap.Row, bool, error) {
+		var names []string
+		var members []typemap.Value
+		for name, member := range row[1].Members() {
+			names = append(names, name)
+			members = append(members, member)
+		}
+		if row[1].Kind() == typemap.Struct {
+			return typemap.Row{row[0], typemap.StructValue(names, members...)}, true, nil
+		}
+		return typemap.Row{row[0], typemap.ArrayValue(members...)}, true, nil
+	})
+}
+
 func TestALoopThatCopiesItsRowsHidesNoMissingMember(t *testing.T) {
 	each(t, map[string][2]string{
 		"struct": {"struct<a:int64,note:string>", "%s"},
@@ -38,33 +54,39 @@ func TestALoopThatCopiesItsRowsHidesNoMissingMember(t *testing.T) {
 		load := func(rows rowSource) ending { return p.ended(p.table().Load(t.Context(), rows, nil)) }
 		load(file(1, "{a: 1, note: 'kept'}")).inserted(1)
 		p.wantMention(load(cloning(file(1, "{a: 2}"))).failed(land.ErrMissingField).err, "c.note")
+		p.wantMention(load(rebuilding(file(1, "{a: 2}"))).failed(land.ErrMissingField).err, "c.note")
 		load(file(2, "{a: 2}")).inserted(1)
 		load(cloning(file(2, "{a: 2}"))).committed(merge.Counts{Duplicate: 1})
 	})
 }
 
-func TestAnAppendOfFormat2RefusesTheValuesThatALoopHidesFromIt(t *testing.T) {
-	p := newPipeline(t, "day:int64,doc:json", merge.Append{}, cursor("day"))
-	p.load(`1|{"n":["5"]}`).inserted(1)
-	p.exec("UPDATE t__ledger SET format = 2")
+func TestAnAppendOfFormat2KnowsItsRowsBehindALoopOrRefusesThem(t *testing.T) {
 	again := land.Rows(map[string]any{"day": 1, "doc": map[string]any{"n": []json.Number{"5"}}})
-	table := p.table()
-	load := func(rows rowSource) ending { return p.ended(table.Load(t.Context(), rows, nil)) }
+	for _, kind := range []string{"json", "string", "struct<n:json>"} {
+		p := newPipeline(t, "day:int64,doc:"+kind, merge.Append{}, cursor("day"))
+		p.must(p.ended(p.table().Load(t.Context(), mapRows(map[string]any{"day": 1, "doc": map[string]any{"n": []string{"5"}}}), nil)).err)
+		p.exec("UPDATE t__ledger SET format = 2")
+		load := func(rows rowSource) ending { return p.ended(p.table().Load(t.Context(), rows, nil)) }
 
-	p.wantMention(load(collected(table.Bind(source.Maps(again, nil)))).err, "inside the load")
-	p.wantMention(load(cloning(source.Maps(again, p.opts.Schema))).err, "Table.Bind")
-	load(cloning(table.Bind(source.Maps(again, nil)))).committed(merge.Counts{Duplicate: 1})
+		load(collected(p.table().Bind(source.Maps(again, nil)))).committed(merge.Counts{Duplicate: 1})
+		load(collected(p.table().Bind(rowByRow(source.Maps(again, p.opts.Schema))))).committed(merge.Counts{Duplicate: 1})
+		p.wantMention(load(cloning(source.Maps(again, p.opts.Schema))).err, "Table.Bind")
+	}
 }
 
-func TestAStructIsNotReadBeforeItsTableKnowsItsFormat(t *testing.T) {
+func TestAStructThatIsReadBeforeItsLoadIsJudgedByItsTablesFormat(t *testing.T) {
 	type hit struct {
 		Day int64
 		IP  net.IP
 	}
-	table := must(land.NewTable[hit](inMemory(t), "t", land.Options{Mode: merge.Append{}, Cursor: watermark.Cursor{Column: "day"}}))
-	read := func() iter.Seq2[hit, error] { return table.Bind(csvOrJSON(`{"day":1,"ip":null}`)) }
-	wantErrorText(t, lastError(read()), "inside the load")
-	must(table.Load(t.Context(), passingOn(read()), nil))
+	wh := inMemory(t)
+	open := func() *land.Table[hit] {
+		return must(land.NewTable[hit](wh, "t", land.Options{Mode: merge.Append{}, Cursor: watermark.Cursor{Column: "day"}}))
+	}
+	read := func() iter.Seq2[hit, error] { return open().Bind(csvOrJSON(`{"day":1,"ip":null}`)) }
+	must(open().Load(t.Context(), collected(read()), nil))
+	downgradeToFormat2(t, wh)
+	wantErrorText(t, lastError(read()), "an earlier release")
 }
 
 func TestNoPositionHoldsADroppedValueThatBindLeavesOut(t *testing.T) {

@@ -1,9 +1,14 @@
 package land_test
 
 import (
+	"errors"
 	"testing"
+	"time"
 
+	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/landtest"
 	"github.com/landfall/landfall/merge"
+	"github.com/landfall/landfall/typemap"
 	"github.com/landfall/landfall/watermark"
 )
 
@@ -73,4 +78,43 @@ func TestAnOverwriteFromBeforeADeleteHasItReadAgain(t *testing.T) {
 	p.must(p.with(asOverwrite, columns(datedColumns)).load("1|1|2026-01-01", "2|2|2026-01-01").err)
 	p.must(p.sync(deleted, deletion).read("int:2").err)
 	p.wantRows("id", "1")
+}
+
+func TestANewPartitionHidesNoUndoneDelete(t *testing.T) {
+	p := newPipeline(t, datedColumns+",gone:bool", upsert(hardDeletes), cursor("v"), byDay)
+	p.sync("1|2|2026-01-01|false", "2|3|2026-01-01|false", "3|9|2026-01-03|false").inserted(3)
+	p.must(p.sync("1|7|2026-01-01|true").err)
+	p.must(p.with(asOverwrite, columns(datedColumns)).load("1|2|2026-01-01", "2|3|2026-01-01", "3|9|2026-01-03").err)
+	p.wantWatermark("int:3")
+}
+
+func TestAFutureCursorHidesNoOldPartition(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:timestamp,day:date", upsert(), cursor("v"), byDay)
+	const future, fresh = "1|2099-01-01T00:00:00Z|2020-01-01", "3|2020-01-09T00:00:00Z|2020-01-03"
+	p.sync(future, "2|2020-01-05T00:00:00Z|2020-01-01", fresh).inserted(3)
+	p.must(p.with(asOverwrite).load(future, "2|2020-01-02T00:00:00Z|2020-01-01", fresh).err)
+	p.wantWatermark(watermark.Time(time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)).String())
+}
+
+func TestAnEmptiedPartitionIsReadAgain(t *testing.T) {
+	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
+	const fresh = "3|9|2026-01-03"
+	for _, dump := range [][]string{nil, {fresh}} {
+		p := newPipeline(t, datedColumns, upsert(), cursor("v"), byDay)
+		p.sync("1|2|2026-01-01", "2|3|2026-01-01", fresh).inserted(3)
+		days := []time.Time{day(1), day(3)}[:1+len(dump)]
+		p.must(p.with(inMode(merge.Overwrite{}), cursor(""), perLoad(merge.PerLoad{Partitions: days})).load(dump...).err)
+		p.wantWatermark("int:2")
+	}
+}
+
+func TestARecorderDoesNotGuessWhereAnOverwriteLeavesTheWatermark(t *testing.T) {
+	recorder := landtest.NewRecorder(t, typemap.DuckDB)
+	opts := land.Options{Schema: must(typemap.ParseSchema(datedColumns)), Mode: upsertByID(), Partition: merge.ByDay("day"), Cursor: watermark.Cursor{Column: "v"}}
+	must(must(land.NewTable[typemap.Row](recorder, "t", opts)).Load(t.Context(), csvOf("id,v,day\n1,9,2026-01-01"), nil))
+	opts.Mode, opts.Cursor = merge.Overwrite{}, watermark.Cursor{}
+	_, err := must(land.NewTable[typemap.Row](recorder, "t", opts)).Load(t.Context(), csvOf("id,v,day\n1,3,2026-01-01"), nil)
+	if !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
 }
