@@ -59,10 +59,16 @@ func hasFormat2Rows(table *pipeline.Table) (has bool, err error) {
 	}
 	ctx := context.Background()
 	err = inspect(ctx, table, func(r inspection) error {
-		err := r.Target.Describe(ctx)
-		has = tabledef.HasFormat2Rows(r.Target.Head().Hashes)
-		return err
+		if err := r.Target.Describe(ctx); err != nil {
+			return err
+		}
+		rules := r.Target.Head().Hashes
+		has = tabledef.HasFormat2Rows(rules)
+		table.LacksFormat2.Store(rules != nil && !has)
+		return nil
 	})
-	table.LacksFormat2.Store(err == nil && !has)
+	if errors.Is(err, errors.ErrUnsupported) { // an offline warehouse has no tables
+		return false, nil
+	}
 	return has && err == nil, err
 }

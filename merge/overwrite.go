@@ -82,7 +82,7 @@ func (o overwriter) apply(s scope, t *tally) []Statement {
 // OldestSetBack implements loadsql.Survey.
 func (s *survey) OldestSetBack(cursor typemap.Column, isBelieved func(value string) string, everyPartition bool) (_ Query, needed bool) {
 	o, before := overwriter{s.b}, s.scope
-	if o.replaced(before.Summary).Count(o.unit()) < 2 && !before.Summary.IsEmpty() {
+	if s.RemovedRows() == 0 && !everyPartition {
 		return Query{}, false
 	}
 	before.beforeAlter = true

@@ -136,7 +136,12 @@ func (s *survey) Result() ([]Statement, Counts, error) {
 	return s.b.apply(s.scope, s.tally), counts, nil
 }
 
-func (s *survey) Removed() string { return s.b.strategy.removals(s.scope).rows }
+func (s *survey) RemovedRows() int64 {
+	if s.tally == nil {
+		return 0
+	}
+	return s.tally.removed
+}
 
 func (s *survey) DeletedRows() int64 {
 	if s.tally == nil {

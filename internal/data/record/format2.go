@@ -37,8 +37,11 @@ func WithFormat2(row, format2 typemap.Row) typemap.Row {
 var errLostFormat2 = errors.New("an earlier release has hashed this table's rows, and gave a value of this map another text, " +
 	"which the loop has lost by copying or reordering the row: give the source a nil schema and put Table.Bind around it, or yield the source's own row")
 
-// IsRespelled reports whether a row has a value from [WithFormat2].
-func IsRespelled(row typemap.Row) bool { return slices.ContainsFunc(row, isRespelled) }
+// IsRespelled reports whether a row, or one of its values, is from [WithFormat2].
+func IsRespelled(row typemap.Row) bool {
+	both, _ := trailerOf[*respelling](row)
+	return both != nil || slices.ContainsFunc(row, isRespelled)
+}
 
 func isRespelled(v typemap.Value) bool {
 	if isMarked := hasMark(v, respelled); isMarked || !v.Kind().Nested() {
@@ -58,13 +61,12 @@ func InOneForm(row typemap.Row, format2 bool) (typemap.Row, error) {
 	chosen := slices.Clone(row)
 	for i, v := range row {
 		switch {
-		case !isRespelled(v):
 		case !format2:
 			chosen[i] = withoutMark(v, respelled)
-		case both == nil || i >= len(both.today) || !v.Equal(both.today[i]):
-			return nil, errLostFormat2
-		default:
+		case both != nil && i < len(both.today) && v.Equal(both.today[i]):
 			chosen[i] = both.format2[i]
+		case isRespelled(v):
+			return nil, errLostFormat2
 		}
 	}
 	return chosen, nil

@@ -80,6 +80,10 @@ func finishSeed(s *story, first, second build) {
 func badRowIsStoredOnce(s *story) {
 	s.alone(s.release, sync("a", row(1, 1), badRow(2, 2)), committed)
 	again := s.alone(current, sync("b", badRow(2, 2), row(3, 3), badRow(4, 4)), committed).Counts
-	expect(s, "counts", fmt.Sprint("inserted ", again.Inserted, ", duplicate ", again.Duplicate, ", rejected ", again.Rejected), "inserted 1, duplicate 1, rejected 1")
-	s.expectRejects(current, 2)
+	want, stored := "inserted 1, duplicate 1, rejected 1", 2
+	if t := s.table; t.Mode == "upsert" && t.Version == nil { // it reads a log, where the same bad row is another change
+		want, stored = "inserted 1, duplicate 0, rejected 2", 3
+	}
+	expect(s, "counts", fmt.Sprint("inserted ", again.Inserted, ", duplicate ", again.Duplicate, ", rejected ", again.Rejected), want)
+	s.expectRejects(current, stored)
 }

@@ -27,6 +27,8 @@ type comparison struct {
 	held []ledger.Entry
 	// lastHeld is the last entry that the table shows to have committed.
 	lastHeld ledger.Entry
+	// lastUndo is the Seq of the last undo whose rows are not back, or 0.
+	lastUndo int64
 	// seed has the parts of the seed, lost or not.
 	seed []ledger.Entry
 }
@@ -157,6 +159,7 @@ func (c *comparison) add(view ledger.View, rows rowsOfLoad) {
 		c.add(view, rows)
 		return
 	}
+	c.lastUndo = max(c.lastUndo, view.UndoneAt())
 	if len(parts) > 0 && feedid.IsSeed(parts[0].LoadID) {
 		c.seed = parts
 	}

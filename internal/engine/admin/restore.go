@@ -166,7 +166,7 @@ func (d *draft) moveToBackup(c *comparison) {
 		}
 		d.moveTo(d.earliestStartOf(missing))
 	case c.found == nil && c.revived == nil:
-		d.moveTo(d.startOf(missing))
+		d.moveTo(d.startOfLost(missing, c.lastUndo))
 	default:
 		d.moveTo(d.endOfOtherBranch(*c))
 	}
@@ -203,6 +203,18 @@ func (d *draft) startOf(entries ...[]ledger.Entry) ledger.Position {
 	start := ledger.Position{}
 	for name, span := range d.spansOf(entries...) {
 		start[name] = span.From
+	}
+	return start
+}
+
+// startOfLost is startOf, but for a watermark that an entry only found where it stood before an undo.
+// The undone load may have taken it there, and the table lacks that load's rows.
+func (d *draft) startOfLost(entries []ledger.Entry, lastUndo int64) ledger.Position {
+	start := d.startOf(entries)
+	delete(start, ledger.Watermark)
+	telling := slices.DeleteFunc(slices.Clone(entries), func(e ledger.Entry) bool { return e.Seq < lastUndo && e.Since == e.Watermark })
+	if mark, found := d.startOf(telling)[ledger.Watermark]; found {
+		start[ledger.Watermark] = mark
 	}
 	return start
 }

@@ -205,10 +205,16 @@ func (n Notes) CheckCall(opts *call.Options) error {
 	if err != nil || n.Meaning == nil {
 		return err
 	}
+	was, now := n.Meaning, MeaningOf(opts, n.From.Mark)
 	if n.Rejected > 0 || n.Split != nil { // a plan's bad rows are still to come
-		err = changed("Rejects", spellJSON(n.Meaning.Budget), spellJSON(opts.Rejects))
+		err = cmp.Or(
+			changed("Rejects", spellJSON(was.Budget), spellJSON(now.Budget)),
+			changed("Redact", fmt.Sprint(was.Redacted), fmt.Sprint(now.Redacted)),
+			changed("The list of required columns", was.Required, now.Required))
 	}
-	return cmp.Or(err, n.Meaning.checkReading(opts), changed("The start of the read", n.Meaning.Since.String(), MeaningOf(opts, n.From.Mark).Since.String()))
+	return cmp.Or(err, was.checkReading(opts),
+		changed("The start of the read", was.Since.String(), now.Since.String()),
+		changed("Cursor.MaxAhead", was.MaxAhead.String(), now.MaxAhead.String()))
 }
 
 func spellJSON[T merge.PerLoad | call.RejectBudget](value T) string {

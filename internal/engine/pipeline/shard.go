@@ -43,6 +43,9 @@ func (l *Load) shardJobs() ([]Job, error) {
 		Opts: opts, Head: ledger.Head{Record: ledger.Record{Definition: plan.Split.Definition, Hashes: plan.HashRules(opts)}},
 		Tag: d.Conn.Tag, Started: d.Conn.Started, Now: d.Table.Clock.Now, Shard: shard, Until: plan.Watermark,
 	}
+	if job.Head.Hashes != nil && !tabledef.HasFormat2Rows(job.Head.Hashes) { // a worker may be unable to read the ledger
+		d.Table.LacksFormat2.Store(true)
+	}
 	job.Traces = plan.Split.Traces
 	job.Head.FormerNames = plan.Split.Renamed
 	return []Job{job}, nil
@@ -76,8 +79,7 @@ func (d *Destination) optionsOfPlan(plan *intake.Staged) (*call.Options, error) 
 	if invalid != nil {
 		opts = d.Target.Opts // to name the difference, if it is one
 	}
-	redacts := tabledef.ChangedSinceStaging("Redact", fmt.Sprint(plan.Meaning.Redacted), fmt.Sprint(opts.Redact != nil))
-	if err := cmp.Or(plan.CheckTable(opts), plan.CheckColumns(opts), redacts, invalid); err != nil {
+	if err := cmp.Or(plan.CheckCall(opts), plan.CheckColumns(opts), invalid); err != nil {
 		return nil, fmt.Errorf("the load was split under other options: %w", err)
 	}
 	return opts.Given(tabledef.Stored{Hashes: plan.HashRules(opts)})

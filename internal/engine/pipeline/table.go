@@ -43,7 +43,7 @@ type Table struct {
 	// The rest is filled in by [Compile].
 
 	Clock driver.Clock
-	// LacksFormat2 spares a second look at the ledger, once that has shown no row hashes of format 2. A table never gains those.
+	// LacksFormat2 spares a second look at the ledger, once that has shown row hashes, and none of format 2. Such a table never gains those.
 	LacksFormat2 *atomic.Bool
 	// Options are Settings with the declared columns. They are columnless if the table infers.
 	Options *call.Options

@@ -58,9 +58,9 @@ type Survey interface {
 	Reach() merge.Reach
 	// Unpruned returns those statements without their filters, to compare costs.
 	Unpruned() []merge.Statement
-	// Removed returns the FROM clause of the stored rows that a replace or an overwrite takes away.
-	Removed() string
-	// OldestSetBack returns a query for how far back an overwrite of several partitions, or of no rows, takes a cursor. It selects the
+	// RemovedRows counts the stored rows that a replace or an overwrite takes away.
+	RemovedRows() int64
+	// OldestSetBack returns a query for how far back an overwrite takes a cursor. It selects the
 	// lowest of the partitions' highest staged values, or for one that is emptied its lowest stored value. Unless everyPartition is
 	// true, only those count that lose a row above all their staged ones. isBelieved gives a condition on a value, or nothing.
 	OldestSetBack(cursor typemap.Column, isBelieved func(value string) string, everyPartition bool) (_ merge.Query, needed bool)

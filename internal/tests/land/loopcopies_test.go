@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/landfall/landfall/land"
+	"github.com/landfall/landfall/land/landtest"
 	"github.com/landfall/landfall/land/source"
 	"github.com/landfall/landfall/merge"
 	"github.com/landfall/landfall/typemap"
@@ -70,7 +71,22 @@ func TestAnAppendOfFormat2KnowsItsRowsBehindALoopOrRefusesThem(t *testing.T) {
 
 		load(collected(p.table().Bind(source.Maps(again, nil)))).committed(merge.Counts{Duplicate: 1})
 		load(collected(p.table().Bind(rowByRow(source.Maps(again, p.opts.Schema))))).committed(merge.Counts{Duplicate: 1})
+		load(editing(source.Maps(again, p.opts.Schema), func(row typemap.Row) (typemap.Row, bool, error) {
+			if row[1].Kind() == typemap.String {
+				row[1] = typemap.StringValue(row[1].Text())
+			}
+			return row, true, nil
+		})).committed(merge.Counts{Duplicate: 1})
 		p.wantMention(load(cloning(source.Maps(again, p.opts.Schema))).err, "Table.Bind")
+	}
+}
+
+func TestAPlanOfALoopNeedsNoLedger(t *testing.T) {
+	table := must(land.NewTable[typemap.Row](landtest.New(t, landtest.Offline(typemap.BigQuery)), "t", land.Options{
+		Schema: must(typemap.ParseSchema("day:int64,doc:json")), Mode: merge.Append{}, Cursor: watermark.Cursor{Column: "day"},
+	}))
+	if _, err := table.Plan(rowByRow(table.Bind(mapRows(map[string]any{"day": 1, "doc": []json.Number{"5"}}))), nil); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -118,3 +118,26 @@ func TestARecorderDoesNotGuessWhereAnOverwriteLeavesTheWatermark(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnOverwriteThatCannotCompareCursorsStartsAgain(t *testing.T) {
+	p := newPipeline(t, "id:int64,v:string,day:date", upsertByID(), cursor("v"), byDay)
+	p.sync("1|a|2026-01-01", "2|b|2026-01-01").inserted(2)
+	p.must(p.with(asOverwrite).load("3|a|2026-01-02").err)
+	p.wantWatermark(watermark.Token("b").String())
+	p.must(p.with(asOverwrite).load("1|a|2026-01-01").err)
+	p.wantWatermark("")
+
+	p = newPipeline(t, datedColumns, upsertByID(), cursor("v"), byDay)
+	p.sync("1|1|2026-01-01", "2|2|2026-01-01").inserted(2)
+	lacking := p.with(asOverwrite, columns("id:int64,day:date"))
+	lacking.opts.Contract.OtherColumns = true
+	p.must(lacking.load("1|2026-01-01").err)
+	p.wantWatermark("")
+}
+
+func TestAnOverwriteOfNothingLeavesTheWatermark(t *testing.T) {
+	p := newPipeline(t, datedColumns+",gone:bool", upsert(hardDeletes), cursor("v"), byDay)
+	p.sync("1|9|2026-01-01|false").inserted(1)
+	p.must(p.with(asOverwrite, columns(datedColumns)).load().err)
+	p.wantWatermark("int:9")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/landfall/landfall/land"
 	"github.com/landfall/landfall/merge"
@@ -81,4 +82,26 @@ func TestAnEmptySeedOfATableThatInfersKeepsItsHandOver(t *testing.T) {
 	p.must(p.seed(2).err)
 	equal(p, "watermark", must(p.table().Watermark(t.Context())), watermark.Int(2))
 	equal(p, "replayed", p.seed(3).Replayed(), true)
+}
+
+func TestResumeReadsAgainOnceMaxAheadIsTakenOut(t *testing.T) {
+	p := newPipeline(t, "id:int64,at:timestamp", upsertByID(), cursor("at")).as("x")
+	const past = "2020-01-01T00:00:00Z"
+	rows := []string{"1|" + past, "2|" + p.warehouse.Now().Add(500*time.Hour).Format(time.RFC3339)}
+	p.with(func(p *pipeline) { p.opts.Cursor.MaxAhead = 1000 * time.Hour }).stage(rows...)
+	p.call.Resume = true
+	p.sync(rows...).inserted(2)
+	p.wantWatermark(watermark.Time(must(time.Parse(time.RFC3339, past))).String())
+}
+
+func TestAWorkerThatLacksTheRenamesOfItsSplitIsRefused(t *testing.T) {
+	p := newPipeline(t, "id:int64,name:string", upsertByID(), budget(land.RejectBudget{Rows: 5}))
+	shards := land.ShardSource[typemap.Row]{Read: func(context.Context, land.Shard) rowSource {
+		return mapRows(map[string]any{"id": 1, "login": "ann"})
+	}}
+	must(p.with(readingBy(land.Rename("login", "name"))).table().Split(t.Context(), 1, shards, &land.LoadOptions{LoadID: "x"}))
+	_, err := p.table().StageShard(t.Context(), "x", 0, shards)
+	if _, refused := errors.AsType[*land.DefinitionError](err); !refused {
+		t.Errorf("got %v", err)
+	}
 }
