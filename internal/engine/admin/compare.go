@@ -27,8 +27,8 @@ type comparison struct {
 	held []ledger.Entry
 	// lastHeld is the last entry that the table shows to have committed.
 	lastHeld ledger.Entry
-	// lastUndo is the Seq of the last undo whose rows are not back, or 0.
-	lastUndo int64
+	// undone are the loads that were undone, and whose rows are not back.
+	undone []ledger.UndoneLoad
 	// seed has the parts of the seed, lost or not.
 	seed []ledger.Entry
 }
@@ -159,7 +159,7 @@ func (c *comparison) add(view ledger.View, rows rowsOfLoad) {
 		c.add(view, rows)
 		return
 	}
-	c.lastUndo = max(c.lastUndo, view.UndoneAt())
+	c.undone = append(c.undone, view.UndoneLoads()...)
 	if len(parts) > 0 && feedid.IsSeed(parts[0].LoadID) {
 		c.seed = parts
 	}

@@ -164,9 +164,9 @@ func (d *draft) moveToBackup(c *comparison) {
 				missing = append(missing, parts...)
 			}
 		}
-		d.moveTo(d.earliestStartOf(missing))
+		d.moveTo(d.earliestStartOf(d.head.WithoutUndone(missing, c.undone)))
 	case c.found == nil && c.revived == nil:
-		d.moveTo(d.startOfLost(missing, c.lastUndo))
+		d.moveTo(d.startOf(d.head.WithoutUndone(missing, c.undone)))
 	default:
 		d.moveTo(d.endOfOtherBranch(*c))
 	}
@@ -207,18 +207,6 @@ func (d *draft) startOf(entries ...[]ledger.Entry) ledger.Position {
 	return start
 }
 
-// startOfLost is startOf, but for a watermark that an entry only found where it stood before an undo.
-// The undone load may have taken it there, and the table lacks that load's rows.
-func (d *draft) startOfLost(entries []ledger.Entry, lastUndo int64) ledger.Position {
-	start := d.startOf(entries)
-	delete(start, ledger.Watermark)
-	telling := slices.DeleteFunc(slices.Clone(entries), func(e ledger.Entry) bool { return e.Seq < lastUndo && e.Since == e.Watermark })
-	if mark, found := d.startOf(telling)[ledger.Watermark]; found {
-		start[ledger.Watermark] = mark
-	}
-	return start
-}
-
 // earliestStartOf is startOf for rows that have an identity, where the earlier of two marks is the safe one.
 func (d *draft) earliestStartOf(entries []ledger.Entry) ledger.Position {
 	start, now := ledger.Position{}, d.head.Position()
@@ -236,8 +224,8 @@ func (d *draft) endOfOtherBranch(c comparison) ledger.Position {
 	revived := countLoads(c.revived)
 	held := slices.DeleteFunc(slices.Clone(c.held), func(e ledger.Entry) bool { return e.Seq > c.lastHeld.Seq })
 	back := slices.DeleteFunc(slices.Clone(held), func(e ledger.Entry) bool { return revived[e.LoadID] == 0 })
-	end := d.startOf(c.lost, c.found, back)
-	for name, span := range d.spansOf(held) {
+	end := d.startOf(d.head.WithoutUndone(slices.Concat(c.lost, c.found, back), c.undone))
+	for name, span := range d.spansOf(d.head.WithoutUndone(held, c.undone)) {
 		if _, changes := end[name]; changes {
 			end[name] = span.To
 		}

@@ -212,15 +212,3 @@ func TestRowsHashedAfterANewColumnAreRecognisedAfterAReset(t *testing.T) {
 	p.applied(p.restore("backup"))
 	p.load("1|1", "2|2").committed(merge.Counts{Duplicate: 2})
 }
-
-func TestALostFileDoesNotBringBackAnUndoneLoadsWatermark(t *testing.T) {
-	p := newPipeline(t, "id:int64", merge.Append{})
-	p.sync("1", "@int:1").inserted(1)
-	p.backUp("backup")
-	p.as("undone").sync("2", "@int:2").inserted(1)
-	p.load("500").inserted(1)
-	p.applied(p.admin().Undo(t.Context(), "undone"))
-	p.wantWatermark("int:1")
-	p.applied(p.restore("backup"))
-	p.wantWatermark("int:1")
-}

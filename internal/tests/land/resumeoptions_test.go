@@ -105,3 +105,13 @@ func TestAWorkerThatLacksTheRenamesOfItsSplitIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestResumeReadsAgainOnceAColumnIsLeftToInference(t *testing.T) {
+	p := newPipeline(t, "n:string", merge.Append{}).as("x")
+	p.opts.Infer = new(land.Inference)
+	file := func(context.Context, watermark.Mark) rowSource { return csvOf("id,n\n1,5\n") }
+	must(p.table().Stage(t.Context(), file, &p.call))
+	p.opts.Schema, p.call.Resume = nil, true
+	must(p.table().Sync(t.Context(), file, &p.call))
+	p.wantRows("typeof(n) = 'VARCHAR'", "false")
+}
