@@ -200,6 +200,7 @@ func (m *model) judgeRedefine(c *call) (v verdict) {
 	v.may(m.seeding && m.recorded.cursor != c.options.cursor, conflict)
 	v.may(c.lacksColumn(), otherSchema)
 	v.may(c.lacksColumn() && m.kind.hashed(), otherDefinition)
+	v.may(c.lacksColumn() && m.kind.hashed(), preflight) // no stored hash covers just its columns
 	return v
 }
 
