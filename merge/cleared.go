@@ -188,7 +188,17 @@ func (a appender) cleared(s scope, values []clearedValue) string {
 		func(c typemap.Column) string { // a column that was NULL may be the field under its new name
 			return "(" + a.ref(stored, c) + " IS NULL OR " + a.ref(stored, c) + " = " + a.ref(staged, c) + ")"
 		})
-	return a.clearedByMatch(s, values, a.cursor, sqltext.And(append(isSame, a.notOfOtherFeeds(s))...))
+	return a.clearedByMatch(s, values, a.cursor, sqltext.And(append(isSame, a.notOfOtherFeeds(s), a.notComeWhole(s))...))
+}
+
+// notComeWhole is true of a stored row whose hash the batch lacks. Beside one that it has, a row with fewer values is another row.
+func (a appender) notComeWhole(s scope) string {
+	hash := column(sqltext.RowHashColumn, typemap.String)
+	selects := []string{"SELECT " + a.ref(staged, hash) + " " + a.fromStaging(s)}
+	for _, older := range a.olderHashes {
+		selects = append(selects, "SELECT "+a.ref(staged, older.Staged)+" "+a.fromStaging(s)+" WHERE "+a.ref(staged, older.Staged)+" IS NOT NULL")
+	}
+	return a.ref(stored, hash) + " NOT IN " + sqltext.Nested(strings.Join(selects, "\nUNION ALL\n"))
 }
 
 // replaceable is clearable for the modes that remove rows to make room for the batch.

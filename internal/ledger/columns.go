@@ -24,7 +24,7 @@ func (h Head) rulesFor(load Shape, isNew func(column string) bool) map[string]st
 		}
 	}
 	for column, rule := range load.Rules {
-		if rule == Dropped {
+		if waitsForColumn := !slices.Contains(load.Columns, column) && rules[column] == ""; rule == Dropped || waitsForColumn && isMask(rule) {
 			rules[column] = rule
 		}
 	}

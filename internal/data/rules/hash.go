@@ -212,3 +212,11 @@ func asFloat(v typemap.Value) (typemap.Value, bool) {
 	float := typemap.Float64Value(f)
 	return float, err == nil && !math.IsNaN(f) && FloatText(float).Text() == v.Text()
 }
+
+// HashMeaning spells the rule that hashes a field, as [Plan.Meanings] does. It is empty if there is none.
+func (s *Set) HashMeaning(field string) string {
+	if hash := s.hashOf(field); hash != nil {
+		return hash.meaning
+	}
+	return ""
+}

@@ -119,8 +119,12 @@ func (o *Options) recordColumns() {
 		o.Shape.Rules = o.Rules.Meanings()
 		maps.DeleteFunc(o.Shape.Rules, func(column, _ string) bool { return !o.Rules.Hashes(column) && !o.InIdentity(column) })
 		for _, field := range o.Rules.Secrets() {
-			if field != "" && o.Rules.Drops(field) {
-				o.Shape.Rules[strings.ToLower(o.Rules.Name(field))] = ledger.Dropped
+			switch column := strings.ToLower(o.Rules.Name(field)); {
+			case field == "":
+			case o.Rules.Drops(field):
+				o.Shape.Rules[column] = ledger.Dropped
+			case o.Infers && o.Shape.Rules[column] == "": // it has had no value, and so has no column yet
+				o.Shape.Rules[column] = o.Rules.HashMeaning(field)
 			}
 		}
 	}

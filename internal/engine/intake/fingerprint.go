@@ -22,19 +22,30 @@ const (
 )
 
 // fingerprinter numbers identical bad rows, so that each of them is stored once.
-type fingerprinter map[[16]byte]int
+type fingerprinter map[Content]int
 
-// next returns the fingerprint of the texts that tell a bad row from others. It is NULL if there are none, or too many
-// have been seen. It is stored, so this form is fixed.
-func (f *fingerprinter) next(texts []string) typemap.Value {
+// Content is a hash of the texts that tell a bad row from others. It is zero if there are none.
+type Content [16]byte
+
+// contentOf is stored, so this form is fixed.
+func contentOf(texts []string) Content {
 	if texts == nil {
-		return typemap.Value{}
+		return Content{}
 	}
 	hash := sha256.New()
 	for _, text := range texts {
 		fmt.Fprintf(hash, "%d:%s", len(text), text)
 	}
-	content := [16]byte(hash.Sum(nil))
+	return Content(hash.Sum(nil))
+}
+
+// next returns the fingerprint of some texts. It is NULL if there are none, or too many have been seen.
+func (f *fingerprinter) next(texts []string) typemap.Value { return f.nextOf(contentOf(texts)) }
+
+func (f *fingerprinter) nextOf(content Content) typemap.Value {
+	if content == (Content{}) {
+		return typemap.Value{}
+	}
 	if *f == nil {
 		*f = fingerprinter{}
 	}

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ const (
 type rejects struct {
 	// FirstRejects are the first that were set aside.
 	FirstRejects []*typemap.RowError
+	// LastContent is that of the latest bad row. KnownContent, unless it is zero, is taken for that of the next.
+	LastContent, KnownContent Content
 	// bad counts them all, and rejected those that were not stored before.
 	bad, rejected int64
 	// seenInFormat1 gives the fingerprints that rejects of that format have.
@@ -51,11 +54,12 @@ func (in *Intake) reject(bad typemap.RowError, row typemap.Row) error {
 	in.noteBadKey(bad.Values)
 	verdict := in.judgeBad(&bad)
 	record, like := in.record(&bad, len(row) > 0)
+	in.LastContent = cmp.Or(in.KnownContent, contentOf(like.today))
 	if in.isErasedReject(verdict, record) {
 		in.part.erased.LeftOut++
 		return nil
 	}
-	record = append(record, in.seen.next(like.today))
+	record = append(record, in.seen.nextOf(in.LastContent))
 	if known, err := in.isKnown(record, in.seenInFormat1.next(like.inFormat1)); known || err != nil {
 		in.part.known++
 		return err

@@ -106,8 +106,8 @@ func (t *Table) spellReading() string {
 	spelled := t.Columns.Rules.SpellNaming()
 	if o, contract := t.Columns.Infer, t.Settings.Spec.Contract; o != nil {
 		lists := map[typemap.Kind]string{typemap.Array: "arrays", typemap.Table: "tables"}[o.Lists]
-		spelled = append(spelled, fmt.Sprintf("inferred with lists as %s, children %q, AddColumns %t, Widen %t and MaxColumns %d, beside the columns %q",
-			cmp.Or(lists, "JSON"), slices.Sorted(slices.Values(o.Children)), contract.AddColumns, contract.Widen, o.MaxColumns,
+		spelled = append(spelled, fmt.Sprintf("inferred with lists as %s, children %q, the contract %+v and MaxColumns %d, beside the columns %q",
+			cmp.Or(lists, "JSON"), slices.Sorted(slices.Values(o.Children)), contract, o.MaxColumns,
 			slices.Sorted(slices.Values(t.Columns.Declared.Names()))))
 	}
 	return strings.Join(spelled, "; ")

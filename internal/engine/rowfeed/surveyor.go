@@ -11,7 +11,9 @@ import (
 	"github.com/landfall/landfall/internal/data/record"
 	"github.com/landfall/landfall/internal/data/rules"
 	"github.com/landfall/landfall/internal/engine/call"
+	"github.com/landfall/landfall/internal/ledger"
 	"github.com/landfall/landfall/typemap"
+	"github.com/landfall/landfall/watermark"
 )
 
 var errNoNames = errors.New("a table that infers its columns needs rows that carry their fields' names: " +
@@ -45,6 +47,9 @@ func (s Surveyor[T]) take(row typemap.Row, err error) error {
 		if handover.Signal(err) == nil && rules.BadRow(err) == nil {
 			return s.ofSource(err)
 		}
+		if err := checkMarkNames(err); err != nil {
+			return err
+		}
 		return s.ofSource(s.Batch().Defer(err))
 	}
 	r := record.Of(row)
@@ -60,6 +65,17 @@ func (s Surveyor[T]) take(row typemap.Row, err error) error {
 		}
 	}
 	return s.ofSource(s.Batch().AddRecord(r))
+}
+
+// checkMarkNames comes before a signal is kept as JSON, which would alter a name that is not UTF-8.
+func checkMarkNames(yielded error) error {
+	moved, _ := yielded.(watermark.Moved) //nolint:errorlint // Only a bare one is a signal.
+	for name, mark := range moved.To {
+		if err := ledger.CheckMark(name, mark); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ReadAll is as in [Reader].

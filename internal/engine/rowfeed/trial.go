@@ -28,6 +28,8 @@ type fault struct {
 	column string
 	code   typemap.Code
 	err    error
+	// content is of the row with a column for each of its fields, as it will be read once good rows have brought those.
+	content intake.Content
 }
 
 // Try takes an intake with no budget for bad rows, whose incoming columns are the reading's.
@@ -79,7 +81,7 @@ func (t *Trial) Add(row typemap.Row, err error) error {
 		t.First = bad
 	}
 	if len(t.faults) < mostFaults {
-		t.faults[t.intake.Read] = fault{column: bad.Column, code: bad.Code, err: bad.Err}
+		t.faults[t.intake.Read] = fault{column: bad.Column, code: bad.Code, err: bad.Err, content: t.intake.LastContent}
 	}
 	return nil
 }
@@ -115,6 +117,10 @@ func (k faultKeeper) Add(row typemap.Row, err error) error {
 		own := *bad
 		own.Column, own.Code, own.Err = first.column, first.code, first.err
 		err = &own
+		if bad.Column != first.column { // it is refused only for a field that has no column
+			k.intake.KnownContent = first.content
+			defer func() { k.intake.KnownContent = intake.Content{} }()
+		}
 	}
 	return k.Taker.Add(row, err)
 }

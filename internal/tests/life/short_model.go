@@ -29,6 +29,7 @@ type shortModel struct {
 	barred []message
 	// waited is true once some bookkeeping is old, and expired once retention has removed entries from the ledger.
 	waited, expired bool
+	wasReset        bool
 	health          health
 }
 
@@ -180,6 +181,8 @@ func (m *shortModel) judgeCorrection(messages []message) (v verdict) {
 		v.must(m.kind.hashed() && m.holds(e.corrected()), anyError)
 	}
 	v.may(m.kind.orderMatters(), conflict) // nothing in such a table says which row is the newer
+	// A load that the ledger has forgotten may be from before the reset.
+	v.may(m.kind.mode == appendMode && !m.kind.hasIdentity() && m.expired && m.wasReset, anyError)
 	return v
 }
 
@@ -273,6 +276,7 @@ func (m *shortModel) replaceContents(contents shortContents, state targetState) 
 func (m *shortModel) reset() {
 	m.position, m.loads, m.bound, m.target = position{}, nil, false, intact
 	m.health = health{failed: either}
+	m.wasReset = true
 	for _, seq := range m.corrected {
 		if m.kind.mode == upsertMode { // its rows do not say which load they came from, and the ledger has forgotten
 			m.setOpen(seq, either)
