@@ -85,6 +85,7 @@ func driverTests() map[string][]string {
 			"only a change in a tracked column opens an interval",
 		},
 		"Inference": {
+			"inferred rows are staged, and read again once",
 			"a first load that fails leaves no guess",
 			"a rival's new column is a conflict",
 			"columns are added and widened under the contract",
