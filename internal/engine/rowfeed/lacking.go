@@ -21,9 +21,10 @@ type lacking struct {
 func (l *lacking) tell(in *intake.Intake, row typemap.Row) {
 	l.absent, l.missing = l.absent[:0], l.missing[:0]
 	for i, v := range row {
-		if record.IsAbsent(v) {
-			l.absent = append(l.absent, i)
+		if !v.IsNull() || !record.IsAbsent(v) {
+			continue
 		}
+		l.absent = append(l.absent, i)
 		if record.IsMissing(v) {
 			l.missing = append(l.missing, i)
 		}
